@@ -1,0 +1,1 @@
+"""Git and files in, graph snapshots out. Private: only the `grepo` package is public API."""

@@ -1,0 +1,46 @@
+"""Array types, and the few array idioms that the hot paths share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Records = NDArray[np.void]
+
+
+def offsets(counts: Ints) -> Ints:
+    """Where each group starts, and where the last one ends: [2, 0, 3] -> [0, 2, 2, 5]."""
+    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """Concatenated ranges: starts [10, 4], counts [2, 3] -> [10, 11, 4, 5, 6]."""
+    bounds = offsets(counts)
+    return np.repeat(starts - bounds[:-1], counts) + np.arange(bounds[-1])
+
+
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values starts: [7, 7, 9, 7] -> [0, 2, 3]."""
+    changed = np.ones(len(values), dtype=np.bool_)
+    changed[1:] = values[1:] != values[:-1]
+    return np.flatnonzero(changed)
+
+
+def find(hashes: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """The positions in `hashes` that hold one of the distinct `wanted`, and which one each holds.
+
+    A table of the low bits discards most of a long array in one pass.
+    """
+    if not len(wanted):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    table = np.zeros(1 << 16, np.bool_)
+    table[wanted.astype(np.uint16)] = True
+    positions = np.flatnonzero(table.take(hashes.astype(np.uint16)))
+    order = np.argsort(wanted)
+    found = hashes[positions]
+    slots = order[np.minimum(np.searchsorted(wanted[order], found), len(wanted) - 1)]
+    exact = wanted[slots] == found
+    return positions[exact], slots[exact]

@@ -1,0 +1,64 @@
+"""Which file or folder an import names, from the paths alone."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from posixpath import dirname, join
+
+_SOURCE_ROOTS = ("", "src", "lib")
+
+
+class Imports:
+    """A module is named by its path without `.py` or `/__init__.py`: `src/pkg/io`."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.of_file = [path.removesuffix(".py").removesuffix("/__init__") for path in paths]
+        # A package comes later in path order than a file of its name, and wins, as in Python.
+        self.files = {module: file for file, module in enumerate(self.of_file)}
+        self._paths = paths
+        self._packages = {dirname(path) for path in paths if path.endswith("/__init__.py")}
+        self._folders = {up for folder in set(map(dirname, paths)) for up in _ancestors(folder)}
+        self._top_packages = defaultdict(list)
+        for package in sorted(self._packages, key=lambda package: (package.count("/"), package)):
+            if dirname(package) not in self._packages:
+                self._top_packages[package.rpartition("/")[2]].append(package)
+
+    def submodule(self, module: str, name: str) -> str | None:
+        path = f"{module}/{name}" if module else name
+        return path if path in self.files or path in self._folders else None
+
+    def find(self, dotted: str, importer: int | None) -> str | None:
+        """The module that `dotted` names in the file `importer`, or from outside."""
+        folder = "" if importer is None else dirname(self._paths[importer])
+        names = dotted.lstrip(".").split(".") if dotted.strip(".") else []
+        module: str | None
+        if dotted.startswith("."):
+            module = folder
+            for _ in range(len(dotted) - len(dotted.lstrip(".")) - 1):
+                module = dirname(module)
+        else:
+            module = self._top_level(names.pop(0), folder) if names else None
+        for name in names:
+            if module is not None:
+                module = self.submodule(module, name)
+        return module
+
+    def _top_level(self, name: str, folder: str) -> str | None:
+        nearby = [root for root in _ancestors(folder) if root not in self._packages]
+        for root in nearby:
+            if join(root, name) in self.files:
+                return join(root, name)
+        if name in sys.stdlib_module_names:
+            return None
+        if name in self._top_packages:
+            return self._top_packages[name][0]
+        found = (self.submodule(root, name) for root in _SOURCE_ROOTS)
+        return next(filter(None, found), None)
+
+
+def _ancestors(folder: str) -> Iterator[str]:
+    """a/b -> a/b, a, and the root."""
+    while folder:
+        yield folder
+        folder = dirname(folder)
+    yield ""

@@ -1,0 +1,199 @@
+"""The index of one repository: it lists files, parses the new ones and gives snapshots."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from grepo_indexer import worktree
+from grepo_indexer.errors import InputError
+from grepo_indexer.graph import Graph
+from grepo_indexer.parsed import ParsedFile
+from grepo_indexer.progress import Progress, silent
+from grepo_indexer.repository import Repository
+from grepo_indexer.roles import Role, role_of
+from grepo_indexer.snapshot import Listing, Snapshot
+from grepo_indexer.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.store import Store
+
+_FILES_PER_WRITE = 200
+_TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 20} MiB"
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What the index holds of the current files."""
+
+    snapshot: Snapshot  # Of the files that are parsed.
+    pending: list[str]  # Python files that are new or changed.
+    edges: dict[str, int] | None  # By kind; None until the whole graph is built.
+
+
+class Index:
+    """For one thread at a time. `jobs` limits the processes that parse."""
+
+    def __init__(self, path: str | os.PathLike[str], *, jobs: int | None = None) -> None:
+        self.repository = Repository.find(path)
+        self.files_parsed = 0  # By this object, so far.
+        self._jobs = jobs
+        self._opened: Store | None = None
+        self._stamps: dict[str, tuple[str, str]] | None = None
+        self._loaded: dict[str, ParsedFile] = {}
+        self._latest: tuple[bool, Snapshot] | None = None
+
+    @property
+    def store(self) -> Store:
+        """Opened on first use, so that bad input leaves no index behind."""
+        if self._opened is None:
+            self._opened = Store(self.repository.index_folder())
+        return self._opened
+
+    def close(self) -> None:
+        if self._opened is not None:
+            self._opened.close()
+            self._opened = None
+
+    def snapshot(
+        self, at: str | None = None, *, tests: bool = True, progress: Progress = silent
+    ) -> Snapshot:
+        """The working tree, or the revision `at`. Without `tests`, test files are not even read."""
+        listing = self._list(at)
+        if self._latest and self._latest[0] == tests and self._latest[1].listing == listing:
+            return self._latest[1]
+        blobs = {
+            path: blob
+            for path, blob in listing.blobs.items()
+            if tests or role_of(path) is not Role.TEST
+        }
+        loaded = self._load(set(blobs.values()))
+        new = {path: blob for path, blob in blobs.items() if blob not in loaded}
+        skipped = self._parse(listing, new, loaded, progress) if new else {}
+        files = {path: loaded[listing.blobs[path]] for path in blobs if path not in skipped}
+        snapshot = Snapshot(listing, files, skipped)
+        self._loaded, self._latest = loaded, (tests, snapshot)
+        return snapshot
+
+    def graph(self, at: str | None = None, *, progress: Progress = silent) -> Graph:
+        """The whole graph, tests included."""
+        snapshot = self.snapshot(at, progress=progress)
+        graph = Graph(self.store, snapshot)
+        graph.build(progress)
+        return graph
+
+    def survey(self) -> Survey:
+        """Parses nothing."""
+        listing = self._list(None)
+        loaded = self._load(set(listing.blobs.values()))
+        files = {path: loaded[blob] for path, blob in listing.blobs.items() if blob in loaded}
+        skipped: dict[str, str] = {}
+        new = [path for path in listing.blobs if path not in files]
+        pending = [path for path, _ in self._read(listing, new, skipped)]
+        snapshot = Snapshot(listing, files, skipped)
+        graph = Graph(self.store, snapshot)
+        return Survey(snapshot, pending, graph.edge_counts() if graph.is_stored() else None)
+
+    def sources(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, bytes]:
+        """The text of files, as `normalize` gives it. Files that are gone are left out."""
+        return {path: normalize(data) for path, data in self._read(snapshot.listing, paths, {})}
+
+    def _list(self, at: str | None) -> Listing:
+        repository = self.repository
+        if at is None and not repository.bare:
+            paths = worktree.list_paths(repository)
+            blobs = self._identify([path for path in paths if _is_python(path)])
+            commit, in_worktree = repository.head(), True
+        else:
+            commit, in_worktree = repository.resolve("HEAD" if at is None else at), False
+            tree = repository.tree(commit)
+            paths = sorted(tree)
+            blobs = {path: tree[path] for path in paths if _is_python(path)}
+        if not blobs:
+            place = repository.root if at is None else f"{repository.root} at {at}"
+            raise InputError(f"no Python files in {place}: choose a repository with Python code")
+        others = tuple(path for path in paths if not _is_python(path))
+        return Listing(commit, in_worktree, blobs, others)
+
+    def _identify(self, paths: list[str]) -> dict[str, str]:
+        """The blob of each working-tree file. Only those whose stamp has changed are read."""
+        if not paths:
+            return {}
+        root = self.repository.root
+        known = self.store.stamps(root) if self._stamps is None else self._stamps
+        seen = {}
+        for path in paths:
+            stamp = worktree.stamp(f"{root}/{path}")
+            if stamp and path in known and known[path][0] == stamp:
+                seen[path] = known[path]
+            elif stamp is not None:
+                data = worktree.read(root / path, MAX_FILE_BYTES + 1)
+                seen[path] = ("", "") if data is None else (stamp, worktree.blob_id(data))
+        if seen != known:
+            changed = {path: entry for path, entry in seen.items() if known.get(path) != entry}
+            self.store.update_stamps(root, changed, known.keys() - seen.keys())
+        self._stamps = seen
+        return {path: blob for path, (_, blob) in seen.items()}
+
+    def _load(self, blobs: set[str]) -> dict[str, ParsedFile]:
+        kept = {blob: self._loaded[blob] for blob in blobs & self._loaded.keys()}
+        return kept | self.store.parsed(blobs - kept.keys())
+
+    def _parse(
+        self, listing: Listing, new: dict[str, str], loaded: dict[str, ParsedFile], report: Progress
+    ) -> dict[str, str]:
+        """Adds the new files to the store and to `loaded`. Returns why any was skipped."""
+        from grepo_indexer.parsing.workers import parse_all
+
+        skipped: dict[str, str] = {}
+
+        def distinct_sources() -> Iterator[tuple[str, bytes]]:
+            sent = set()
+            for path, data in self._read(listing, new, skipped):
+                if listing.in_worktree:  # It may have been saved again since it was listed.
+                    listing.blobs[path] = worktree.blob_id(data)
+                if (blob := listing.blobs[path]) not in sent:
+                    sent.add(blob)
+                    yield blob, data
+
+        total = len(set(new.values()))
+        batch: dict[str, ParsedFile] = {}
+        report("Parsing", 0, total)
+        with closing(parse_all(distinct_sources(), total, self._jobs)) as results:
+            for done, (blob, parsed) in enumerate(results, 1):
+                loaded[blob] = batch[blob] = parsed
+                self.files_parsed += 1
+                if len(batch) == _FILES_PER_WRITE:
+                    self.store.add_parsed(batch)
+                    batch = {}
+                if done < total:
+                    report("Parsing", done, total)
+        if batch:
+            self.store.add_parsed(batch)
+        report("Parsing", total, total)
+        return skipped
+
+    def _read(
+        self, listing: Listing, paths: Iterable[str], skipped: dict[str, str]
+    ) -> Iterator[tuple[str, bytes]]:
+        """The content of each file that can be parsed. The others go into `skipped`."""
+        for path, data in self._contents(listing, paths):
+            if data is None:
+                skipped[path] = "unreadable" if listing.in_worktree else "missing from this clone"
+            elif len(data) > MAX_FILE_BYTES:
+                skipped[path] = _TOO_LARGE
+            else:
+                yield path, data
+
+    def _contents(
+        self, listing: Listing, paths: Iterable[str]
+    ) -> Iterator[tuple[str, bytes | None]]:
+        if listing.in_worktree:
+            for path in paths:
+                yield path, worktree.read(self.repository.root / path, MAX_FILE_BYTES + 1)
+        else:
+            with self.repository.blobs() as blobs:
+                for path in paths:
+                    yield path, blobs.read(listing.blobs[path], MAX_FILE_BYTES + 1)
+
+
+def _is_python(path: str) -> bool:
+    return path.endswith(".py")

@@ -1,0 +1,117 @@
+"""What parsing keeps of one Python blob. Nothing here depends on the blob's path."""
+
+import json
+from dataclasses import dataclass
+from enum import IntEnum, IntFlag
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from grepo_indexer.arrays import Ints, Records
+
+
+class Kind(IntEnum):
+    MODULE = 0  # A Python file; its own text is the code outside any definition.
+    CLASS = 1
+    FUNCTION = 2
+
+
+class Field(IntFlag):
+    """Where a term stands in a node. The first eight also mark the words of the running text."""
+
+    DOCSTRING = 1
+    COMMENT = 2
+    STRING = 4
+    CODE = 8
+    RAISE = 16
+    CONDITION = 32
+    CALL = 64
+    SIGNATURE = 128
+    NAME = 256
+    OWNER = 512  # In the name of an enclosing class.
+    RETURN = 1024
+    ASSIGNED = 2048
+    DECORATOR = 4096
+
+
+class Trait(IntFlag):
+    PROPERTY = 1
+    DECORATED = 2
+    STUB = 4  # The body only passes, or raises.
+    FORWARDS = 8  # Takes **kwargs.
+
+
+NODE = np.dtype(
+    [
+        ("kind", "u1"),
+        ("traits", "u1"),
+        ("parent", "<i4"),  # Position in the file; the module is its own parent.
+        ("postings", "<i4"),  # How many of the file's postings, and words, are this node's.
+        ("words", "<i4"),
+        ("lines", "<i4"),
+        ("statements", "<i4"),  # Assignments, conditions, returns and raises.
+        ("branches", "<i4"),
+        ("calls", "<i4"),
+    ]
+)
+POSTING = np.dtype([("term", "<u4"), ("fields", "<u2"), ("count", "u1"), ("in_code", "u1")])
+
+
+class Scope(NamedTuple):
+    """A node's place in its file, and the names that it binds and uses.
+
+    Expressions are chains of names, with `()` for a call: `self.parse()`, `Reader().size`.
+    `?` stands for a receiver that is no chain, as in `items[0].save()`. An import is
+    `@module:name`, the receiver of a method `@self` or `@class`, and an unknown value "".
+    For `self.size = …` in the file's node 6, the class binds `size` to `@6`, and that method
+    binds `.size` to the value.
+    """
+
+    spans: list[list[int]]  # First and last line of each definition of this name.
+    digest: str  # Of the node's own text: equal digests, same version.
+    parameters: list[str]
+    bases: list[str]
+    returns: str
+    bindings: dict[str, str]
+    stars: list[str]  # The modules of `from module import *`.
+    calls: list[str]
+    reads: list[str]
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    """One row of the `parsed` table. Node 0 is the module; the rest follow in source order."""
+
+    clean: bool  # False if there was a syntax error.
+    name_lines: str
+    node_bytes: bytes
+    posting_bytes: bytes
+    word_bytes: bytes
+    word_field_bytes: bytes
+    scope_json: str
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Qualified names, such as `Reader.read`. The module's is empty."""
+        return self.name_lines.split("\n")
+
+    @property
+    def nodes(self) -> Records:
+        return np.frombuffer(self.node_bytes, NODE)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        return [Scope(*scope) for scope in json.loads(self.scope_json)]
+
+    def owners(self) -> Ints:
+        """The innermost node of each line, by its 1-based number."""
+        owners = np.zeros(self.scopes[0].spans[0][1] + 1, np.int32)
+        for position, scope in enumerate(self.scopes):
+            for first, last in scope.spans:
+                owners[first : last + 1] = position
+        return owners

@@ -1,0 +1,246 @@
+"""The names that each node binds and uses, as the chains that `Scope` describes."""
+
+import hashlib
+import keyword
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+from tree_sitter import Node
+
+from grepo_indexer.parsed import Kind, Scope, Trait
+from grepo_indexer.parsing.syntax import Definition, Syntax, decorated
+
+_LONGEST_CHAIN = 8
+_DOTTED = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+_BOUND = re.compile(r"(?<![\w.])[^\W\d]\w*+(?![.\[])")
+# Finds `self.size` and `LIMIT` in `f(self.size, key=LIMIT)`, and `.name` in `f().name`.
+_READ = re.compile(r"(?<![\w.])[^\W\d][\w.]*+(?!\(| ?=[^=])|(?<=[)\]])\.[\w.]++(?!\(| ?=[^=])")
+# Optional["Reader"] -> Reader; io.Reader | None -> io.Reader; list[Reader] -> list
+_ANNOTATED = re.compile(r"""(?:(?:\w+\.)?(?:Optional|Union|Final|ClassVar)\[|["'\s(])*([\w.]+)""")
+_PROPERTY = re.compile(r"property|\.setter|\.getter")
+_KEYWORDS = frozenset(keyword.kwlist)
+
+
+@dataclass(slots=True)
+class Names:
+    """A scope while it is being gathered. Dicts serve as ordered sets."""
+
+    traits: Trait = field(default_factory=lambda: Trait(0))
+    parameters: dict[str, None] = field(default_factory=dict)
+    bases: dict[str, None] = field(default_factory=dict)
+    returns: str = ""
+    bindings: dict[str, str] = field(default_factory=dict)
+    stars: list[str] = field(default_factory=list)
+    calls: dict[str, None] = field(default_factory=dict)
+
+    def bind(self, name: str, value: str) -> None:
+        """The first known value wins: `x = None` and then `x = Reader()` binds a reader."""
+        if not self.bindings.get(name):
+            self.bindings[name] = value
+
+
+def chain(syntax: Syntax, node: Node | None) -> str:
+    """An expression as a chain, or "" if it is none."""
+    steps = ""
+    for _ in range(_LONGEST_CHAIN):
+        if node is None:
+            break
+        kind = node.type
+        if kind == "identifier":
+            return syntax.text(node) + steps
+        if kind == "attribute":
+            if node.end_byte - node.start_byte < 200 and _DOTTED.fullmatch(
+                text := syntax.text(node)
+            ):
+                return text + steps
+            steps = f".{syntax.text(node.child_by_field_name('attribute'))}{steps}"
+            node = node.child_by_field_name("object")
+        elif kind == "call":
+            steps = "()" + steps
+            node = node.child_by_field_name("function")
+        elif kind in ("await", "parenthesized_expression") and node.named_child_count:
+            node = node.named_child(0)
+        elif kind == "assignment":
+            node = node.child_by_field_name("right")
+        elif kind == "boolean_operator":  # `reader or Reader()`
+            node = node.child_by_field_name("right")
+        else:
+            break
+    return "?" + steps if "." in steps else ""
+
+
+def _instance_of(syntax: Syntax, annotation: Node | None) -> str:
+    found = _ANNOTATED.match(syntax.text(annotation))
+    return f"{found[1]}()" if found and found[1] not in ("None", "Any", "Self") else ""
+
+
+def gather_names(syntax: Syntax) -> list[Names]:
+    names = [Names() for _ in syntax.definitions]
+    for definition, found in zip(syntax.definitions, names, strict=True):
+        for node in definition.syntax:
+            in_class = syntax.definitions[definition.parent].kind is Kind.CLASS
+            _read_header(syntax, node, found, in_class)
+    for owner, node in syntax.owned("import"):
+        _read_import(syntax, node, names[owner])
+    for owner, node in syntax.owned("assignment"):
+        _read_assignment(syntax, node, owner, names)
+    for owner, node in syntax.owned("target"):
+        entered = node.prev_named_sibling if node.type == "as_pattern_target" else None
+        value = chain(syntax, entered)  # `with Reader() as reader`
+        for name in _BOUND.findall(syntax.text(node)):
+            names[owner].bind(name, value if value.endswith("()") else "")
+    for owner, node in zip(syntax.owners_of(syntax.nested).tolist(), syntax.nested, strict=True):
+        names[owner].bind(syntax.text(node.child_by_field_name("name")), "")
+        for name, value in _parameters(syntax, node):
+            names[owner].bind(name.lstrip("*"), value)
+    for owner, node in syntax.owned("return"):
+        if not names[owner].returns and node.named_child_count:
+            names[owner].returns = chain(syntax, node.named_child(0))
+    for owner, node in syntax.owned("callee"):
+        if callee := chain(syntax, node):
+            names[owner].calls[callee] = None
+    return names
+
+
+def _parameters(syntax: Syntax, definition: Node) -> list[tuple[str, str]]:
+    """Each parameter's name, with its stars, and its value."""
+    listed = definition.child_by_field_name("parameters")
+    found = []
+    for parameter in listed.named_children if listed else ():
+        name = syntax.text(parameter).partition(":")[0].partition("=")[0].strip()
+        if name.lstrip("*").isidentifier():
+            annotation = None if name[0] == "*" else parameter.child_by_field_name("type")
+            found.append((name, _instance_of(syntax, annotation) if annotation else ""))
+    return found
+
+
+def _read_header(syntax: Syntax, node: Node, names: Names, in_class: bool) -> None:
+    decorators = syntax.source[decorated(node).start_byte : node.start_byte].decode(
+        errors="replace"
+    )
+    if _PROPERTY.search(decorators):
+        names.traits |= Trait.PROPERTY
+    elif decorators:
+        names.traits |= Trait.DECORATED
+    if bases := node.child_by_field_name("superclasses"):
+        for base in bases.named_children:
+            generic = base.child_by_field_name("value") if base.type == "subscript" else base
+            if name := chain(syntax, generic):
+                names.bases[name] = None
+    if annotation := node.child_by_field_name("return_type"):
+        names.returns = _instance_of(syntax, annotation)
+    parameters = _parameters(syntax, node)
+    if in_class and parameters and "@staticmethod" not in decorators:
+        receiver = parameters.pop(0)[0].lstrip("*")
+        names.bind(
+            receiver, "@class" if "@classmethod" in decorators or receiver == "cls" else "@self"
+        )
+    for name, value in parameters:
+        if name.startswith("**"):
+            names.traits |= Trait.FORWARDS
+        names.parameters[name.lstrip("*")] = None
+        names.bind(name.lstrip("*"), value)
+    body = node.child_by_field_name("body")
+    names.traits &= ~Trait.STUB  # Of several definitions, the last is the real one.
+    if body is None or (body.named_child_count <= 2 and all(map(_is_idle, body.named_children))):
+        names.traits |= Trait.STUB
+
+
+def _is_idle(statement: Node) -> bool:
+    if statement.type == "expression_statement":
+        return all(child.type in ("string", "ellipsis") for child in statement.named_children)
+    return statement.type in ("pass_statement", "raise_statement", "comment")
+
+
+def _read_import(syntax: Syntax, node: Node, names: Names) -> None:
+    module = "".join(syntax.text(node.child_by_field_name("module_name")).split())
+    imported = node.children_by_field_name("name")
+    if module and not imported:
+        names.stars.append(module)
+    for item in imported:
+        alias = syntax.text(item.child_by_field_name("alias"))
+        name = syntax.text(item.child_by_field_name("name") if alias else item)
+        if module:
+            names.bind(alias or name, f"@{module}:{name}")
+        else:  # `import a.b` binds `a`.
+            top = name.partition(".")[0]
+            names.bind(alias or top, f"@{name if alias else top}:")
+
+
+def _read_assignment(syntax: Syntax, node: Node, owner: int, names: list[Names]) -> None:
+    left = node.child_by_field_name("left")
+    target = syntax.text(left)
+    if left is None or left.type not in ("identifier", "attribute"):
+        if left is not None and left.type != "subscript":
+            for name in _BOUND.findall(target):
+                names[owner].bind(name, "")
+        return
+    right = node.child_by_field_name("right")
+    annotation = node.child_by_field_name("type")
+    value = (_instance_of(syntax, annotation) if annotation else "") or chain(syntax, right)
+    if value.endswith(("partial()", "partialmethod()", "staticmethod()", "property()")):
+        arguments = right.child_by_field_name("arguments") if right else None
+        if arguments and arguments.named_child_count:
+            value = chain(syntax, arguments.named_child(0))
+    receiver, _, attribute = target.partition(".")
+    if not attribute:
+        names[owner].bind(target, value)
+    elif names[owner].bindings.get(receiver) == "@self" and attribute.isidentifier():
+        if value and not value.startswith("?"):
+            names[owner].bind("." + attribute, value)
+            names[syntax.definitions[owner].parent].bind(attribute, f"@{owner}")
+
+
+def finish_scopes(syntax: Syntax, names: list[Names], source: bytes, code: bytes) -> list[Scope]:
+    """`code` is the source with its strings, comments and imports blanked."""
+    own = _own_spans(syntax)
+    line_starts = np.flatnonzero(np.frombuffer(b"\n" + source, np.uint8) == 10)
+    known = {definition.name for definition in syntax.definitions}
+    known.update(name for name, value in names[0].bindings.items() if value)
+    scopes = []
+    for definition, found, spans in zip(syntax.definitions, names, own, strict=True):
+        text = b"\n".join(code[start:end] for start, end in spans).decode(errors="replace")
+        bounds = [(start, max(start, end - 1)) for start, end in definition.spans]
+        scopes.append(
+            Scope(
+                spans=np.searchsorted(line_starts, bounds, side="right").tolist(),
+                digest=_digest(b"".join(source[start:end].strip() for start, end in spans)),
+                parameters=list(found.parameters),
+                bases=list(found.bases),
+                returns=found.returns,
+                bindings=found.bindings,
+                stars=found.stars,
+                calls=list(found.calls),
+                reads=_reads(text, definition, found, known, bool(names[0].stars)),
+            )
+        )
+    return scopes
+
+
+def _own_spans(syntax: Syntax) -> list[list[tuple[int, int]]]:
+    """Each node's bytes, less those of the nodes inside it."""
+    cuts = sorted({at for node in syntax.definitions for span in node.spans for at in span})
+    own: list[list[tuple[int, int]]] = [[] for _ in syntax.definitions]
+    for owner, start, end in zip(syntax.owners[cuts].tolist(), cuts, cuts[1:], strict=False):
+        own[owner].append((start, end))
+    return own
+
+
+def _reads(text: str, node: Definition, names: Names, known: set[str], stars: bool) -> list[str]:
+    reads = []
+    for read in dict.fromkeys(_READ.findall(text)):
+        if read[0] == ".":
+            reads.append("?" + read)
+        elif "." in read:
+            reads.append(read)
+        elif read in names.bindings and node.kind is Kind.FUNCTION:
+            if ":" in names.bindings[read]:  # Imported in this function.
+                reads.append(read)
+        elif read != node.name and (read in known or (stars and read not in _KEYWORDS)):
+            reads.append(read)
+    return reads
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.blake2b(text, digest_size=8).hexdigest()

@@ -1,0 +1,91 @@
+"""Parsing on every core.
+
+`multiprocessing` will not do in a library: forking is unsafe beside a server's threads, and a
+spawned child runs the caller's main module again, with the user's repository on its import path.
+These workers are plain subprocesses that start with `-P`, and end when their input closes.
+"""
+
+import marshal
+import os
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import astuple
+from queue import SimpleQueue
+
+from grepo_indexer.errors import GrepoError
+from grepo_indexer.parsed import ParsedFile
+from grepo_indexer.parsing.extract import parse
+
+_FILES_PER_WORKER = 100  # Fewer are parsed sooner than a worker starts.
+_MOST_WORKERS = 8
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parse_all(
+    sources: Iterable[tuple[str, bytes]], count: int, jobs: int | None
+) -> Generator[tuple[str, ParsedFile], None, None]:
+    """Parses about `count` named sources, in order, reading only a little ahead."""
+    workers = min(jobs or cores(), _MOST_WORKERS, count // _FILES_PER_WORKER)
+    if workers < 2:
+        yield from ((name, parse(data)) for name, data in sources)
+        return
+    idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+
+    def parse_in_worker(data: bytes) -> ParsedFile:
+        worker = idle.get()
+        assert worker.stdin
+        assert worker.stdout
+        try:
+            marshal.dump(data, worker.stdin)
+            worker.stdin.flush()
+            return ParsedFile(*marshal.load(worker.stdout))
+        except (EOFError, OSError) as error:
+            raise GrepoError(
+                "a parser process ended early, perhaps for lack of memory: run again to resume"
+            ) from error
+        finally:
+            idle.put(worker)
+
+    with ExitStack() as stack:
+        stack.enter_context(suppress(BrokenPipeError))
+        for _ in range(workers):
+            idle.put(stack.enter_context(_start_worker()))
+        threads = ThreadPoolExecutor(workers)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        pending: deque[tuple[str, Future[ParsedFile]]] = deque()
+        for name, data in sources:
+            pending.append((name, threads.submit(parse_in_worker, data)))
+            if len(pending) > 16 * workers:
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        yield from ((name, future.result()) for name, future in pending)
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError):
+        while True:
+            marshal.dump(astuple(parse(marshal.load(sys.stdin.buffer))), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

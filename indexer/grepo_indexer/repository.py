@@ -1,0 +1,156 @@
+"""Finding a repository, and reading commits from git."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from grepo_indexer.errors import GrepoError, InputError
+
+# Git sets these for hooks. Inherited, they would point our commands at another repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Reading must neither start a program that the repository names nor fetch from a remote.
+_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+
+
+def _environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+
+
+def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        [*_GIT, "-C", str(folder), *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env=_environment(),
+        check=False,
+    )
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return " ".join(done.stderr.decode(errors="replace").split()).removeprefix("fatal: ")
+
+
+class BlobReader:
+    """Streams blobs from one `git cat-file` process."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdin
+        assert process.stdout
+        self._requests, self._replies = process.stdin, process.stdout
+
+    def read(self, blob: str, limit: int) -> bytes | None:
+        """The blob's first `limit` bytes, or None if this clone lacks it."""
+        try:
+            self._requests.write(blob.encode() + b"\n")
+            self._requests.flush()
+        except OSError:  # Git exits when a partial clone cannot fetch a blob.
+            return None
+        header = self._replies.readline().split()
+        if len(header) != 3:
+            return None
+        size = int(header[2])
+        data = self._replies.read(min(size, limit))
+        left = size - len(data) + 1
+        while left and (skipped := self._replies.read(min(left, 1 << 20))):
+            left -= len(skipped)
+        return data
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    """A working tree, a bare repository or a plain folder."""
+
+    root: Path
+    common_dir: Path | None  # None for a folder outside git.
+    bare: bool
+
+    @classmethod
+    def find(cls, path: str | os.PathLike[str]) -> "Repository":
+        """The repository around `path`, or the folder itself when there is none."""
+        folder = Path(os.path.realpath(os.path.expanduser(path)))
+        if not os.path.isdir(folder):
+            problem = "is not a folder" if os.path.exists(folder) else "does not exist"
+            raise InputError(f"{os.fspath(path)} {problem}: name the repository's folder")
+        if shutil.which("git") is None:
+            return cls(folder, None, bare=False)
+        done = _run(folder, "rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-cdup")
+        if done.returncode:
+            if b"not a git repository" in done.stderr:
+                return cls(folder, None, bare=False)
+            raise GrepoError(f"git cannot open {folder}: {_complaint(done)}")
+        inside, common, up, *_ = [*os.fsdecode(done.stdout).split("\n"), ""]
+        common_dir = (folder / common).resolve()
+        if inside != "true":
+            return cls(common_dir, common_dir, bare=True)
+        return cls((folder / up).resolve(), common_dir, bare=False)
+
+    def index_folder(self) -> Path:
+        """Where the index lives. Linked worktrees share one."""
+        identity = self.common_dir or self.root
+        label = identity.parent.name if identity.name == ".git" else identity.name
+        name = f"{label[:64]}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]}"
+        if chosen := os.environ.get("GREPO_INDEX_DIR"):
+            return Path(chosen).expanduser().absolute() / name
+        if self.common_dir:
+            folder = self.common_dir / "grepo"
+            if os.access(folder if folder.exists() else self.common_dir, os.W_OK):
+                return folder
+        return platformdirs.user_cache_path("grepo", appauthor=False) / name
+
+    def git(self, *arguments: str) -> bytes:
+        done = _run(self.root, *arguments)
+        if done.returncode:
+            raise GrepoError(f"git {arguments[0]} failed in {self.root}: {_complaint(done)}")
+        return done.stdout
+
+    def head(self) -> str | None:
+        """The commit that is checked out. None without git, or before the first commit."""
+        return self._commit("HEAD") if self.common_dir else None
+
+    def resolve(self, revision: str) -> str:
+        """The commit that `revision` names."""
+        if self.common_dir is None:
+            raise InputError(
+                f"cannot read revision {revision!r}: {self.root} is not a git repository, "
+                "or git is not installed"
+            )
+        commit = self._commit(revision)
+        if commit is None:
+            raise InputError(
+                f"unknown revision {revision!r} in {self.root}: check its spelling, or fetch it"
+            )
+        return commit
+
+    def _commit(self, revision: str) -> str | None:
+        if "\0" in revision or revision.startswith(("-", "^")):
+            return None
+        done = _run(self.root, "rev-parse", "--verify", "--quiet", revision + "^{commit}")
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def tree(self, commit: str) -> dict[str, str]:
+        """The blob of each regular file of a commit, by path. No symlinks, no submodules."""
+        listing = os.fsdecode(self.git("ls-tree", "-r", "-z", "--full-tree", commit))
+        entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry[:3] == "100")
+        return {path: header[12:] for header, path in entries}
+
+    @contextmanager
+    def blobs(self) -> Iterator[BlobReader]:
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(
+                [*_GIT, "-C", str(self.root), "cat-file", "--batch"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=_environment(),
+            ) as process,
+        ):
+            yield BlobReader(process)

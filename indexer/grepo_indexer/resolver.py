@@ -1,0 +1,263 @@
+"""The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases.
+
+It works on demand, so a query pays only for the nodes that it looks at. An answer never
+depends on what was asked before.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+from grepo_indexer.imports import Imports
+from grepo_indexer.parsed import Kind, Trait
+from grepo_indexer.snapshot import Snapshot
+
+_DEEPEST = 60
+_CONSTRUCTORS = ("__init__", "__new__")
+_T = TypeVar("_T")
+
+
+class Sort(Enum):
+    MODULE = auto()
+    FUNCTION = auto()
+    CLASS = auto()
+    INSTANCE = auto()
+    SUPER = auto()
+    EXTERNAL = auto()  # Imported from outside the snapshot.
+
+
+class Value(NamedTuple):
+    sort: Sort
+    node: int = -1
+    module: str = ""
+
+
+_EXTERNAL = Value(Sort.EXTERNAL)
+
+
+class Links(NamedTuple):
+    """What one node uses."""
+
+    calls: tuple[int, ...]  # Calling a class also calls its constructor.
+    reads: tuple[int, ...]  # Properties, and functions or classes that are named but not called.
+    open: tuple[str, ...]  # Methods called on a receiver of unknown type.
+
+
+class Resolver:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.imports = Imports(snapshot.paths)
+        self._kinds: list[int] = snapshot.kinds.tolist()
+        self._parents: list[int] = snapshot.parents.tolist()
+        self._file_of: list[int] = snapshot.file_of.tolist()
+        self._modules: list[int] = snapshot.modules.tolist()
+        self._values: dict[tuple[int, str], Value | None] = {}
+        self._orders: dict[tuple[int, str], tuple[int, ...]] = {}
+        self._links: dict[int, Links] = {}
+        self._stars: dict[int, list[int]] = {}
+        self._active: set[tuple[int, str]] = set()
+        self._cycles = 0
+
+    def links(self, node: int) -> Links:
+        if node not in self._links:
+            self._links[node] = self._find_links(node)
+        return self._links[node]
+
+    def _find_links(self, node: int) -> Links:
+        scope = self.snapshot.scope(node)
+        calls: list[int] = []
+        reads: list[int] = []
+        unresolved = []
+        for callee in scope.calls:
+            if (value := self.evaluate(node, callee)) is not None:
+                calls += self.called(value)
+            elif "." in callee and not callee.endswith(")"):
+                unresolved.append(callee.rpartition(".")[2])
+        for read in scope.reads:
+            first, *names = read.split(".")
+            value = self._name(node, first)
+            for name in names:
+                if value is None:
+                    break
+                value = self.attribute(self._got(value), name)
+                if value is not None and value.sort is Sort.FUNCTION:
+                    reads.append(value.node)
+            if value is not None and value.sort in (Sort.FUNCTION, Sort.CLASS):
+                reads.append(value.node)
+        return Links(
+            tuple(dict.fromkeys(calls)),
+            tuple(read for read in dict.fromkeys(reads) if read != node and read not in calls),
+            tuple(dict.fromkeys(unresolved)),
+        )
+
+    def called(self, value: Value) -> list[int]:
+        """The nodes that calling a value enters."""
+        if value.sort is Sort.FUNCTION:
+            return [value.node]
+        names = {Sort.CLASS: _CONSTRUCTORS, Sort.INSTANCE: ("__call__",)}.get(value.sort, ())
+        methods = (self.attribute(value, name) for name in names)
+        entered = [method.node for method in methods if method and method.sort is Sort.FUNCTION]
+        return [value.node, *entered] if value.sort is Sort.CLASS else entered
+
+    def bases(self, node: int) -> list[int]:
+        found = (
+            self.evaluate(self._parents[node], base) for base in self.snapshot.scope(node).bases
+        )
+        return [
+            base.node for base in found if base and base.sort is Sort.CLASS and base.node != node
+        ]
+
+    def lineage(self, node: int) -> tuple[int, ...]:
+        """A class and its ancestors, each before its own bases."""
+
+        def linearize() -> tuple[int, ...]:
+            inherited = [up for base in self.bases(node) for up in self.lineage(base) if up != node]
+            return node, *reversed(dict.fromkeys(reversed(inherited)))
+
+        return self._remember(self._orders, (node, "@lineage"), linearize, (node,))
+
+    def overridden(self, node: int) -> int | None:
+        """The method of a base class that this one replaces."""
+        if self._kinds[self._parents[node]] != Kind.CLASS:
+            return None
+        name = self.snapshot.names[node].rpartition(".")[2]
+        value = self.attribute(Value(Sort.SUPER, self._parents[node]), name)
+        return value.node if value and value.sort is Sort.FUNCTION else None
+
+    def evaluate(self, node: int, chain: str) -> Value | None:
+        """The value of a chain such as `self.reader().read` inside a node."""
+        if chain.startswith("super()") and self._kinds[self._parents[node]] == Kind.CLASS:
+            return self.follow(Value(Sort.SUPER, self._parents[node]), chain[7:])
+        first = chain.partition(".")[0].partition("(")[0]
+        return self.follow(self._name(node, first), chain[len(first) :])
+
+    def follow(self, value: Value | None, steps: str) -> Value | None:
+        """Applies steps such as `().read` to a value."""
+        for step in steps.replace("()", ".()").split(".")[1:]:
+            if value is None:
+                break
+            value = self._result(value) if step == "()" else self.attribute(self._got(value), step)
+        return value
+
+    def attribute(self, value: Value | None, name: str) -> Value | None:
+        if value is None or value.sort is Sort.FUNCTION:
+            return None
+        if value.sort is Sort.EXTERNAL:
+            return value
+        if value.sort is Sort.MODULE:
+            file = self.imports.files.get(value.module)
+            found = None if file is None else self._global(file, name)
+            return found or self._submodule(value.module, name)
+        if name == "__class__":
+            return Value(Sort.CLASS, value.node)
+        for owner in self.lineage(value.node)[value.sort is Sort.SUPER :]:
+            if found := self._local(owner, name):
+                return found
+        return None
+
+    def module(self, dotted: str, importer: int | None = None) -> Value | None:
+        module = self.imports.find(dotted, importer)
+        return None if module is None else Value(Sort.MODULE, module=module)
+
+    def value_of(self, node: int) -> Value:
+        return Value(Sort.CLASS if self._kinds[node] == Kind.CLASS else Sort.FUNCTION, node)
+
+    def _submodule(self, module: str, name: str) -> Value | None:
+        found = self.imports.submodule(module, name)
+        return None if found is None else Value(Sort.MODULE, module=found)
+
+    def _got(self, value: Value) -> Value | None:
+        """What reading a value gives: for a property, its result."""
+        if (
+            value.sort is Sort.FUNCTION
+            and self.snapshot.nodes["traits"][value.node] & Trait.PROPERTY
+        ):
+            return self._result(value)
+        return value
+
+    def _result(self, value: Value) -> Value | None:
+        if value.sort is Sort.CLASS:
+            return Value(Sort.INSTANCE, value.node)
+        if value.sort is not Sort.FUNCTION:
+            return None
+        returns = self.snapshot.scope(value.node).returns
+        return self._remember(
+            self._values, (value.node, "@result"), lambda: self.evaluate(value.node, returns), None
+        )
+
+    def _name(self, node: int, name: str) -> Value | None:
+        if self._kinds[node] != Kind.MODULE:
+            found = self._local(node, name)
+            shadowed = (
+                self._kinds[node] == Kind.FUNCTION and name in self.snapshot.scope(node).bindings
+            )
+            if found or shadowed:
+                return found
+        return self._global(self._file_of[node], name)
+
+    def _global(self, file: int, name: str) -> Value | None:
+        for source in self._star_sources(file):
+            if found := self._local(self._modules[source], name):
+                return found
+        return None
+
+    def _star_sources(self, file: int) -> list[int]:
+        """A file, and those whose names it takes by `import *`, nearest first."""
+        if file not in self._stars:
+            sources = [file]
+            for source in sources:
+                for star in self.snapshot.files[source].scopes[0].stars:
+                    found = self.imports.files.get(self.imports.find(star, source) or "")
+                    if found is not None and found not in sources:
+                        sources.append(found)
+            self._stars[file] = sources
+        return self._stars[file]
+
+    def _local(self, node: int, name: str) -> Value | None:
+        """What a node itself defines or binds under a name."""
+        file = self._file_of[node]
+        parsed, module = self.snapshot.files[file], self._modules[file]
+        owner = parsed.names[node - module]
+        if name and (defined := parsed.positions.get(f"{owner}.{name}" if owner else name)):
+            return self.value_of(module + defined)
+        bound = parsed.scopes[node - module].bindings.get(name)
+        if not bound:
+            return None
+        return self._remember(
+            self._values, (node, name), lambda: self._bound(node, name, bound), None
+        )
+
+    def _bound(self, node: int, name: str, bound: str) -> Value | None:
+        file = self._file_of[node]
+        if bound[0] != "@":
+            return self.evaluate(node, bound)
+        if bound in ("@self", "@class"):
+            return Value(Sort.INSTANCE if bound == "@self" else Sort.CLASS, self._parents[node])
+        dotted, is_import, imported = bound[1:].partition(":")
+        if not is_import:
+            return self._local(self._modules[file] + int(dotted), "." + name)
+        module = self.module(dotted, file)
+        if module is None or not imported:
+            return module or _EXTERNAL
+        if module.module == self.imports.of_file[file]:  # `from . import io` in `__init__.py`
+            return self._submodule(module.module, imported)
+        return self.attribute(module, imported)
+
+    def _remember(
+        self, memo: dict[tuple[int, str], _T], key: tuple[int, str], find: Callable[[], _T], cut: _T
+    ) -> _T:
+        """Memoizes `find`, unless it met a cycle: then its answer depends on where it began."""
+        if key in memo:
+            return memo[key]
+        if key in self._active or len(self._active) > _DEEPEST:
+            self._cycles += 1
+            return cut
+        cycles = self._cycles
+        self._active.add(key)
+        try:
+            found = find()
+        finally:
+            self._active.discard(key)
+        if self._cycles == cycles:
+            memo[key] = found
+        return found

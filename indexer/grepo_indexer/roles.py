@@ -1,0 +1,38 @@
+"""What a file is for, judged from its path."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+
+class Role(IntEnum):
+    SOURCE = 0
+    TEST = 1
+    AUXILIARY = 2  # Examples, documentation, benchmarks and scripts.
+    VENDORED = 3
+
+
+# tests/io.py, pkg/test_io.py, testing/io.py; but not django/test/client.py or pkg/commands/test.py
+_TEST = re.compile(
+    r"^(?:test|testing)/"
+    r"|(?:^|/)(?:tests|(?:unit|integration|functional|e2e)_?tests?)/"
+    r"|(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$"
+)
+# pip/_vendor/six.py, third_party/x.py, sklearn/externals/joblib/pool.py
+_VENDORED = re.compile(
+    r"(?:^|/)_?(?:vendor|vendored|third_?party|3rd_?party|c?extern|externals?|site-packages)/"
+)
+# examples/mnist.py, pkg/benchmarks/bench_io.py, tools/release.py; but not pkg/tools/merge.py
+_AUXILIARY = re.compile(
+    r"^(?:docs?|tools|scripts?|bin|ci|dev|release|\.[^/]+)/|^(?:setup|versioneer|noxfile)\.py$"
+    r"|(?:^|/)(?:examples?|demos?|samples|tutorials?|galleries|benchmarks?|asv_bench\w*|notebooks)/"
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role:
+    if _TEST.search(path):
+        return Role.TEST
+    if _VENDORED.search(path):
+        return Role.VENDORED
+    return Role.AUXILIARY if _AUXILIARY.search(path) else Role.SOURCE

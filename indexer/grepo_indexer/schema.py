@@ -1,0 +1,59 @@
+"""The index's tables. Imported only to create or upgrade an index.
+
+A change adds a migration at the end and raises `store.FORMAT`.
+"""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+_migrations = Migrations("grepo")
+
+
+@_migrations()
+def format_1(db: Database) -> None:
+    # Keyed by content: commits, branches and worktrees that hold a blob share its row.
+    db.table("parsed").create(
+        {
+            "blob": str,
+            "parser": str,
+            "clean": int,
+            "name_lines": str,
+            "node_bytes": bytes,
+            "posting_bytes": bytes,
+            "word_bytes": bytes,
+            "word_field_bytes": bytes,
+            "scope_json": str,
+        },
+        pk=("blob", "parser"),
+    )
+    # Which blob a working-tree file held when it had this stamp. Paths are the system's bytes.
+    db.table("stamps").create(
+        {"root": bytes, "path": bytes, "stamp": str, "blob": str}, pk=("root", "path")
+    )
+    # The whole graph of the last few snapshots that were asked for it.
+    db.table("graphs").create({"id": int, "key": str}, pk="id")
+    db.table("graphs").create_index(["key"], unique=True)
+    db.table("nodes").create(
+        {
+            "graph": int,
+            "id": int,
+            "kind": str,
+            "path": str,
+            "name": str,
+            "start_line": int,
+            "end_line": int,
+            "digest": str,
+        },
+        pk=("graph", "id"),
+    )
+    db.execute(
+        "CREATE TABLE edges (graph INTEGER, source INTEGER, kind TEXT, target INTEGER,"
+        " PRIMARY KEY (graph, source, kind, target)) WITHOUT ROWID"
+    )
+    db.table("edges").create_index(["graph", "target"])
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """Applies the missing migrations, inside the caller's transaction."""
+    _migrations.apply(Database(connection, execute_plugins=False))

@@ -1,0 +1,132 @@
+"""The code of a commit or a working tree, as arrays over its nodes."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grepo_indexer.arrays import Ints, Records, offsets
+from grepo_indexer.parsed import NODE, POSTING, Kind, ParsedFile, Scope
+from grepo_indexer.roles import role_of
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Which files there are, before any is parsed."""
+
+    commit: str | None  # For a working tree, the commit that is checked out.
+    in_worktree: bool
+    blobs: dict[str, str]  # Of the Python files, by path.
+    other_paths: tuple[str, ...]
+
+
+class Snapshot:
+    """Python files in path order, and their nodes in source order. It never changes.
+
+    A node is a position in these arrays. The first node of each file is its module.
+    """
+
+    def __init__(
+        self, listing: Listing, files: dict[str, ParsedFile], skipped: dict[str, str]
+    ) -> None:
+        self.listing = listing
+        self.skipped = skipped  # Why each of these Python files is not here.
+        self.paths = sorted(files)
+        self.files = [files[path] for path in self.paths]
+        self.nodes: Records = np.frombuffer(b"".join(f.node_bytes for f in self.files), NODE)
+        self.kinds: Ints = self.nodes["kind"].copy()
+        self.modules: Ints = np.flatnonzero(self.kinds == Kind.MODULE)
+        self.file_of: Ints = np.cumsum(self.kinds == Kind.MODULE) - 1
+        self.parents: Ints = self.nodes["parent"] + self.modules[self.file_of]
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for equal paths and Python content."""
+        entries = [f"{path}\0{self.listing.blobs[path]}" for path in self.paths]
+        joined = "\0".join([*entries, *self.listing.other_paths])
+        return hashlib.blake2b(os.fsencode(joined), digest_size=16).hexdigest()
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for file in self.files for name in file.names]
+
+    @cached_property
+    def named(self) -> dict[str, list[int]]:
+        """Classes and functions by the last part of their name."""
+        named = defaultdict(list)
+        for node, name in enumerate(self.names):
+            if name:
+                named[name.rpartition(".")[2]].append(node)
+        return dict(named)
+
+    @cached_property
+    def file_numbers(self) -> dict[str, int]:
+        return {path: file for file, path in enumerate(self.paths)}
+
+    @cached_property
+    def roles(self) -> Ints:
+        """The role of each node's file."""
+        return np.array([role_of(path) for path in self.paths], np.uint8)[self.file_of]
+
+    @cached_property
+    def postings(self) -> Records:
+        """A row per node and term, ordered by node."""
+        return np.frombuffer(b"".join(file.posting_bytes for file in self.files), POSTING)
+
+    @cached_property
+    def posting_terms(self) -> Ints:
+        return self.postings["term"].copy()
+
+    @cached_property
+    def posting_nodes(self) -> Ints:
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.nodes["postings"])
+
+    @cached_property
+    def words(self) -> Ints:
+        """The running text of each node in turn, as the terms of its words' parts."""
+        return np.frombuffer(b"".join(file.word_bytes for file in self.files), "<u4")
+
+    @cached_property
+    def word_fields(self) -> Ints:
+        return np.frombuffer(b"".join(file.word_field_bytes for file in self.files), np.uint8)
+
+    @cached_property
+    def word_starts(self) -> Ints:
+        return offsets(self.nodes["words"])
+
+    def path(self, node: int) -> str:
+        return self.paths[self.file_of[node]]
+
+    def symbol(self, node: int) -> str:
+        """`pkg/io.py::Reader.read`, or just the path for a module."""
+        return f"{self.path(node)}::{self.names[node]}".removesuffix("::")
+
+    def scope(self, node: int) -> Scope:
+        file = self.file_of[node]
+        scope: Scope = self.files[file].scopes[node - self.modules[file]]
+        return scope
+
+    def span(self, node: int, lines: Iterable[int] = ()) -> tuple[int, int]:
+        """First and last line. Of several definitions: the one with `lines`, else the longest."""
+        wanted = next(iter(lines), 0)
+        first, last = max(
+            self.scope(node).spans,
+            key=lambda span: (span[0] <= wanted <= span[1], span[1] - span[0], span[0]),
+        )
+        return first, last
+
+    def lookup(self, file: int, name: str) -> int | None:
+        """The node of this qualified name in a file."""
+        position = self.files[file].positions.get(name)
+        return None if position is None else int(self.modules[file]) + position
+
+    def node_at(self, file: int, line: int) -> int | None:
+        owners = self.files[file].owners()
+        return int(self.modules[file] + owners[line]) if 0 < line < len(owners) else None

@@ -1,0 +1,87 @@
+"""The one tokenizer, for code and for any text that is matched against code.
+
+A word gives its stemmed parts and, when it has several, the whole as well:
+`parseHeaders` and `parse_header` both give `pars`, `header` and `parsehead`.
+Terms are kept as 32-bit hashes, so files are tokenized with no shared vocabulary.
+"""
+
+import re
+import threading
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import Stemmer
+
+from grepo_indexer.arrays import Bools, Ints
+
+STEMMER_VERSION: str = Stemmer.version()
+_LONGEST_WORD = 80  # Longer ones are encoded data.
+_WHOLE = 1 << 32
+# HTTPServer -> HTTP Server; parse_utf8 -> parse utf 8; URLs -> URLs
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
+_IDENTIFIER = re.compile(r"\w+")
+_ESCAPE = re.compile(rb"\\[nrt]")
+_SPACES = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else 32 for c in range(256))
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """The terms of a text, in order."""
+
+    terms: Ints
+    offsets: Ints  # The byte at which each term's word starts.
+    whole: Bools  # True for the whole of a word of several parts.
+
+
+@lru_cache(maxsize=1 << 16)
+def hash_term(spelling: str) -> int:
+    with _stemmer_lock:
+        return zlib.crc32(_stemmer.stemWord(spelling).encode())
+
+
+def split(identifier: str) -> tuple[list[str], str | None]:
+    """The parts of an identifier in lower case, and its whole if it has several."""
+    if len(identifier) > _LONGEST_WORD:
+        return [], None
+    parts = [part.lower() for part in _PART.findall(identifier)]
+    return [part for part in parts if len(part) > 1], "".join(parts) if len(parts) > 1 else None
+
+
+def name_term(identifier: str) -> int:
+    """The most specific term of an identifier: its whole, or its only part."""
+    parts, whole = split(identifier)
+    return hash_term(whole or "".join(parts))
+
+
+class _PackedTerms(dict[bytes, bytes]):
+    """Each word's terms as packed integers. A plain dict lookup is the tokenizer's inner loop."""
+
+    def __missing__(self, word: bytes) -> bytes:
+        if len(self) > 1 << 17:
+            self.clear()
+        terms: list[int] = []
+        for identifier in _IDENTIFIER.findall(word.decode(errors="replace")):
+            parts, whole = split(identifier)
+            terms += map(hash_term, parts)
+            if whole:
+                terms.append(hash_term(whole) | _WHOLE)
+        packed = self[word] = b"".join(term.to_bytes(8, "little") for term in terms)
+        return packed
+
+
+_packed_terms = _PackedTerms()
+
+
+def tokenize(text: bytes) -> Tokens:
+    """The terms of UTF-8 text."""
+    spaced = _ESCAPE.sub(b"  ", text).translate(_SPACES)
+    in_word = np.frombuffer(b" " + spaced, np.uint8) != 32
+    starts = np.flatnonzero(in_word[1:] & ~in_word[:-1])
+    packed = list(map(_packed_terms.__getitem__, spaced.split()))
+    terms = np.frombuffer(b"".join(packed), "<u8")
+    counts = np.fromiter(map(len, packed), np.int64, len(packed)) // 8
+    return Tokens(terms.astype(np.uint32), np.repeat(starts, counts), terms >= _WHOLE)
