@@ -102,7 +102,7 @@ class Snapshot:
         return offsets(self.nodes["words"])
 
     def path(self, node: int) -> str:
-        return self.paths[self.file_of[node]]
+        return self.paths[int(self.file_of[node])]
 
     def symbol(self, node: int) -> str:
         """`pkg/io.py::Reader.read`, or just the path for a module."""

@@ -1,0 +1,1 @@
+"""Issue in, ranking out. Private: only the `grepo` package is public API."""

@@ -61,9 +61,7 @@ def chain(syntax: Syntax, node: Node | None) -> str:
             node = node.child_by_field_name("function")
         elif kind in ("await", "parenthesized_expression") and node.named_child_count:
             node = node.named_child(0)
-        elif kind == "assignment":
-            node = node.child_by_field_name("right")
-        elif kind == "boolean_operator":  # `reader or Reader()`
+        elif kind in ("assignment", "boolean_operator"):  # `reader or Reader()`
             node = node.child_by_field_name("right")
         else:
             break
@@ -186,10 +184,11 @@ def _read_assignment(syntax: Syntax, node: Node, owner: int, names: list[Names])
     receiver, _, attribute = target.partition(".")
     if not attribute:
         names[owner].bind(target, value)
+    elif not value or value.startswith("?"):
+        return
     elif names[owner].bindings.get(receiver) == "@self" and attribute.isidentifier():
-        if value and not value.startswith("?"):
-            names[owner].bind("." + attribute, value)
-            names[syntax.definitions[owner].parent].bind(attribute, f"@{owner}")
+        names[owner].bind("." + attribute, value)
+        names[syntax.definitions[owner].parent].bind(attribute, f"@{owner}")
 
 
 def finish_scopes(syntax: Syntax, names: list[Names], source: bytes, code: bytes) -> list[Scope]:

@@ -1,0 +1,63 @@
+"""The one result shape, for Python callers, `--json` and MCP."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+ReasonKind = Literal["traceback", "mention", "message", "text", "history", "graph", "test"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Evidence that was found for a result."""
+
+    kind: ReasonKind
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A place that the fix may change. Lines are 1-based and inclusive."""
+
+    rank: int
+    path: str
+    name: str
+    kind: Literal["function", "class", "module"]
+    start_line: int
+    end_line: int
+    focus_lines: tuple[int, ...]
+    score: float
+    reasons: tuple[Reason, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FileResult:
+    """A file that holds results, with the summed score of its functions."""
+
+    path: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class RelatedTest:
+    """A test of the behaviour that the issue describes."""
+
+    path: str
+    name: str
+    start_line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Localization:
+    """The answer to one issue. Paths are relative to the repository, with `/`."""
+
+    commit: str | None
+    results: tuple[Result, ...]
+    files: tuple[FileResult, ...]
+    tests: tuple[RelatedTest, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain dicts and lists, as `grepo localize --json` prints them."""
+        plain: dict[str, Any] = json.loads(json.dumps(asdict(self)))
+        return plain
