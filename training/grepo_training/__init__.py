@@ -1,0 +1,1 @@
+"""Tasks, labels, training and evaluation. Private: only the `grepo` package is public API."""

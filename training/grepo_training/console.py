@@ -1,0 +1,106 @@
+"""What `grepo-train` and `grepo-eval` share: progress on stderr, and how a command ends."""
+
+import io
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+import click
+from rich import progress as bars
+from rich.console import Console
+
+from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 30
+_INTERRUPTED = 130
+
+
+def run(command: click.Command) -> NoReturn:
+    """Exits with 0, with 2 for bad usage or input, or with 1. An error is one line."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = command.main(standalone_mode=False)
+        sys.stdout.flush()
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes stdout again as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except InputError as error:
+        _fail(str(error), 2)
+    except (GrepoError, OSError) as error:
+        _fail(str(error), 1)
+    except Exception as error:
+        if os.environ.get("GREPO_DEBUG"):
+            raise
+        _fail(f"{type(error).__name__}: {error} (set GREPO_DEBUG=1 for the traceback)", 1)
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def printable(text: str) -> str:
+    """One line, with control characters spelled out so that a terminal does not obey them."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+
+
+def note(text: str) -> None:
+    """Writes a line to stderr, above any progress bar."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar for each stage in a terminal. A log gets a line now and then."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _progress_lines()
+        return
+    display = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    stages: dict[str, bars.TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            stages[stage] = display.add_task(printable(stage))
+        display.update(stages[stage], completed=done, total=total)
+
+    with display:
+        yield report
+
+
+def _progress_lines() -> Progress:
+    latest = time.monotonic()
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal latest
+        if time.monotonic() - latest >= _SECONDS_BETWEEN_LINES:
+            latest = time.monotonic()
+            note(f"{stage}: {done}/{total}")
+
+    return report
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    note(f"error: {message}")
+    sys.exit(status)

@@ -1,0 +1,163 @@
+"""Real issues with their fixes, read from JSON Lines with SWE-bench's field names."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from grepo_indexer.errors import InputError
+
+# pallets/flask, zopefoundation/zope.interface; but not ../etc, -x/y or a/b/c
+_REPO_NAME = re.compile(r"\w[\w.-]{0,99}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """An issue, the commit that it was reported against, and the patch that fixed it."""
+
+    instance_id: str
+    repo: str  # owner/name
+    base_commit: str
+    problem_statement: str
+    patch: str
+    test_patch: str = ""  # Empty where unknown.
+    created_at: str = ""  # As 2024-08-10T09:11:37Z, which sorts by time. Empty where unknown.
+    title_only: bool = False
+    edited_functions: tuple[str, ...] | None = None  # The file's own labels, to compare with.
+
+
+def read_tasks(path: Path) -> list[Task]:
+    """The tasks of a file, gzipped or not, in its order."""
+    tasks = []
+    first_lines: dict[str, int] = {}
+    for number, line in _lines(path):
+        try:
+            task = _task(_record(line))
+            if (first := first_lines.setdefault(task.instance_id, number)) != number:
+                raise InputError(f"{task.instance_id!r} is also on line {first}: keep one of them")
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        tasks.append(task)
+    if not tasks:
+        raise InputError(f"{path} holds no tasks: write one JSON object per line")
+    return tasks
+
+
+def check_repo_name(name: str) -> str:
+    """A name becomes a path and a URL, so it is held to what GitHub allows."""
+    if not _REPO_NAME.fullmatch(name):
+        raise InputError(f"repo is {name[:80]!r}: write it as owner/name, such as pallets/flask")
+    return name
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    try:
+        data = path.read_bytes()
+        if data.startswith(_GZIP_MAGIC):
+            data = gzip.decompress(data)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}): copy it again") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}): name a file of tasks") from None
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text: save it as UTF-8") from None
+    # Not `splitlines`, which also splits at U+2028 inside a JSON string.
+    for number, content in enumerate(io.StringIO(text, newline=None), 1):
+        # Files joined with `cat` have a BOM at the start of each part; DOS ends one with Ctrl-Z.
+        if content := content.strip("\ufeff\x1a").strip():
+            yield number, content
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON ({_cause(error)}): write one JSON object per line") from None
+    if not isinstance(record, dict):
+        raise InputError("not a JSON object: write one task per line, with no list around them")
+    return record
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return "too deeply nested, or a number is too long"
+
+
+def _task(record: dict[str, Any]) -> Task:
+    return Task(
+        instance_id=_name(record, "instance_id"),
+        repo=check_repo_name(_name(record, "repo")),
+        base_commit=_name(record, "base_commit"),
+        problem_statement=_text(record, "problem_statement"),
+        patch=_text(record, "patch"),
+        test_patch=_text(record, "test_patch", default=""),
+        created_at=_date(record.get("created_at")),
+        title_only=_flag(record, "title_only"),
+        edited_functions=_symbols(record, "edited_functions"),
+    )
+
+
+def _text(record: dict[str, Any], field: str, default: str | None = None) -> str:
+    value = default if record.get(field) is None else record[field]
+    if value is None:
+        raise InputError(f"{field} is missing: every task needs it")
+    if not isinstance(value, str):
+        raise InputError(f"{field} is {_shown(value)}: write it as a string")
+    return value
+
+
+def _name(record: dict[str, Any], field: str) -> str:
+    name = _text(record, field).strip()
+    if not name:
+        raise InputError(f"{field} is empty: every task needs it")
+    return name
+
+
+def _flag(record: dict[str, Any], field: str) -> bool:
+    value = record.get(field)
+    if value not in (None, True, False):
+        raise InputError(f"{field} is {_shown(value)}: write true or false")
+    return bool(value)
+
+
+def _symbols(record: dict[str, Any], field: str) -> tuple[str, ...] | None:
+    value = record.get(field)
+    if value is None:
+        return None
+    if not isinstance(value, list) or not all(isinstance(symbol, str) for symbol in value):
+        raise InputError(f'{field} is {_shown(value)}: write a list of "path::name" strings')
+    return tuple(value)
+
+
+def _date(value: Any) -> str:
+    if value in (None, ""):
+        return ""
+    try:
+        if type(value) is int:  # pandas and Hugging Face export milliseconds since 1970.
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        else:
+            moment = datetime.fromisoformat(str(value).strip())
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"created_at is {_shown(value)}: write it like 2024-08-10T09:11:37Z"
+        ) from None
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _shown(value: object) -> str:
+    text = json.dumps(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
