@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import click
+import pytest
+
+from grepo_indexer.errors import GrepoError, InputError
+from grepo_training.console import progress_bar, run
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "message"),
+    [
+        (None, 0, ""),
+        (InputError("no [bold]\x1b[2J\nfile"), 2, "error: no [bold]\\x1b[2J file\n"),
+        (click.UsageError("No such option."), 2, "error: No such option. See --help.\n"),
+        (GrepoError("the disk is full"), 1, "error: the disk is full\n"),
+        (KeyError("x"), 1, "error: KeyError: 'x' (set GREPO_DEBUG=1 for the traceback)\n"),
+        (KeyboardInterrupt(), 130, "\n"),
+    ],
+)
+def test_how_a_command_ends(capsys, monkeypatch, error, status, message):
+    @click.command()
+    def command():
+        if error:
+            raise error
+
+    monkeypatch.setattr(sys, "argv", ["command"])
+    with pytest.raises(SystemExit) as ended:
+        run(command)
+    assert (ended.value.code, *capsys.readouterr()) == (status, "", message)
+
+
+def test_a_closed_pipe_ends_quietly():
+    program = (
+        "import click; from grepo_training.console import run;"
+        "run(click.Command('echo', callback=lambda: print(input())))"
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(b"hello\n")
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+def test_a_terminal_gets_a_bar_on_stderr(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar() as progress:
+        progress("[red]Evaluating", 3, 7)
+    output, errors = capsys.readouterr()
+    assert output == ""
+    assert "[red]Evaluating" in errors
+    assert "3/7" in errors

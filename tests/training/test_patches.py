@@ -1,0 +1,50 @@
+import difflib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grepo_indexer.errors import InputError
+from grepo_training.patches import read_patch
+
+HEADER = "--- a/a.py\n+++ b/a.py\n"
+lines = st.lists(st.sampled_from(["a\n", "b\n", "\n", "-- x\n", "++ x\n", "@@\n", "\fé\n"]))
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(lines, lines, st.integers(0, 3))
+def test_applying_a_diff_gives_the_new_text(old, new, context):
+    text = "".join(old)
+    for patch in read_patch("".join(difflib.unified_diff(old, new, "a/a.py", "b/a.py", n=context))):
+        text = patch.apply(text)
+    assert text == "".join(new)
+
+
+def test_a_later_hunk_follows_the_offset_of_an_earlier_one():
+    (patch,) = read_patch(HEADER + "@@ -1 +1 @@\n-a\n+A\n@@ -3 +3 @@\n-x\n+X\n")
+    assert patch.apply("new\nnew\na\nx\nx\n") == "new\nnew\nA\nx\nX\n"
+
+
+def test_a_hunk_far_past_the_end_is_still_found():
+    (patch,) = read_patch(HEADER + "@@ -9000000000 +9000000000 @@\n-a\n+A\n")
+    assert patch.apply("a\nb\n") == "A\nb\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "path"),
+    [
+        ("--- a/x.py\t2024-01-01\n+++ b/x.py\t2024-01-02\n", "x.py"),
+        ("--- a/x.py\n+++ a/x.py\n", "a/x.py"),
+        ('--- "a/caf\\303\\251\\t.py"\n+++ "b/caf\\303\\251\\t.py"\n', "café\t.py"),
+        ('--- "a/é\\".py"\n+++ "b/é\\".py"\n', 'é".py'),
+    ],
+)
+def test_paths(header, path):
+    (patch,) = read_patch(header + "@@ -1 +1 @@\n-a\n+b\n")
+    assert (patch.old_path, patch.new_path) == (path, path)
+
+
+@pytest.mark.parametrize("text", ["see the pull request", HEADER + "@@ -1,5 +1,5 @@\n-a\n"])
+def test_text_that_is_no_diff_is_refused(text):
+    with pytest.raises(InputError, match="the patch is not a"):
+        read_patch(text)

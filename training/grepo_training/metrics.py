@@ -1,0 +1,72 @@
+"""How good one ranking is, and how sure a mean over tasks is."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+ACCURACY_DEPTHS = (1, 5, 10)
+HIT_DEPTHS = (1, 5, 10, 20)
+METRICS = (
+    *(f"function_acc@{k}" for k in ACCURACY_DEPTHS),
+    *(f"file_acc@{k}" for k in ACCURACY_DEPTHS),
+    "mrr",
+    *(f"hit@{k}" for k in HIT_DEPTHS),
+)
+MISS = dict.fromkeys(METRICS, 0.0)
+RESAMPLES = 2000
+_SEED = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A mean over tasks, from 0 to 1, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def score(ranked: Sequence[str], labels: Collection[str]) -> dict[str, float]:
+    """Every metric of one task. Both hold `path::name` symbols, and there is at least one label."""
+    functions = set(labels)
+    files, ranked_files = set(_files(labels)), _files(ranked)
+    values = (
+        *(accuracy(ranked, functions, k) for k in ACCURACY_DEPTHS),
+        *(accuracy(ranked_files, files, k) for k in ACCURACY_DEPTHS),
+        reciprocal_rank(ranked, functions),
+        *(recall(ranked, functions, k) for k in HIT_DEPTHS),
+    )
+    return dict(zip(METRICS, values, strict=True))
+
+
+def accuracy(ranked: Sequence[str], labels: set[str], k: int) -> float:
+    """1 if the top k hold every label, or are all labels."""
+    return float(len(labels.intersection(ranked[:k])) == min(k, len(labels)))
+
+
+def recall(ranked: Sequence[str], labels: set[str], k: int) -> float:
+    return len(labels.intersection(ranked[:k])) / len(labels)
+
+
+def reciprocal_rank(ranked: Sequence[str], labels: set[str]) -> float:
+    return next((1 / rank for rank, symbol in enumerate(ranked, 1) if symbol in labels), 0.0)
+
+
+def estimate(scores: Sequence[dict[str, float]]) -> dict[str, Estimate]:
+    """A seeded percentile bootstrap over tasks. With no tasks, there are no estimates."""
+    if not scores:
+        return {}
+    table = np.array([[task[metric] for metric in METRICS] for task in scores])
+    random = np.random.default_rng(_SEED)
+    means = [
+        table[random.integers(len(table), size=len(table))].mean(axis=0) for _ in range(RESAMPLES)
+    ]
+    columns = np.column_stack([table.mean(axis=0), *np.quantile(means, [0.025, 0.975], axis=0)])
+    rows = zip(METRICS, columns.round(6).tolist(), strict=True)
+    return {metric: Estimate(*row) for metric, row in rows}
+
+
+def _files(symbols: Iterable[str]) -> list[str]:
+    """A file ranks where its first function does."""
+    return list(dict.fromkeys(symbol.rpartition("::")[0] for symbol in symbols))
