@@ -32,13 +32,9 @@ def derive_labels(index: Index, snapshot: Snapshot, task: Task) -> Labels:
     for path, steps in sorted(patches.items()):
         if path not in sources:
             raise InputError(f"the patch changes {path}, which is missing from this clone")
-        text = sources[path].decode()
-        for step in steps:
-            text = step.apply(text)
         before = snapshot.files[snapshot.file_numbers[path]]
-        # The text is already decoded. A UTF-16 BOM keeps its coding line from applying again.
-        after = parse(text.encode("utf-16"))
-        functions += [f"{path}::{name}" for name in _changed(before, after, Kind.FUNCTION)]
+        edited = _edited_functions(before, sources[path].decode(), steps)
+        functions += [f"{path}::{name}" for name in edited]
     return Labels(tuple(functions))
 
 
@@ -59,8 +55,24 @@ def source_patches(task: Task) -> dict[str, list[FilePatch]]:
     return patches
 
 
-def _changed(before: ParsedFile, after: ParsedFile, kind: Kind) -> Iterator[str]:
-    digests = {name: scope.digest for name, scope in zip(after.names, after.scopes, strict=True)}
-    for name, found, scope in zip(before.names, before.nodes["kind"], before.scopes, strict=True):
-        if found == kind and digests.get(name) != scope.digest:
+def _edited_functions(parsed: ParsedFile, text: str, steps: list[FilePatch]) -> Iterator[str]:
+    before = _own_lines(parsed, text)
+    for step in steps:
+        text = step.apply(text)
+    # The text is already decoded. A UTF-16 BOM keeps its coding line from applying again.
+    after = _own_lines(parse(text.encode("utf-16")), text)
+    for name, kind in zip(parsed.names, parsed.nodes["kind"], strict=True):
+        if kind == Kind.FUNCTION and before[name] != after.get(name):
             yield name
+
+
+def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
+    """Each node's lines, by name. Blank lines and trailing spaces are tidying, and are left out.
+
+    `Scope.digest` would count those, and miss a comment at the end of a function's last line.
+    """
+    lines: dict[str, list[str]] = {name: [] for name in parsed.names}
+    for owner, line in zip(parsed.owners()[1:].tolist(), text.split("\n"), strict=False):
+        if line := line.rstrip():
+            lines[parsed.names[owner]].append(line)
+    return lines
