@@ -1,0 +1,25 @@
+"""Paste a bug report, get the functions to change.
+
+Example:
+    with grepo.Localizer("path/to/repository") as localizer:
+        for result in localizer.localize("Reader.read() fails on an empty file").results:
+            print(result.path, result.name)
+"""
+
+from grepo._localizer import Localizer
+from grepo_indexer.errors import GrepoError, InputError
+from grepo_model.results import FileResult, Localization, Reason, RelatedTest, Result
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FileResult",
+    "GrepoError",
+    "InputError",
+    "Localization",
+    "Localizer",
+    "Reason",
+    "RelatedTest",
+    "Result",
+    "__version__",
+]

@@ -1,0 +1,81 @@
+"""The public face of the engine."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Self
+
+from grepo_indexer.progress import silent
+from grepo_model.request import Request
+from grepo_model.results import Localization
+
+_Path = str | os.PathLike[str]
+
+
+class Localizer:
+    """Localizes issues in the repository around `repo`. Threads may share one.
+
+    It keeps the index and the model in memory between calls, and sees edits by itself.
+    """
+
+    def __init__(self, repo: _Path = ".") -> None:
+        from grepo._engine import Engine  # Here, so that `import grepo` does not load numpy.
+
+        self._engine = Engine(repo)
+
+    def localize(
+        self,
+        issue: str,
+        top: int = 10,
+        at: str | None = None,
+        *,
+        include_tests: bool = False,
+        under: _Path | Iterable[_Path] = (),
+        exclude: str | Iterable[str] = (),
+        queries: str | Iterable[str] = (),
+        entities: str | Iterable[str] = (),
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Localization:
+        """The functions that a fix for `issue` most likely changes, best first.
+
+        Args:
+            issue: The report's title and text, with any traceback.
+            top: How many results to give at most.
+            at: A git revision to read, in place of the working tree.
+            include_tests: Whether functions in test files may be results.
+            under: Files or folders to search, relative to the repository's root or absolute.
+            exclude: Globs of paths to leave out, as in `.gitignore`.
+            queries: Search phrases to add to those drawn from the issue.
+            entities: Names of functions, classes or files to add to those that the issue has.
+            progress: Called while indexing, with a stage's name, its steps done and its total.
+
+        Raises:
+            InputError: The arguments cannot be used, or the repository has no Python code.
+            GrepoError: Git or the index failed.
+        """
+        request = Request(
+            issue,
+            top=top,
+            at=at,
+            include_tests=include_tests,
+            under=_strings(under),
+            exclude=_strings(exclude),
+            queries=_strings(queries),
+            entities=_strings(entities),
+        )
+        return self._engine.localize(request, progress or silent)
+
+    def close(self) -> None:
+        """Closes the index's database. A later call opens it again."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _strings(given: _Path | Iterable[_Path]) -> tuple[str, ...]:
+    if isinstance(given, str | os.PathLike):
+        return (os.fspath(given),)
+    return tuple(os.fspath(item) for item in given)

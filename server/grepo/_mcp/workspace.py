@@ -1,0 +1,70 @@
+"""The repositories that an agent may ask about, and the few that are kept warm."""
+
+import os
+import threading
+from pathlib import Path
+
+from grepo._engine import Engine
+from grepo_indexer.errors import InputError
+from grepo_indexer.repository import Repository
+
+MOST_WARM = 4
+
+
+class Workspace:
+    """The folder that a server was started for. Threads may share one."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(os.path.realpath(os.path.expanduser(folder)))
+        self._engines: dict[Repository, Engine] = {}  # The least recently used comes first.
+        self._lock = threading.Lock()
+
+    def engine(self, repo: str | None) -> Engine:
+        """For the repository around `repo`, which is absolute or relative to the folder."""
+        repository = self._find(repo or ".")
+        with self._lock:
+            engine = self._engines.pop(repository, None) or Engine(repository.root)
+            self._engines[repository] = engine
+            coldest = [self._engines.pop(key) for key in list(self._engines)[:-MOST_WARM]]
+        for cold in coldest:  # Outside the lock, because closing waits for a running call.
+            cold.close()
+        return engine
+
+    def close(self) -> None:
+        with self._lock:
+            while self._engines:
+                self._engines.popitem()[1].close()
+
+    def _find(self, repo: str) -> Repository:
+        if "\0" in repo:
+            raise InputError(f"{repo!r} is not a path: name the repository's folder")
+        path = Path(os.path.realpath(self._folder / os.path.expanduser(repo)))
+        if path.is_relative_to(self._folder):
+            return _project(Repository.find(path))
+        worktrees = self._worktrees()
+        if any(map(path.is_relative_to, worktrees)):
+            repository = Repository.find(path)
+            if repository.root in worktrees:
+                return repository
+        raise InputError(
+            f"{repo} is outside {self._folder}, which this server was started for: "
+            "name a repository in that folder, or start the server with another --repo"
+        )
+
+    def _worktrees(self) -> list[Path]:
+        """Asked on every call, because agents add worktrees as they go."""
+        home = Repository.find(self._folder)
+        if home.common_dir is None:
+            return []
+        lines = os.fsdecode(home.git("worktree", "list", "--porcelain")).split("\n")
+        listed = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
+        return [home.root, *(Path(os.path.realpath(path)) for path in listed)]
+
+
+def _project(repository: Repository) -> Repository:
+    """Desktop clients start servers in `/` or the home folder, which must not be crawled."""
+    root = repository.root
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    if repository.common_dir is None and root in (root.parent, home):
+        raise InputError(f"{root} is not a project: pass the repository's path as `repo`")
+    return repository
