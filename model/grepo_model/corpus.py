@@ -1,0 +1,129 @@
+"""What ranking derives from a snapshot once, whatever the issue."""
+
+from collections import defaultdict
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats, Ints, offsets
+from grepo_indexer.parsed import Field, Kind
+from grepo_indexer.resolver import Resolver
+from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.terms import tokenize
+
+_MIX = np.uint32(0x9E3779B1)
+
+
+def phrase_hashes(words: Ints, length: int) -> Ints:
+    """A hash of the `length` words that start at each position."""
+    count = max(len(words) - length + 1, 0)
+    hashes = words[:count]
+    for shift in range(1, length):
+        hashes = hashes * _MIX + words[shift : shift + count]
+    return hashes
+
+
+@lru_cache(maxsize=1 << 16)
+def _terms_of(text: str) -> Ints:
+    return np.unique(tokenize(text.encode(errors="replace")).terms)
+
+
+class Corpus:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.functions: Bools = snapshot.kinds == Kind.FUNCTION
+        self.function_count = max(int(self.functions.sum()), 1)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.snapshot)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Terms in each node."""
+        return self._per_node(self.snapshot.postings["count"])
+
+    @cached_property
+    def code_lengths(self) -> Floats:
+        return self._per_node(self.snapshot.postings["in_code"])
+
+    @cached_property
+    def name_lengths(self) -> Floats:
+        return self._per_node(self.snapshot.postings["fields"] & int(Field.NAME) > 0)
+
+    def _per_node(self, values: Ints | Bools) -> Floats:
+        totals = np.concatenate(([0], np.cumsum(values, dtype=np.int64)))
+        return np.diff(totals[offsets(self.snapshot.nodes["postings"])]).astype(np.float64)
+
+    @cached_property
+    def path_terms(self) -> tuple[Ints, Ints]:
+        """The terms of every path, and the file of each."""
+        terms = [_terms_of(module) for module in self.resolver.imports.of_file]
+        return self._flatten(terms)
+
+    @cached_property
+    def stem_terms(self) -> tuple[Ints, Ints]:
+        """The same for the last name of each path."""
+        modules = self.resolver.imports.of_file
+        return self._flatten([_terms_of(module.rpartition("/")[2]) for module in modules])
+
+    @staticmethod
+    def _flatten(terms: list[Ints]) -> tuple[Ints, Ints]:
+        files = np.repeat(np.arange(len(terms)), [len(found) for found in terms])
+        return np.concatenate(terms), files
+
+    @cached_property
+    def pairs(self) -> Ints:
+        return phrase_hashes(self.snapshot.words, 2)
+
+    @cached_property
+    def triples(self) -> Ints:
+        return phrase_hashes(self.snapshot.words, 3)
+
+    @cached_property
+    def name_groups(self) -> Ints:
+        """A number for each node, shared by those of one short name."""
+        groups = np.zeros(len(self.snapshot), np.int64)
+        named = self.snapshot.named.values()
+        members = [node for nodes in named for node in nodes]
+        groups[members] = np.repeat(np.arange(1, len(named) + 1), [len(nodes) for nodes in named])
+        return groups
+
+    @cached_property
+    def folded_names(self) -> dict[str, list[str]]:
+        """Short names by their letters alone: `queryset` -> `QuerySet`, `_query_set`."""
+        folded = defaultdict(list)
+        for name in self.snapshot.named:
+            folded[name.replace("_", "").lower()].append(name)
+        return dict(folded)
+
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[int]]:
+        files = defaultdict(list)
+        for file, path in enumerate(self.snapshot.paths):
+            files[path.rpartition("/")[2]].append(file)
+        return dict(files)
+
+    def files_ending_like(self, path: str) -> tuple[list[int], int]:
+        """The files that share the longest suffix with `path`, and how many names that is."""
+        wanted = path.split("/")[::-1]
+        shared = {}
+        for file in self._files_by_name.get(wanted[0], ()):
+            names = self.snapshot.paths[file].split("/")[::-1]
+            differing = (
+                n for n, pair in enumerate(zip(wanted, names, strict=False)) if pair[0] != pair[1]
+            )
+            shared[file] = next(differing, min(len(wanted), len(names)))
+        longest = max(shared.values(), default=0)
+        return [file for file, count in shared.items() if count == longest], longest
+
+    def relative(self, scores: Floats) -> Floats:
+        """Scores as shares of the best function's. A class or module may reach 2."""
+        best = float(np.max(scores, where=self.functions, initial=0.0))
+        return np.minimum(scores / best, 2.0) if best > 0 else np.zeros(len(scores))
+
+    def best_by(self, groups: Ints, scores: Floats) -> Floats:
+        """For each node, the best score of a function in its group."""
+        best = np.zeros(len(self.snapshot) + 1)
+        np.maximum.at(best, groups, scores * self.functions)
+        return best[groups]

@@ -1,0 +1,109 @@
+"""A ranking as the user gets it: places, reasons, focus lines and notes."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats, Ints, find
+from grepo_indexer.index import Index
+from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.terms import tokenize
+from grepo_model.inputs import Subgraph
+from grepo_model.request import Request
+from grepo_model.results import FileResult, Localization, Reason, Result
+
+_FOCUS_LINES = 3
+_PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
+_DIGITS = 4
+
+
+def explain(
+    index: Index,
+    request: Request,
+    snapshot: Snapshot,
+    subgraph: Subgraph | None,
+    nodes: Ints,
+    scores: Floats,
+) -> Localization:
+    notes = []
+    if snapshot.skipped:
+        path, why = next(iter(snapshot.skipped.items()))
+        others = f", and {len(snapshot.skipped) - 1} more" if len(snapshot.skipped) > 1 else ""
+        notes.append(f"not searched: {path} ({why}){others}")
+    if subgraph is None:
+        hint = "" if request.include_tests else " (tests are left out unless included)"
+        notes.append(f"the files that were searched define no functions{hint}")
+        return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
+
+    top = nodes[: request.top].tolist()
+    paths = dict.fromkeys(map(snapshot.path, top))
+    sources = {
+        path: text.decode(errors="replace").split("\n")
+        for path, text in index.sources(snapshot, paths).items()
+    }
+    results = tuple(
+        _result(subgraph, rank, node, float(scores[rank - 1]), sources.get(snapshot.path(node), []))
+        for rank, node in enumerate(top, 1)
+    )
+    if not any(result.reasons for result in results):
+        notes.append("nothing in the issue matches this code, so these are guesses")
+    totals: dict[str, float] = defaultdict(float)
+    for node, score in zip(nodes.tolist(), scores.tolist(), strict=True):
+        totals[snapshot.path(node)] += score
+    files = tuple(
+        FileResult(path, round(totals[path], _DIGITS))
+        for path in sorted(paths, key=lambda path: -totals[path])
+    )
+    return Localization(snapshot.listing.commit, results, files, (), tuple(notes))
+
+
+def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list[str]) -> Result:
+    snapshot = subgraph.evidence.corpus.snapshot
+    lines = {
+        number: source[number - 1]
+        for first, last in snapshot.scope(node).spans
+        for number in range(first, min(last, len(source)) + 1)
+    }
+    pointed = [line for signal in subgraph.signals for line in signal.focus_lines(node, lines)]
+    first, last = snapshot.span(node, pointed)
+    lines = {number: line for number, line in lines.items() if first <= number <= last}
+    focus = [line for line in pointed if line in lines] or _wordiest_lines(subgraph, lines)
+    reasons: dict[str, Reason] = {}
+    for signal in subgraph.signals:
+        for reason in signal.reasons(node):
+            reasons.setdefault(reason.kind, reason)
+    return Result(
+        rank=rank,
+        path=snapshot.path(node),
+        name=snapshot.names[node],
+        kind="function",
+        start_line=first,
+        end_line=last,
+        focus_lines=tuple(dict.fromkeys(focus or [first]))[:_FOCUS_LINES],
+        score=round(score, _DIGITS),
+        reasons=tuple(reasons.values()),
+    )
+
+
+def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str]) -> list[int]:
+    """The lines with the most of the issue's rare words, best first."""
+    matches = subgraph.evidence.matches
+    weights = matches.emphasis() * matches.rarity
+    encoded = [line.encode() + b"\n" for line in lines.values()]
+    tokens = tokenize(b"".join(encoded))
+    hits, terms = find(tokens.terms, matches.hashes)
+    rows = np.searchsorted(
+        np.cumsum([len(line) for line in encoded]), tokens.offsets[hits], "right"
+    )
+    held = np.zeros((len(lines), len(weights)), np.bool_)
+    held[rows, terms] = True
+    scores = held @ weights
+    in_docstring = False
+    for row, line in enumerate(lines.values()):
+        quotes = line.count('"""') + line.count("'''")
+        if in_docstring or quotes or line.lstrip().startswith(("#", "@", "def ", "async def ")):
+            scores[row] *= _PROSE_WEIGHT
+        in_docstring ^= quotes % 2 == 1
+    numbers = list(lines)
+    best = np.argsort(-scores, kind="stable")[:_FOCUS_LINES]
+    return [numbers[row] for row in best if scores[row] > scores[best[0]] / 2]

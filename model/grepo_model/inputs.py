@@ -1,0 +1,122 @@
+"""From a snapshot and a query to the network's input. Training and serving both come here."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.parsed import Field
+from grepo_model.corpus import Corpus
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Query, Usage
+from grepo_model.matches import Matches, rarity
+from grepo_model.signals import names, phrases, shape, spread, text, tracebacks, usage
+from grepo_model.signals.base import Evidence, Signal
+from grepo_model.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
+
+# In the order in which they run.
+SIGNALS: tuple[type[Signal], ...] = (
+    tracebacks.Tracebacks,
+    phrases.Phrases,
+    names.Names,
+    usage.Usage,
+    text.Text,
+    shape.Shape,
+    spread.Spread,
+)
+_TERM_PARTS = [part for part in Part if part is not Part.HINT]
+_COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
+
+# What each input's columns mean. A model file stores this, and is refused if it differs.
+LAYOUT: dict[str, list[str]] = {
+    "nodes": [name for signal in SIGNALS for name in signal.FEATURES],
+    "edge_types": list(EDGE_TYPES),
+    "terms": [
+        *(f"in_{part.name}".lower() for part in _TERM_PARTS),
+        *(f"{way.name}".lower() for way in Usage),
+        *("rarity", "rarity_in_names", "rarity_in_subgraph", "share_in_code", "early", "weight"),
+    ],
+    "matches": ["node", "term", "fields", "count", "count_in_code"],
+    "fields": [f"{field.name}".lower() for field in Field],
+}
+
+
+class NetworkInput(NamedTuple):
+    nodes: NDArray[np.float32]  # A row of features per node: the functions, then their containers.
+    edges: NDArray[np.int64]  # Source, target and type.
+    terms: NDArray[np.float32]  # A row of features per keyword.
+    matches: NDArray[np.int64]  # Where each keyword stands in each node.
+
+    def by_name(self) -> dict[str, NDArray[Any]]:
+        return self._asdict()
+
+
+@dataclass(frozen=True, slots=True)
+class Subgraph:
+    functions: Ints  # The snapshot's nodes for the first rows of the input.
+    input: NetworkInput
+    evidence: Evidence
+    signals: tuple[Signal, ...]
+
+
+def build_subgraph(corpus: Corpus, query: Query, eligible: Bools, budget: int) -> Subgraph:
+    """Weighs every node, and keeps the `budget` eligible functions with the most evidence."""
+    prior = np.zeros(len(corpus.snapshot))
+    evidence = Evidence(corpus, query, Matches(corpus, query), eligible, prior)
+    signals = []
+    for make_signal in SIGNALS:
+        signal = make_signal(evidence)
+        signals.append(signal)
+        evidence.columns |= signal.columns
+        for column, weight in signal.ANCHOR_WEIGHTS.items():
+            evidence.prior += weight * signal.columns[column]
+    functions = best_nodes(evidence.prior, eligible, budget)
+    nodes = with_containers(corpus, functions)
+    features = np.stack([evidence.columns[name][nodes] for name in LAYOUT["nodes"]], axis=1)
+    terms, matches = _term_inputs(evidence.matches, nodes)
+    network_input = NetworkInput(
+        features.astype(np.float32),
+        edges_among(corpus, nodes).astype(np.int64),
+        terms.astype(np.float32),
+        matches.astype(np.int64),
+    )
+    return Subgraph(functions, network_input, evidence, tuple(signals))
+
+
+def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
+    """Keywords are described by where they stand and how rare they are, never by what they are."""
+    positions = np.full(len(matches.corpus.snapshot), -1)
+    positions[nodes] = np.arange(len(nodes))
+    inside = positions[matches.nodes] >= 0
+    rows = np.flatnonzero(inside & (matches.rarity > _COMMON)[matches.terms])
+    columns = (
+        positions[matches.nodes],
+        matches.terms,
+        matches.fields,
+        matches.counts,
+        matches.code_counts,
+    )
+
+    total = matches.corpus.function_count
+    counts = matches.part_counts.copy()
+    counts[:, Part.TITLE] += counts[:, Part.HINT]
+    usages = np.array([keyword.usage for keyword in matches.keywords], np.int64)
+    firsts = np.array([keyword.first for keyword in matches.keywords], np.float64)
+    weights = matches.emphasis() * matches.rarity * (matches.holders > 0)
+    terms = np.column_stack(
+        (
+            np.log1p(counts[:, _TERM_PARTS]),
+            *(usages & way.value > 0 for way in Usage),
+            matches.rarity / np.log(2 * total + 2),
+            rarity(matches.per_term(matches.fields & int(Field.NAME) > 0), total)
+            / np.log(2 * total + 2),
+            rarity(matches.per_term(inside), len(nodes)) / 6,
+            matches.per_term(matches.code_counts > 0)
+            / np.maximum(matches.per_term(matches.counts > 0), 1),
+            1 / np.log2(2 + firsts / 4),
+            np.sqrt(weights / max(float(weights.sum()), 1e-6)),
+        )
+    )
+    return terms, np.stack([column[rows].astype(np.int64) for column in columns], axis=1)

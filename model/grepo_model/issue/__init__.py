@@ -1,0 +1,1 @@
+"""Reading an issue, and rewriting it into a query. Nothing here looks at a repository."""

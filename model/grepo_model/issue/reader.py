@@ -1,0 +1,146 @@
+"""Sorts an issue's lines into title, prose, code, tracebacks, errors and boilerplate."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import groupby
+from urllib.parse import unquote
+
+from grepo_model.issue.sections import Slot, heading
+from grepo_model.issue.tracebacks import Frame, find_traces
+
+
+class Part(IntEnum):
+    TITLE = 0
+    PROSE = 1
+    CODE = 2
+    TRACE = 3
+    ERROR = 4
+    HINT = 5  # Not in the issue: a query or an entity that the caller added.
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    part: Part
+    slot: Slot
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class PathMention:
+    path: str
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Issue:
+    title: str
+    lines: tuple[Line, ...]  # In order, without links, template text and version lists.
+    sections: dict[Slot, str]
+    code_blocks: tuple[str, ...]
+    tracebacks: tuple[tuple[Frame, ...], ...]
+    errors: tuple[str, ...]
+    paths: tuple[PathMention, ...]
+
+
+_LONGEST_TITLE = 300
+_ESCAPES = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\u200b\ufeff\ud800-\udfff]")
+_PLAIN_MARKS = str.maketrans("\u201c\u201d\u2018\u2019\xa0\0", "\"\"''  ")
+_LINE_END = re.compile(r"\r\n?|\n")
+_FENCE = re.compile(r"[\s>]*+(?:```++|~~~++|\{(?:code|noformat)[^}]*+\})[^`]*+$")
+_URL = re.compile(r"https?://[^\s<>\"')\]`]+")
+# https://docs.example.org/api.html#pkg.Reader.read, or …/generated/pkg.Reader.read.html
+_DOCUMENTED = re.compile(r"#(\w+(?:\.\w+)+)$|/(\w+(?:\.\w+)+)\.html(?:#.*)?$")
+# pkg/io.py, pkg\io.py:133, …/blob/main/pkg/io.py#L133, "io.py line 133"
+_PATH = re.compile(
+    r"(?<![\w./\\-])([\w./\\-]{1,300}?\.py)\b"
+    r"(?:(?:\?plain=1)?(?:#L|:|`?,? \(?(?:at |on )?[lL]ines? )(\d{1,7}))?"
+)
+_PROMPT = re.compile(r"\s*+(?:>>>|\.\.\.:?|In ?\[\d*\]:)(?: |$)")
+_CODE = re.compile(
+    r"\s*+(?:from [\w.]++ import |import [\w.]++(?: as \w++|,.*)?\s*+$|(?:async )?def \w++ ?\("
+    r"|class \w++[(:]|@[\w.]++(?:\(|$)|(?:if|elif|for|while|with|try|else|except)\b.*:$|\$ \w"
+    r"|(?:return|raise|assert) [\w.]++(?:[(\[]|$)|[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
+    r"|[\w.]++\((?:.*[),:])?\s*+$|[)\]}]++,?$)"
+)
+# "numpy==1.26.4", "- Python: 3.11.2 (main)", "scipy    1.11.0  py311_0", "- [x] I have searched"
+_BOILERPLATE = re.compile(
+    r"\W{0,6}[\w.\-]{1,40}(?: (?i:version)\W{0,4})?(?:==|\**: *+| ++)v?\d++\.\d[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
+    r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by "
+)
+_SENTENCE_WORDS = 12
+
+
+def read_issue(text: str) -> Issue:
+    """Takes any text. The first line is the title, unless it is code or part of a traceback."""
+    plain = _without_comments(_ESCAPES.sub("", text).translate(_PLAIN_MARKS))
+    raw = _LINE_END.split(plain.strip())
+    traces = find_traces(raw)
+    lines: list[Line] = []
+    sections: dict[Slot, list[str]] = defaultdict(list)
+    paths: list[PathMention] = []
+    slot, fenced = Slot.OTHERS, False
+    for number, line in enumerate(raw):
+        if _FENCE.match(line):
+            fenced = not fenced
+            continue
+        if not line.strip():
+            continue
+        if not fenced and (opened := heading(line)) and (number or line[0] in "#*"):
+            slot, from_template = opened
+            if from_template:
+                continue
+        sections[slot].append(line)
+        in_trace = number in traces.lines
+        if ".py" in line and (not in_trace or number in traces.errors):
+            paths += _paths_in(line)
+        line = _URL.sub(_documented_name, line)
+        if number == 0 and len(line) <= _LONGEST_TITLE and (not in_trace or 0 in traces.errors):
+            part = Part.TITLE
+        elif in_trace:
+            part = Part.ERROR if number in traces.errors else Part.TRACE
+        elif _is_boilerplate(line, slot):
+            continue
+        elif prompt := _PROMPT.match(line):
+            part, line = Part.CODE, line[prompt.end() :]
+        else:
+            part = Part.CODE if fenced or _CODE.match(line) else Part.PROSE
+        lines.append(Line(part, slot, line))
+    runs = groupby(lines, key=lambda line: line.part)
+    return Issue(
+        title=lines[0].text if lines and lines[0].part is Part.TITLE else "",
+        lines=tuple(lines),
+        sections={slot: "\n".join(section) for slot, section in sections.items()},
+        code_blocks=tuple(
+            "\n".join(line.text for line in run) for part, run in runs if part is Part.CODE
+        ),
+        tracebacks=traces.tracebacks,
+        errors=tuple(dict.fromkeys(traces.errors.values())),
+        paths=tuple(dict.fromkeys(paths)),
+    )
+
+
+def _without_comments(text: str) -> str:
+    """Templates keep their instructions in HTML comments."""
+    first, *commented = text.split("<!--")
+    return first + "".join(piece.split("-->", 1)[-1] for piece in commented)
+
+
+def _is_boilerplate(line: str, slot: Slot) -> bool:
+    if slot is Slot.VERSION and (len(line.split()) < _SENTENCE_WORDS or ": " in line[:40]):
+        return not _PROMPT.match(line) or "version" in line
+    return bool(_BOILERPLATE.match(line))
+
+
+def _documented_name(url: re.Match[str]) -> str:
+    """A link says nothing in words, but one to API documentation names a symbol."""
+    found = _DOCUMENTED.search(url[0][-300:])
+    return f" {found[1] or found[2]} " if found else " "
+
+
+def _paths_in(line: str) -> list[PathMention]:
+    return [
+        PathMention(re.sub(r"\\+", "/", path), int(number) if number else None)
+        for path, number in _PATH.findall(unquote(line))
+    ]

@@ -1,0 +1,86 @@
+"""Where a query's keywords stand in the code, and BM25 over that."""
+
+from functools import cached_property
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats, Ints, find
+from grepo_model.corpus import Corpus
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Query
+
+_K1 = 1.2
+_B = 0.75
+_QUERY_SATURATION = 2.0
+_PART_WEIGHTS = {Part.TITLE: 3.0, Part.TRACE: 0.5, Part.HINT: 3.0}
+
+
+def rarity(holders: Floats | Ints, total: int) -> Floats:
+    """BM25's inverse document frequency."""
+    return np.log1p((np.maximum(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+def saturate(counts: Floats | Ints | float, relative_lengths: Floats | float) -> Floats:
+    return np.asarray(counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * relative_lengths)))
+
+
+class Matches:
+    """A row for each node and keyword that it holds, ordered by node."""
+
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        snapshot = corpus.snapshot
+        self.corpus = corpus
+        self.keywords = list(query.keywords.values())
+        self.hashes: Ints = np.array(list(query.keywords), np.uint32)
+        rows, self.terms = find(snapshot.posting_terms, self.hashes)
+        self.nodes: Ints = snapshot.posting_nodes[rows].astype(np.int64)
+        self.files: Ints = snapshot.file_of[self.nodes]
+        postings = snapshot.postings[rows]
+        self.fields: Ints = postings["fields"].copy()
+        self.counts: Floats = postings["count"].astype(np.float64)
+        self.code_counts: Floats = postings["in_code"].astype(np.float64)
+        self.in_path = self._by_file(*corpus.path_terms)
+        self.in_stem = self._by_file(*corpus.stem_terms)
+        self.part_counts: Floats = np.array(
+            [keyword.counts for keyword in self.keywords], np.float64
+        ).reshape(-1, len(Part))
+        self.relative_lengths: Floats = corpus.lengths / max(
+            float(corpus.lengths[corpus.functions].sum()) / corpus.function_count, 1.0
+        )
+        self.row_in_path: Floats = self.in_path[self.files, self.terms]
+        only_in_text = corpus.functions[self.nodes] * (1 - self.row_in_path)
+        functions_per_file = np.bincount(snapshot.file_of, corpus.functions)
+        self.holders: Floats = self.per_term(only_in_text) + functions_per_file @ self.in_path
+        self.rarity: Floats = rarity(self.holders, corpus.function_count)
+
+    def _by_file(self, terms: Ints, files: Ints) -> Floats:
+        table = np.zeros((len(self.corpus.snapshot.files), len(self.hashes)), np.float32)
+        rows, keywords = find(terms, self.hashes)
+        table[files[rows], keywords] = 1
+        return table
+
+    def per_term(self, values: Floats | Bools) -> Floats:
+        return np.bincount(self.terms, values, len(self.hashes)).astype(np.float64)
+
+    def per_node(self, values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        return np.bincount(self.nodes[rows], values, len(self.corpus.snapshot)).astype(np.float64)
+
+    def emphasis(self, *parts: Part) -> Floats:
+        """How much these parts of the issue, or all of it, use each keyword. Repeats saturate."""
+        weights = [_PART_WEIGHTS.get(part, 1.0) * (not parts or part in parts) for part in Part]
+        counts = self.part_counts @ np.array(weights)
+        return np.asarray(counts * (_QUERY_SATURATION + 1) / (counts + _QUERY_SATURATION))
+
+    @cached_property
+    def _gains(self) -> tuple[Floats, Floats]:
+        """What a term in the path alone gives each node, and what each row adds to that."""
+        from_path = saturate(1.0, self.relative_lengths)
+        both = saturate(self.counts + self.row_in_path, self.relative_lengths[self.nodes])
+        return from_path, both - self.row_in_path * from_path[self.nodes]
+
+    def bm25(self, emphasis: Floats) -> Floats:
+        """Each node's score, as a document of its path, qualified name and text."""
+        weights = emphasis * self.rarity
+        from_path, from_text = self._gains
+        paths = (self.in_path @ weights)[self.corpus.snapshot.file_of]
+        return self.per_node(weights[self.terms] * from_text) + from_path * paths

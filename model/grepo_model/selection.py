@@ -1,0 +1,39 @@
+"""Which functions a request allows as results."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from pathspec import GitIgnoreSpec
+
+from grepo_indexer.arrays import Bools
+from grepo_indexer.errors import InputError
+from grepo_model.corpus import Corpus
+from grepo_model.request import Request
+
+
+def eligible_functions(corpus: Corpus, root: Path, request: Request) -> Bools:
+    snapshot = corpus.snapshot
+    allowed = np.full(len(snapshot.paths), not request.under)
+    for place in request.under:
+        prefix = _relative(place, root)
+        if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
+            raise InputError(f"no Python files under {place}: give a path inside {root}")
+        allowed |= np.array([f"{path}/".startswith(prefix) for path in snapshot.paths], np.bool_)
+    if request.exclude:
+        try:
+            globs = GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in request.exclude)
+        except ValueError as error:
+            raise InputError(
+                f"cannot read an exclude glob ({error}): write it as in .gitignore"
+            ) from error
+        allowed &= np.array([not globs.match_file(path) for path in snapshot.paths], np.bool_)
+    return np.asarray(corpus.functions & allowed[snapshot.file_of])
+
+
+def _relative(place: str, root: Path) -> str:
+    """`./pkg`, `pkg/` and `/home/me/project/pkg` all give `pkg/`; the root gives ""."""
+    path = Path(os.path.realpath(place) if os.path.isabs(place) else os.path.normpath(place))
+    if path.is_relative_to(root):
+        path = path.relative_to(root)
+    return "" if path == Path() else path.as_posix() + "/"

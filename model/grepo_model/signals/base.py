@@ -1,0 +1,52 @@
+"""What every signal is given, and what it gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats
+from grepo_model.corpus import Corpus
+from grepo_model.issue.rewriter import Query
+from grepo_model.matches import Matches
+from grepo_model.results import Reason
+
+
+@dataclass(slots=True)
+class Evidence:
+    """One query against one snapshot. Each signal sees what those before it found."""
+
+    corpus: Corpus
+    query: Query
+    matches: Matches
+    eligible: Bools  # The functions that may be results.
+    prior: Floats  # The weighted sum of columns that chooses the anchors.
+    columns: dict[str, Floats] = field(default_factory=dict)
+
+
+class Signal:
+    """A subclass fills `columns`, with a value for every node of the snapshot, when it is made."""
+
+    FEATURES: ClassVar[tuple[str, ...]]
+    # What each column adds to the prior. Fitted as a linear ranker on the training tasks.
+    ANCHOR_WEIGHTS: ClassVar[Mapping[str, float]] = {}
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.corpus = evidence.corpus
+        self.snapshot = evidence.corpus.snapshot
+        self.columns: dict[str, Floats] = {
+            name: np.zeros(len(self.snapshot), np.float32) for name in self.FEATURES
+        }
+
+    def raise_to(self, column: str, node: int, value: float) -> None:
+        values = self.columns[column]
+        values[node] = max(values[node], value)
+
+    def reasons(self, node: int) -> list[Reason]:
+        return []
+
+    def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
+        """Those of the node's lines that this evidence points at."""
+        return []

@@ -1,0 +1,198 @@
+"""Functions, classes and files that the issue names, exactly or nearly."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from grepo_indexer.parsed import Kind
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Occurrences, Usage
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+
+_PART_STRENGTHS = {
+    Part.TITLE: 1.0,
+    Part.PROSE: 0.8,
+    Part.CODE: 0.5,
+    Part.TRACE: 0.25,
+    Part.ERROR: 0.7,
+    Part.HINT: 1.0,
+}
+_AS_CODE = (Usage.QUOTED | Usage.CODE_LIKE | Usage.CALLED | Usage.ATTRIBUTE | Usage.DEFINED).value
+_USAGES = (Usage.QUOTED, Usage.CALLED, Usage.DEFINED, Usage.ATTRIBUTE)
+_PLAIN_WORD = 0.25
+_FUZZY_CUTOFF = 85
+_MOST_FUZZY = 20
+_MOST_FILES = 8
+_SHOWN_FROM = 0.12
+
+
+def strength(entity: Occurrences) -> float:
+    """From 0 to 1: how surely the issue is about the code of this name."""
+    where = max(value for part, value in _PART_STRENGTHS.items() if entity.counts[part])
+    if entity.usage & _AS_CODE:
+        return where
+    return where * _PLAIN_WORD * (2.5 if entity.text[0].isupper() else 1)
+
+
+def part_column(part: Part) -> str:
+    """A caller's hints count as the title does."""
+    return (Part.TITLE if part is Part.HINT else part).name.lower()
+
+
+class Names(Signal):
+    FEATURES = (
+        *(f"named_in_{part_column(part)}" for part in Part if part is not Part.HINT),
+        *(f"named_{usage.name}".lower() for usage in _USAGES),
+        "named",
+        "named_alone",
+        "named_often",
+        "named_early",
+        "named_with_owner",
+        "named_with_other_owner",
+        "named_nearly",
+        "class_named",
+        "class_named_alone",
+        "class_named_in_title",
+        "class_and_member_named",
+        "file_named",
+        "line_named",
+    )
+    ANCHOR_WEIGHTS = {
+        "named": 0.7,
+        "named_alone": 1.5,
+        "named_with_owner": 1.0,
+        "class_named": 0.7,
+        "file_named": 1.5,
+        "line_named": 2.0,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        self._found: dict[int, tuple[float, str]] = {}
+        self._lines: dict[int, int] = {}
+        self._paths: dict[int, str] = {}
+        unknown = []
+        for entity in evidence.query.entities:
+            names = entity.text.split(".")
+            for position in range(len(names)):
+                self._match(entity, names, position)
+            if names[-1] not in self.snapshot.named:
+                unknown.append((entity, names[-1]))
+        self._match_nearly(unknown)
+        self._match_paths()
+        columns, parents = self.columns, self.snapshot.parents
+        in_class = self.snapshot.kinds[parents] == Kind.CLASS
+        columns["named_often"] = np.log1p(columns["named_often"]) / 2
+        for column in ("named", "named_alone", "named_in_title"):
+            columns[f"class_{column}"] = columns[column][parents] * in_class
+        columns["class_and_member_named"] = np.sqrt(columns["class_named"] * columns["named"])
+
+    def _match(self, entity: Occurrences, names: list[str], position: int) -> None:
+        snapshot = self.snapshot
+        nodes = snapshot.named.get(names[position])
+        if not nodes:
+            return
+        is_last = position == len(names) - 1
+        values = {"named": strength(entity), "named_early": 1 / math.log2(2 + entity.first / 4)}
+        values["named_alone"] = values["named"] / math.sqrt(len(nodes))
+        values |= {f"named_in_{part_column(part)}": 1 for part in Part if entity.counts[part]}
+        values |= {
+            f"named_{usage.name}".lower(): 1
+            for usage in _USAGES
+            if is_last and entity.usage & usage.value
+        }
+        for column, value in values.items():
+            self.columns[column][nodes] = np.maximum(self.columns[column][nodes], value)
+        self.columns["named_often"][nodes] += sum(entity.counts)
+        owner = names[position - 1] if position else None
+        with_owner = [node for node in nodes if owner and self._is_in(node, owner)]
+        for node in with_owner:
+            self.raise_to("named_with_owner", node, values["named"])
+            self._note(node, 1 + values["named"], f"the issue names {owner}.{names[position]}")
+        for node in nodes:
+            if with_owner and node not in with_owner:
+                self.raise_to("named_with_other_owner", node, 1)
+            elif values["named_alone"] >= _SHOWN_FROM and entity.counts[Part.TRACE] < sum(
+                entity.counts
+            ):
+                verb = "names" if entity.usage & _AS_CODE else "has the word"
+                self._note(node, values["named"], f"the issue {verb} {names[position]}")
+
+    def _is_in(self, node: int, owner: str) -> bool:
+        """Whether `owner` is the node's class or, for one outside a class, in its path."""
+        classes = self.snapshot.names[node].split(".")[:-1]
+        if classes:
+            return classes[-1].lower() == owner.lower()
+        return owner in self.snapshot.path(node).removesuffix(".py").split("/")
+
+    def _match_nearly(self, unknown: list[tuple[Occurrences, str]]) -> None:
+        """Another case, a missing underscore, a plural or a typo."""
+        folded = self.corpus.folded_names
+        choices = list(folded)
+        tries = _MOST_FUZZY
+        for entity, name in sorted(unknown, key=lambda pair: -strength(pair[0])):
+            letters = name.replace("_", "").lower()
+            similar = [(letters, 100.0)] if letters in folded else []
+            if not similar and tries and len(letters) > 5 and entity.usage & _AS_CODE:
+                tries -= 1
+                found = process.extract(
+                    letters, choices, scorer=fuzz.ratio, score_cutoff=_FUZZY_CUTOFF, limit=3
+                )
+                similar = [(choice, score) for choice, score, _ in found]
+            for choice, score in similar:
+                nodes = [node for real in folded[choice] for node in self.snapshot.named[real]]
+                value = strength(entity) * (score / 100) ** 4 / math.sqrt(len(nodes))
+                for node in nodes:
+                    self.raise_to("named_nearly", node, value)
+                    if value >= 2 * _SHOWN_FROM:
+                        self._note(node, value / 2, f"its name is close to {name}, in the issue")
+
+    def _match_paths(self) -> None:
+        snapshot = self.snapshot
+        named = np.zeros(len(snapshot.files), np.float32)
+        mentions = [
+            (mention.path, mention.line, 1.0, mention.path)
+            for mention in self.evidence.query.issue.paths
+        ]
+        for entity in self.evidence.query.entities:
+            names = entity.text.split(".")
+            for end in range(2, len(names) + 1):  # pkg.io.read may be in pkg/io.py.
+                mentions.append(
+                    ("/".join(names[:end]) + ".py", None, strength(entity), ".".join(names[:end]))
+                )
+        for path, line, value, written in mentions:
+            files, shared = self.corpus.files_ending_like(path)
+            if len(files) > _MOST_FILES or shared < min(2, path.count("/") + 1):
+                whole = [file for file in files if "/" not in snapshot.paths[file]]
+                files = whole if path == written else []
+            for file in files:
+                named[file] = max(named[file], value / len(files))
+                self._paths.setdefault(file, "/".join(written.split("/")[-shared:]))
+                if line and len(files) == 1 and (node := snapshot.node_at(file, line)) is not None:
+                    self.raise_to("line_named", node, 1)
+                    self._lines.setdefault(node, line)
+        self.columns["file_named"] = named[snapshot.file_of]
+
+    def _note(self, node: int, weight: float, text: str) -> None:
+        if node not in self._found or weight > self._found[node][0]:
+            self._found[node] = (weight, text)
+
+    def reasons(self, node: int) -> list[Reason]:
+        parent, file = int(self.snapshot.parents[node]), int(self.snapshot.file_of[node])
+        if node in self._lines:
+            text = f"the issue points at line {self._lines[node]}"
+        elif node in self._found:
+            text = self._found[node][1]
+        elif parent in self._found and self.columns["class_named"][node] > _PLAIN_WORD:
+            text = f"the issue names its class, {self.snapshot.names[parent]}"
+        elif file in self._paths:
+            text = f"the issue names its file, {self._paths[file]}"
+        else:
+            return []
+        return [Reason("mention", text)]
+
+    def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
+        return [self._lines[node]] if self._lines.get(node) in lines else []

@@ -1,0 +1,167 @@
+"""Runs of words that the issue shares with the code: quoted messages, pasted lines, phrases."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats, Ints, find, run_starts
+from grepo_indexer.parsed import Field
+from grepo_indexer.terms import hash_term, tokenize
+from grepo_model.corpus import phrase_hashes
+from grepo_model.issue.reader import Part
+from grepo_model.issue.stopwords import STOPWORDS
+from grepo_model.matches import rarity
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+
+_STOP_TERMS = np.array(sorted({hash_term(word) for word in STOPWORDS}), np.uint32)
+_PAIRS = {
+    "pairs_title": (Part.TITLE, Part.HINT),
+    "pairs_prose": (Part.PROSE,),
+    "pairs_code": (Part.CODE, Part.TRACE),
+    "pairs_error": (Part.ERROR,),
+}
+_WRITTEN = (Part.TITLE, Part.PROSE, Part.HINT)
+# The parts of the issue, and the fields of the code, in which each column's triples stand.
+_TRIPLES = {
+    "message_error": ((Part.ERROR,), Field.STRING),
+    "message_anywhere": (tuple(Part), Field.STRING),
+    "message_raised": (tuple(Part), Field.RAISE),
+    "pasted_code": ((Part.CODE,), Field.CODE),
+    "pasted_trace": ((Part.TRACE,), Field.CODE),
+    "pasted_in_prose": (_WRITTEN, Field.CODE),
+    "example_in_docs": ((Part.CODE,), Field.DOCSTRING),
+    "phrase_in_docs": (_WRITTEN, Field.DOCSTRING | Field.COMMENT),
+}
+_MOST_HOLDERS = 5  # A string that more nodes hold is no reason.
+_WORD = re.compile(rb"[\w\x80-\xff]*")
+
+
+@dataclass(frozen=True, slots=True)
+class _Hits:
+    """Each place where the code has a phrase of the issue."""
+
+    positions: Ints  # In the snapshot's running text.
+    nodes: Ints
+    phrases: Ints
+    parts: Ints  # Of each phrase: a bit for each part of the issue that has it.
+    holders: Ints  # Of each phrase: how many nodes have it.
+
+
+class Phrases(Signal):
+    FEATURES = (*_PAIRS, *_TRIPLES, "message_length", "pasted_length")
+    ANCHOR_WEIGHTS = {
+        "pairs_title": 0.5,
+        "pairs_prose": 0.5,
+        "message_anywhere": 1.0,
+        "pasted_code": 0.7,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        texts = {
+            part: text.encode(errors="replace") + b"\n"
+            for part, text in evidence.query.queries.items()
+        }
+        self._text = b"".join(texts.values())
+        tokens = tokenize(self._text)
+        self._words, self._offsets = tokens.terms[~tokens.whole], tokens.offsets[~tokens.whole]
+        part_of_byte = np.repeat(
+            np.array(list(texts), np.int64), [len(text) for text in texts.values()]
+        )
+        self._parts = part_of_byte[self._offsets]
+
+        pairs = self._find(self.corpus.pairs, 2, stopwords=0)
+        weights = rarity(pairs.holders, self.corpus.function_count)
+        for column, parts in _PAIRS.items():
+            scores = self._sum(pairs, _in_parts(pairs, parts), weights)
+            self.columns[column] = self.corpus.relative(scores / np.sqrt(self.corpus.lengths + 100))
+
+        self._triples = triples = self._find(self.corpus.triples, 3, stopwords=2)
+        fields = self.snapshot.word_fields
+        self._fields = fields[triples.positions] & fields[triples.positions + 2]
+        for column, (parts, field) in _TRIPLES.items():
+            chosen = _in_parts(triples, parts) & (self._fields & int(field) > 0)
+            self.columns[column] = np.log1p(
+                self._sum(triples, chosen, 1 / np.maximum(triples.holders, 1))
+            )
+        for column, field in (("message_length", Field.STRING), ("pasted_length", Field.CODE)):
+            nodes, _, lengths = self._runs(field)
+            np.maximum.at(self.columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
+
+    def _find(self, haystack: Ints, length: int, stopwords: int) -> _Hits:
+        hashes = phrase_hashes(self._words, length)
+        stopped = np.concatenate(([0], np.cumsum(np.isin(self._words, _STOP_TERMS))))
+        telling = stopped[length:] - stopped[:-length] <= stopwords
+        wanted, phrase_of = np.unique(hashes[telling], return_inverse=True)
+        parts = np.zeros(len(wanted), np.int64)
+        np.bitwise_or.at(parts, phrase_of, 1 << self._parts[: len(hashes)][telling])
+        positions, phrases = find(haystack, wanted)
+        nodes = np.searchsorted(self.snapshot.word_starts, positions, side="right") - 1
+        inside = positions + length <= self.snapshot.word_starts[nodes + 1]
+        positions, nodes, phrases = positions[inside], nodes[inside], phrases[inside]
+        holders = np.bincount(_distinct(nodes, phrases)[1], minlength=len(wanted))
+        return _Hits(positions, nodes, phrases, parts, holders)
+
+    def _sum(self, hits: _Hits, chosen: Bools, weights: Floats) -> Floats:
+        nodes, phrases = _distinct(hits.nodes[chosen], hits.phrases[chosen])
+        return np.bincount(nodes, weights[phrases], len(self.snapshot)).astype(np.float64)
+
+    def _runs(self, field: Field) -> tuple[Ints, Ints, Ints]:
+        """The node, start and length of each run of rare triples in a field."""
+        hits = self._triples
+        chosen = (self._fields & int(field) > 0) & (hits.holders[hits.phrases] <= _MOST_HOLDERS)
+        positions = hits.positions[chosen]
+        starts = run_starts(positions - np.arange(len(positions)))
+        return hits.nodes[chosen][starts], positions[starts], np.diff(starts, append=len(positions))
+
+    def _quote(self, node: int, field: Field, shortest: int) -> tuple[str, Ints] | None:
+        """The longest stretch of the issue that the node has too, and its triples."""
+        nodes, starts, lengths = self._runs(field)
+        ours = phrase_hashes(self._words, 3)
+        best = (0, 0)
+        for start, length in zip(starts[nodes == node], lengths[nodes == node], strict=True):
+            theirs = self.corpus.triples[start : start + length]
+            for at in np.flatnonzero(ours == theirs[0])[:20].tolist():
+                same = ours[at : at + length] == theirs[: len(ours) - at]
+                best = max(best, (len(same) if same.all() else int(same.argmin()), -at))
+        length, at = best[0], -best[1]
+        if not length or length + 2 < shortest + (self._parts[at] in _WRITTEN):
+            return None
+        last = _WORD.match(self._text, self._offsets[at + length + 1])
+        assert last is not None
+        text = " ".join(self._text[self._offsets[at] : last.end()].decode(errors="replace").split())
+        return (text if len(text) <= 80 else text[:79] + "…"), ours[at : at + length]
+
+    def reasons(self, node: int) -> list[Reason]:
+        if quote := self._quote(node, Field.STRING, shortest=3):
+            return [Reason("message", f'holds the text "{quote[0]}"')]
+        if quote := self._quote(node, Field.CODE, shortest=6):
+            return [Reason("text", f"holds code from the issue: {quote[0]}")]
+        return []
+
+    def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
+        quote = self._quote(node, Field.STRING, shortest=3) or self._quote(
+            node, Field.CODE, shortest=6
+        )
+        if quote is None:
+            return []
+        shared = {}
+        for number, line in lines.items():
+            tokens = tokenize(line.encode())
+            shared[number] = int(
+                np.isin(phrase_hashes(tokens.terms[~tokens.whole], 3), quote[1]).sum()
+            )
+        return [max(shared, key=shared.__getitem__)] if any(shared.values()) else []
+
+
+def _in_parts(hits: _Hits, parts: tuple[Part, ...]) -> Bools:
+    return np.asarray(hits.parts[hits.phrases] & sum(1 << part for part in parts) > 0)
+
+
+def _distinct(nodes: Ints, phrases: Ints) -> tuple[Ints, Ints]:
+    keys = np.sort(nodes << 32 | phrases)
+    keys = keys[run_starts(keys)]
+    return keys >> 32, keys & 0xFFFFFFFF

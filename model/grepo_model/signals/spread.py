@@ -1,0 +1,156 @@
+"""Functions a few calls from the evidence: the named API is often only the way in."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats, Ints, find
+from grepo_indexer.parsed import Field
+from grepo_indexer.terms import name_term
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+from grepo_model.subgraph import best_nodes, guessed_callees
+
+_SEEDS = 20
+_FRONTIER = 40
+_HOPS = 3
+_CALLER_SEEDS = 10
+_MOST_CALLERS = 40
+_SOURCES = ("mention", "frame", "prior")
+
+
+class Spread(Signal):
+    FEATURES = (
+        "prior",
+        "prior_share",
+        "prior_in_class",
+        "prior_in_file",
+        "prior_of_namesake",
+        "prior_beside",
+        *(f"{hops}_from_{source}" for source in _SOURCES for hops in ("one_call", "more_calls")),
+        "calls_anchor",
+    )
+    ANCHOR_WEIGHTS = {
+        "one_call_from_mention": 1.0,
+        "one_call_from_prior": 1.0,
+        "more_calls_from_prior": 0.5,
+        "calls_anchor": 0.5,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        corpus, snapshot, columns = self.corpus, self.snapshot, self.columns
+        self._routes: dict[int, tuple[float, tuple[int, ...]]] = {}
+        self._callers: dict[int, int] = {}
+        self._steps: dict[int, list[tuple[int, float, bool]]] = {}
+        gap = evidence.prior - np.max(evidence.prior, where=corpus.functions, initial=-1e9)
+        columns["prior"] = np.clip(1 + gap / 10, 0, 1)
+        share = np.exp(np.minimum(gap, 0)) * corpus.functions
+        share /= max(float(share.sum()), 1e-9)
+        columns["prior_share"] = np.sqrt(share)
+        for column, groups in (
+            ("prior_in_class", snapshot.parents),
+            ("prior_in_file", snapshot.file_of),
+            ("prior_of_namesake", corpus.name_groups),
+        ):
+            columns[column] = _compress(np.maximum(np.bincount(groups, share)[groups] - share, 0))
+        # A module node stands between two files' functions, so nothing leaks across.
+        columns["prior_beside"] = _compress(np.roll(share, 1) + np.roll(share, -1))
+
+        found = evidence.columns
+        named = [
+            found[name]
+            for name in (
+                "named_alone",
+                "named_with_owner",
+                "used",
+                "used_member",
+                "used_constructor",
+            )
+        ]
+        seeds = {
+            "mention": np.max(named, axis=0) ** 2 / 4,
+            "frame": found["frame_nearness"] / 2,
+            "prior": share,
+        }
+        for source, weights in seeds.items():
+            self._spread(source, weights)
+        self._find_callers(best_nodes(share, corpus.functions, _CALLER_SEEDS), share)
+
+    def _spread(self, source: str, weights: Floats) -> None:
+        seeds = best_nodes(weights, self.corpus.functions & (weights > 0), _SEEDS).tolist()
+        frontier = {node: float(weights[node]) for node in seeds}
+        routes: dict[int, tuple[float, tuple[int, ...]]] = {node: (1.0, (node,)) for node in seeds}
+        reached = np.zeros((2, len(self.snapshot)), np.float32)
+        for hop in range(_HOPS):
+            arriving: dict[int, float] = defaultdict(float)
+            onward: dict[int, tuple[float, tuple[int, ...]]] = {}
+            for node, mass in frontier.items():
+                route = routes.get(node, (0.0, ()))[1]
+                for target, part, certain in self._steps_from(node):
+                    arriving[target] += mass * part
+                    if certain and route and target not in route:
+                        onward[target] = max(
+                            onward.get(target, (0.0, ())), (mass * part, (*route, target))
+                        )
+            reached[min(hop, 1), list(arriving)] += list(arriving.values())
+            frontier = dict(sorted(arriving.items(), key=lambda item: -item[1])[:_FRONTIER])
+            routes = onward
+            if source != "prior":
+                for target, best in onward.items():
+                    self._routes[target] = max(self._routes.get(target, best), best)
+        self.columns[f"one_call_from_{source}"] = _compress(reached[0])
+        self.columns[f"more_calls_from_{source}"] = _compress(reached[1])
+
+    def _steps_from(self, node: int) -> list[tuple[int, float, bool]]:
+        """Each function that the node uses, its part of the node's mass, and if it surely does."""
+        if node not in self._steps:
+            links = self.corpus.resolver.links(node)
+            used = (*links.calls, *links.reads)
+            steps = [(target, 1.0, True) for target in used if self.corpus.functions[target]]
+            for targets in guessed_callees(self.corpus, node):
+                steps += [(target, 0.7 / len(targets), False) for target in targets]
+            # Between a fixed share and an even split: a thin wrapper passes on more than a hub.
+            scale = 0.7 / max(sum(part for _, part, _ in steps), 1.0) ** 0.7
+            self._steps[node] = [
+                (target, part * scale, sure) for target, part, sure in steps if target != node
+            ]
+        return self._steps[node]
+
+    def _find_callers(self, anchors: Ints, share: Floats) -> None:
+        """The postings say who calls a name; the resolver says who means this function."""
+        snapshot = self.snapshot
+        terms = {}
+        for anchor in anchors.tolist():
+            names = snapshot.names[anchor].split(".")
+            is_constructor = len(names) > 1 and names[-1] in ("__init__", "__new__")
+            terms[anchor] = name_term(names[-2 if is_constructor else -1])
+        rows, _ = find(snapshot.posting_terms, np.unique(np.array(list(terms.values()), np.uint32)))
+        rows = rows[snapshot.postings["fields"][rows] & int(Field.CALL) > 0]
+        mass = np.zeros(len(snapshot), np.float32)
+        for anchor, term in terms.items():
+            callers = snapshot.posting_nodes[rows[snapshot.posting_terms[rows] == term]]
+            likeliest = callers[np.argsort(-share[callers], kind="stable")[:_MOST_CALLERS]]
+            for caller in likeliest.tolist():
+                for target, _, certain in self._steps_from(caller):
+                    if target == anchor:
+                        mass[caller] += share[anchor] / len(callers) ** 0.7
+                        if certain:
+                            self._callers.setdefault(caller, anchor)
+        self.columns["calls_anchor"] = _compress(mass)
+
+    def reasons(self, node: int) -> list[Reason]:
+        names = self.snapshot.names
+        if self.evidence.columns["frame"][node]:
+            return []
+        if node in self._routes:
+            route = [names[step] for step in self._routes[node][1][:-1]]
+            return [Reason("graph", " → ".join([*route, "this"]))]
+        if node in self._callers:
+            return [Reason("graph", f"this → {names[self._callers[node]]}")]
+        return []
+
+
+def _compress(mass: Floats) -> Floats:
+    """Shares from a thousandth to one, spread evenly from about 0 to 1."""
+    return np.asarray(np.log1p(mass * 300) / np.log1p(300))

@@ -1,0 +1,123 @@
+"""Code-aware BM25: each part of the issue against bodies, names, paths and whole files."""
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats
+from grepo_indexer.parsed import Field
+from grepo_model.issue.reader import Part
+from grepo_model.matches import rarity, saturate
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+
+_PARTS = {
+    "all": (),
+    "title": (Part.TITLE, Part.HINT),
+    "prose": (Part.PROSE,),
+    "code": (Part.CODE,),
+    "error": (Part.ERROR,),
+}
+_VIEWS = ("body", "name", "owner", "stem", "file")
+_POOLED = ("all", "title")
+_POOLS = ("statements", "rank", "class_best", "file_best", "name_best", "path", "name_share")
+_WORDS_SHOWN = 5
+_RANKS = 1000
+_PATH_REPEATS = 3
+
+
+class Text(Signal):
+    FEATURES = (
+        *(f"{part}_{view}" for part in _PARTS for view in _VIEWS),
+        *(f"{part}_{pool}" for part in _POOLED for pool in _POOLS),
+        "text_strength",
+        "title_share",
+    )
+    ANCHOR_WEIGHTS = {  # fmt: skip
+        "all_body": 3.0,
+        "title_body": 1.5,
+        "all_name": 0.7,
+        "title_name": 0.7,
+        "all_file": 2.0,
+        "title_file": 1.0,
+        "all_file_best": 1.0,
+        "all_class_best": 0.7,
+        "title_stem": 0.5,
+        "all_owner": 0.5,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        matches, corpus, snapshot = evidence.matches, self.corpus, self.snapshot
+        in_name = np.flatnonzero(matches.fields & int(Field.NAME))
+        in_owner = np.flatnonzero(matches.fields & int(Field.OWNER))
+        file_gains = self._file_gains()
+        mean_code = max(float(corpus.code_lengths.mean()), 1.0)
+        code_gains = saturate(matches.code_counts, corpus.code_lengths[matches.nodes] / mean_code)
+        classes = np.where(corpus.functions, snapshot.parents, np.arange(len(snapshot)))
+        for part, parts in _PARTS.items():
+            emphasis = matches.emphasis(*parts)
+            if not emphasis.any():
+                continue
+            weights = emphasis * matches.rarity
+            body = matches.bm25(emphasis)
+            views = {
+                "body": body,
+                "name": matches.per_node(weights[matches.terms[in_name]], in_name),
+                "owner": matches.per_node(weights[matches.terms[in_owner]], in_owner),
+                "stem": (matches.in_stem @ weights)[snapshot.file_of],
+                "file": (file_gains @ emphasis)[snapshot.file_of],
+            }
+            if part in _POOLED:
+                views |= {
+                    "statements": matches.per_node(weights[matches.terms] * code_gains),
+                    "class_best": corpus.best_by(classes, body),
+                    "file_best": corpus.best_by(snapshot.file_of, body),
+                    "name_best": corpus.best_by(corpus.name_groups, body),
+                    "path": (matches.in_path @ weights)[snapshot.file_of],
+                }
+                matched = matches.per_node(np.sign(emphasis)[matches.terms[in_name]], in_name)
+                self.columns[f"{part}_name_share"] = matched / np.maximum(corpus.name_lengths, 1)
+                self.columns[f"{part}_rank"] = self._standing(body)
+            for view, scores in views.items():
+                self.columns[f"{part}_{view}"] = corpus.relative(scores)
+            if part == "all":
+                self.columns["text_strength"] = np.log1p(body) / 4
+            elif part == "title":
+                known = weights * (matches.holders > 0)
+                held = matches.per_node(known[matches.terms])
+                self.columns["title_share"] = held / max(float(known.sum()), 1e-6)
+
+    def _file_gains(self) -> Floats:
+        """BM25's weight of each keyword in each file, taken as one document."""
+        matches = self.evidence.matches
+        files, terms = matches.in_path.shape
+        cells = matches.files * terms + matches.terms
+        in_text = np.bincount(cells, matches.counts, files * terms).reshape(files, terms)
+        counts = in_text + _PATH_REPEATS * matches.in_path
+        lengths = np.bincount(self.snapshot.file_of, self.corpus.lengths)
+        gains = saturate(counts, lengths[:, None] / max(float(lengths.mean()), 1.0))
+        return gains * rarity(np.count_nonzero(counts, axis=0), files)
+
+    def _standing(self, scores: Floats) -> Floats:
+        """1 for the best function, falling with the logarithm of the rank."""
+        best = np.sort(scores[self.corpus.functions])[-_RANKS:]
+        better = len(best) - np.searchsorted(best, scores, side="right")
+        return np.where(scores > 0, 1 - np.log1p(better) / np.log1p(_RANKS), 0.0)
+
+    def reasons(self, node: int) -> list[Reason]:
+        matches = self.evidence.matches
+        rows = slice(*np.searchsorted(matches.nodes, [node, node + 1]))
+        weights = matches.emphasis() * matches.rarity
+        in_path = np.flatnonzero(matches.in_path[self.snapshot.file_of[node]])
+        for terms, wording in ((matches.terms[rows], "shares"), (in_path, "its path shares")):
+            words: list[str] = []
+            for term in terms[np.argsort(-weights[terms], kind="stable")]:
+                word = matches.keywords[term].text
+                if not any(word.lower() in other.lower() for other in words):
+                    words.append(word)
+            if words:
+                return [
+                    Reason(
+                        "text", f"{wording} the issue's words: {', '.join(words[:_WORDS_SHOWN])}"
+                    )
+                ]
+        return []

@@ -1,0 +1,131 @@
+"""The functions that a traceback passes through."""
+
+import re
+from collections.abc import Mapping
+
+from grepo_indexer.parsed import Kind
+from grepo_model.issue.tracebacks import Frame
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+
+_MOST_FRAMES = 400
+# …/site-packages/pkg/io.py and …/lib/python3.11/json/decoder.py give their whole import path.
+_INSTALLED = re.compile(r".*(?:(?:site|dist)-packages/(?:[^/]*\.egg/)?|/python\d[\d.]*/|/Lib/)(.*)")
+_CALLED = re.compile(r"(\w++)\(")
+
+
+class Tracebacks(Signal):
+    FEATURES = (
+        "frame",
+        "frame_innermost",
+        "frame_nearness",
+        "frame_outermost",
+        "frame_raised_here",
+        "frame_in_first_traceback",
+        "frame_in_last_traceback",
+        "frame_file",
+        "frame_class",
+        "frame_callee",
+    )
+    ANCHOR_WEIGHTS = {"frame": 1.5, "frame_nearness": 1.5, "frame_file": 0.7}
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        self._frames: dict[int, tuple[int, Frame]] = {}  # The nearest to the error, and how near.
+        tracebacks = evidence.query.issue.tracebacks
+        distinct = list(dict.fromkeys(frame for frames in tracebacks for frame in frames))
+        nodes = {frame: self._node_of(frame) for frame in distinct[-_MOST_FRAMES:]}
+        for number, frames in enumerate(tracebacks):
+            ours = [(node, frame) for frame in frames if (node := nodes.get(frame)) is not None]
+            for depth, (node, frame) in enumerate(reversed(ours)):
+                if node not in self._frames or depth < self._frames[node][0]:
+                    self._frames[node] = (depth, frame)
+                self.raise_to("frame_outermost", node, depth == len(ours) - 1)
+                self.raise_to("frame_raised_here", node, frame == frames[-1])
+                self.raise_to("frame_in_first_traceback", node, number == 0)
+                self.raise_to("frame_in_last_traceback", node, number == len(tracebacks) - 1)
+        for node, (depth, frame) in self._frames.items():
+            self._mark(node, frame, nearness=1 / (1 + depth))
+            self.raise_to("frame_innermost", node, depth == 0)
+        snapshot = self.snapshot
+        self.columns["frame_file"] = self.columns["frame_file"][snapshot.modules][snapshot.file_of]
+        self.columns["frame_class"] = self.columns["frame_class"][snapshot.parents]
+
+    def _mark(self, node: int, frame: Frame, nearness: float) -> None:
+        snapshot = self.snapshot
+        self.raise_to("frame", node, 1)
+        self.raise_to("frame_nearness", node, nearness)
+        self.raise_to("frame_file", snapshot.modules[snapshot.file_of[node]], nearness)
+        if snapshot.kinds[snapshot.parents[node]] == Kind.CLASS:
+            self.raise_to("frame_class", snapshot.parents[node], nearness)
+        called = _CALLED.findall(frame.code)
+        for callee in self.corpus.resolver.links(node).calls if called else ():
+            if not set(called).isdisjoint(snapshot.names[callee].split(".")):
+                self.raise_to("frame_callee", callee, nearness)
+
+    def _node_of(self, frame: Frame) -> int | None:
+        files, shared = self.corpus.files_ending_like(frame.path)
+        installed = _INSTALLED.match(frame.path)
+        if installed and shared < installed[1].count("/") + 1:
+            return None  # Another package's file of the same name.
+        for file in files:
+            whole = shared > min(self.snapshot.paths[file].count("/"), frame.path.count("/"))
+            if (
+                node := self._node_in(file, frame, surely_this_file=whole or shared > 1)
+            ) is not None:
+                return node
+        return None
+
+    def _node_in(self, file: int, frame: Frame, surely_this_file: bool) -> int | None:
+        """By name first: the reporter's line numbers may be those of another version."""
+        snapshot = self.snapshot
+        qualified = (frame.function or "").partition(".<locals>")[0]
+        if "." in qualified and (node := snapshot.lookup(file, qualified)) is not None:
+            return node
+        name = qualified.rpartition(".")[2]
+        found = [node for node in snapshot.named.get(name, ()) if snapshot.file_of[node] == file]
+        if not surely_this_file and (name.startswith("__") or name == "main"):
+            return None
+        if not found and surely_this_file:
+            if name == "<module>":
+                return int(snapshot.modules[file])
+            if not name or name.startswith("<"):
+                return snapshot.node_at(file, frame.line or 0)
+            scopes = enumerate(snapshot.files[file].scopes, int(snapshot.modules[file]))
+            found = [  # It may be nested in a function.
+                node
+                for node, scope in scopes
+                if self.corpus.functions[node] and name in scope.bindings
+            ]
+
+        def distance(node: int) -> int:
+            line = frame.line or 0
+            return min(
+                max(first - line, line - last, 0) for first, last in snapshot.scope(node).spans
+            )
+
+        return min(found, key=distance, default=None)
+
+    def reasons(self, node: int) -> list[Reason]:
+        if node not in self._frames:
+            return []
+        depth, frame = self._frames[node]
+        if depth:
+            text = f"{depth} {'frame' if depth == 1 else 'frames'} above the innermost"
+        elif self.columns["frame_raised_here"][node]:
+            text = "innermost frame"
+        else:
+            text = "innermost frame in this repository"
+        return [Reason("traceback", f"{text}, line {frame.line}" if frame.line else text)]
+
+    def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
+        if node not in self._frames:
+            return []
+        frame = self._frames[node][1]
+        reported = frame.line or 0
+        same = [
+            number for number, line in lines.items() if frame.code and line.strip() == frame.code
+        ]
+        if same:
+            return [min(same, key=lambda number: abs(number - reported))]
+        return [reported] if reported in lines else []

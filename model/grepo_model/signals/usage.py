@@ -1,0 +1,174 @@
+"""The issue's own code, resolved against the repository.
+
+With `from pkg import SVC` and `SVC().predict(x)`, the issue means `BaseSVC.predict`, which it
+never names. Imports, aliases, re-exports, constructors and inherited members lead there.
+"""
+
+import math
+from collections.abc import Iterator
+from textwrap import dedent
+
+from grepo_indexer.parsed import Kind
+from grepo_indexer.parsing.extract import parse
+from grepo_indexer.resolver import Sort, Value
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Occurrences
+from grepo_model.results import Reason
+from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.names import strength
+
+_LONGEST_SNIPPET = 20_000
+_MOST_MEANINGS = 3
+_MOST_CLASSES = 12
+_LONGEST_ALIAS_CHAIN = 4
+_IN_CODE = 0.5
+
+
+class Usage(Signal):
+    FEATURES = (
+        "used",
+        "used_in_code",
+        "used_last",
+        "used_constructor",
+        "used_member",
+        "used_class",
+        "used_ancestor",
+        "used_file",
+    )
+    ANCHOR_WEIGHTS = {
+        "used": 1.0,
+        "used_member": 0.7,
+        "used_constructor": 0.7,
+        "used_ancestor": 0.5,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        self._resolver = self.corpus.resolver
+        self._found: dict[int, tuple[float, str]] = {}
+        self._classes: dict[int, float] = {}
+        self._bindings: dict[str, str] = {}
+        self._stars: list[str] = []
+        calls = self._read_code()
+        for number, chain in enumerate(calls):
+            for node in self._follow(chain, _IN_CODE):
+                self.raise_to("used_in_code", node, 1)
+                self.raise_to("used_last", node, 1 / (len(calls) - number))
+        entities = [(entity, strength(entity)) for entity in evidence.query.entities]
+        for entity, weight in entities:
+            if weight >= _IN_CODE:
+                list(self._follow(entity.text, weight))
+        self._mark_classes(entities)
+        snapshot, columns = self.snapshot, self.columns
+        columns["used_file"] = columns["used_file"][snapshot.modules][snapshot.file_of]
+        for column in ("used_class", "used_ancestor"):
+            columns[column] += columns[column][snapshot.parents] * self.corpus.functions
+
+    def _read_code(self) -> list[str]:
+        """Takes the names that the code blocks bind, and returns what they call."""
+        blocks = map(dedent, self.evidence.query.issue.code_blocks)
+        code = "\n".join(blocks)[:_LONGEST_SNIPPET]
+        if not code:
+            return []
+        parsed = parse(code.encode(errors="replace"))
+        for name, scope in zip(parsed.names, parsed.scopes, strict=True):
+            self._stars += scope.stars
+            if scope.bases:  # The issue's own class stands for its base.
+                self._bindings.setdefault(name, scope.bases[0])
+            for bound, value in scope.bindings.items():
+                if value and (value[0] != "@" or ":" in value):
+                    self._bindings.setdefault(bound, value)
+        scopes = [*parsed.scopes[1:], parsed.scopes[0]]
+        return [f"{callee}()" for scope in scopes for callee in scope.calls][-200:]
+
+    def _follow(self, chain: str, weight: float) -> Iterator[int]:
+        """Marks what a chain ends in, and yields those nodes."""
+        written = chain.removesuffix("()")
+        values = self._values(written, _LONGEST_ALIAS_CHAIN)
+        share = weight / math.sqrt(len(values) or 1)
+        for value in values:
+            if value.sort is Sort.MODULE:
+                if (file := self._resolver.imports.files.get(value.module)) is not None:
+                    self.raise_to("used_file", self.snapshot.modules[file], share)
+                continue
+            if value.sort is Sort.EXTERNAL:
+                continue
+            self.raise_to(
+                "used_file", self.snapshot.modules[self.snapshot.file_of[value.node]], share
+            )
+            if value.sort is not Sort.FUNCTION:
+                self._classes[value.node] = max(self._classes.get(value.node, 0), share)
+            if value.sort is Sort.INSTANCE and chain == written:
+                continue
+            for node in self._resolver.called(value):
+                is_constructor = value.sort is Sort.CLASS and node != value.node
+                self.raise_to("used_constructor" if is_constructor else "used", node, share)
+                self._note(node, share, f"the issue's {written} leads here")
+                yield node
+
+    def _values(self, chain: str, aliases: int) -> list[Value]:
+        resolver = self._resolver
+        first = chain.partition(".")[0].partition("(")[0]
+        steps = chain[len(first) :]
+        bound = self._bindings.get(first, "")
+        roots: list[Value | None]
+        if bound.startswith("@"):
+            dotted, _, imported = bound[1:].partition(":")
+            module = resolver.module(dotted)
+            if module is None and not dotted.startswith("."):
+                return []  # Another package.
+            roots = [resolver.attribute(module, imported) if imported else module]
+        elif bound and aliases:
+            roots = [*self._values(bound, aliases - 1)]
+        else:
+            roots = [resolver.attribute(resolver.module(star), first) for star in self._stars]
+            roots.append(resolver.module(first) if steps.startswith(".") else None)
+        if not any(roots):
+            roots = [*self._top_level(first)]
+        values = [value for root in roots if (value := resolver.follow(root, steps))]
+        if not values and steps.startswith(".") and first not in ("self", "?") and not bound:
+            return self._values(steps[1:], 0) if steps[1].isupper() else []  # `models.Q`
+        return list(dict.fromkeys(values))
+
+    def _top_level(self, name: str) -> list[Value]:
+        snapshot = self.snapshot
+        nodes = [node for node in snapshot.named.get(name, ()) if snapshot.names[node] == name]
+        return [self._resolver.value_of(node) for node in nodes if len(nodes) <= _MOST_MEANINGS]
+
+    def _mark_classes(self, entities: list[tuple[Occurrences, float]]) -> None:
+        """A class and a word, anywhere in the issue, may together name a member."""
+        snapshot = self.snapshot
+        for entity, weight in entities:
+            for name in entity.text.split(".")[:-1]:
+                for value in self._top_level(name) if weight >= _IN_CODE else ():
+                    if value.sort is Sort.CLASS:
+                        self._classes[value.node] = max(self._classes.get(value.node, 0), weight)
+        members: dict[str, float] = {}
+        for entity, weight in entities:
+            name = entity.text.rpartition(".")[2]
+            if name in snapshot.named and entity.counts[Part.TRACE] < sum(entity.counts):
+                members[name] = max(members.get(name, 0), weight)
+        for owner, weight in sorted(self._classes.items(), key=lambda item: -item[1])[
+            :_MOST_CLASSES
+        ]:
+            self.raise_to("used_class", owner, weight)
+            for distance, ancestor in enumerate(self._resolver.lineage(owner)[1:]):
+                self.raise_to("used_ancestor", ancestor, weight / math.sqrt(1 + distance))
+            for name, member_weight in members.items():
+                member = self._resolver.attribute(Value(Sort.CLASS, owner), name)
+                if member and member.sort is Sort.FUNCTION:
+                    share = math.sqrt(weight * member_weight)
+                    self.raise_to("used_member", member.node, share)
+                    if snapshot.kinds[owner] == Kind.CLASS and share >= _IN_CODE:
+                        self._note(
+                            member.node,
+                            share / 2,
+                            f"{snapshot.names[owner]}, in the issue, gets its {name} here",
+                        )
+
+    def _note(self, node: int, weight: float, text: str) -> None:
+        if node not in self._found or weight > self._found[node][0]:
+            self._found[node] = (weight, text)
+
+    def reasons(self, node: int) -> list[Reason]:
+        return [Reason("mention", self._found[node][1])] if node in self._found else []
