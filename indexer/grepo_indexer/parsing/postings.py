@@ -5,7 +5,8 @@ from tree_sitter import Node
 
 from grepo_indexer.arrays import Ints, Records, offsets, run_starts
 from grepo_indexer.parsed import POSTING, Field
-from grepo_indexer.parsing.syntax import Syntax, decorated
+from grepo_indexer.parsing.outline import decorated
+from grepo_indexer.parsing.syntax import Syntax
 from grepo_indexer.terms import Tokens, tokenize
 
 PROSE = int(Field.DOCSTRING | Field.COMMENT | Field.STRING)
@@ -27,10 +28,10 @@ def _field_spans(syntax: Syntax) -> dict[Field, list[tuple[int, int]]]:
     captures = syntax.captures
     names, signatures, decorators = [], [], []
     for definition in syntax.definitions:
+        names += definition.name_spans
         for node in definition.syntax:
             name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
             assert name is not None
-            names.append(name.byte_range)
             signatures.append((name.end_byte, body.start_byte if body else node.end_byte))
             decorators.append((decorated(node).start_byte, node.start_byte))
     callees = [node.child_by_field_name("attribute") or node for node in captures["callee"]]

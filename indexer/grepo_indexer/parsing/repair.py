@@ -1,89 +1,93 @@
-"""Keeps a syntax error inside the definition that holds it.
+"""Keeps a syntax error inside the statement that holds it.
 
-After an unclosed bracket or a conflict marker, tree-sitter can lose the rest of the file or
-nest it wrongly. Here the file is cut at each `def` and `class`, and the statements that do not
-parse are blanked. Every byte keeps its offset.
+After an unclosed bracket or quote, or a conflict marker, tree-sitter can lose the rest of the
+file. Here those are blanked, and the statements are found without a parser. Every byte keeps
+its offset.
 """
 
 import re
-from itertools import pairwise
+from typing import NamedTuple
 
-from tree_sitter import Parser, Tree
-
-# "    async def fetch", "@cache\nclass Reader"
-_HEADER = re.compile(
-    rb"^(?:[ \t]*@.*\n){0,20}(?P<indent>[ \t]*)"
-    rb"(?P<header>(?:(?:async[ \t]+)?def|class)[ \t]+[\w\x80-\xff]+)[ \t]*[(:\[\n]",
-    re.MULTILINE,
-)
+# "class Reader", "async def fetch"
+HEADER = re.compile(rb"(?:(?P<def>(?:async[ \t]+)?def)|class)[ \t]+(?P<name>[\w\x80-\xff]+)")
 _CONFLICT_MARKER = re.compile(rb"^(?:[<>|]{7}(?: .*)?|={7})$", re.MULTILINE)
-# Comments and strings, so that a `def` in a docstring is not taken for a definition.
 _TEXT = re.compile(
-    rb"""#.*|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+    rb"""(?P<comment>\#.*)
+    | (?P<long>\"\"\"|''') (?s:\\.?|(?!(?P=long)).)*+ (?P<closed>(?P=long))?
+    | (?P<short>["']) (?:\\(?s:.)|(?!(?P=short)).)*+ (?P=short)?""",
+    re.VERBOSE,
 )
+# The ends of `"""Half a docstring … def f():\n    """` and of `"""Half … query = """`.
+_BEFORE_OPENING = re.compile(rb"(?:\):\s+|[=(] ?)[bfru]{0,2}...\Z")
+# A word right after a closing quote shows that the quote was meant to open: `"""Reads a file.`
+_PROSE = re.compile(rb"(?!(?:if|else|in|is|not|and|or|for)\b)[A-Za-z]")
+_PUNCTUATION = re.compile(rb"[()\[\]{}]|\\?\n[ \t]*")
+_LINE = re.compile(rb"^\f*(?P<indent>[ \t]*)(?P<code>\S(?:.*\S)?)", re.MULTILINE)
 _BLANKS = bytes(c if c == ord("\n") else ord(" ") for c in range(256))
-_BODY_ATTEMPTS = 8
 
 
-def isolate_errors(source: bytes, tree: Tree, parser: Parser) -> bytes:
-    """Source of the same length, in which every definition can be found."""
-    code = _TEXT.sub(lambda text: _blank(text[0]), source)
-    headers = list(_HEADER.finditer(code))
-    if all(_is_intact(header, code, tree) for header in headers):
-        return source
-    source = _CONFLICT_MARKER.sub(lambda marker: _blank(marker[0]), source)
-    bounds = [0, *(header.start() for header in headers), len(source)]
-    pieces = []
-    for header, (start, end) in zip([None, *headers], pairwise(bounds), strict=True):
-        piece = source[start:end]
-        if header is None:
-            pieces.append(_longest_valid_start(piece, parser, b"") or _blank(piece))
+class Line(NamedTuple):
+    """A logical line: its brackets, strings and backslashes may run over several."""
+
+    indent: int
+    start: int
+    end: int
+
+
+def repair(source: bytes) -> tuple[bytes, list[Line]]:
+    """Source of the same length that is easier to parse, and its lines of code."""
+    source = _CONFLICT_MARKER.sub(lambda marker: marker[0].translate(_BLANKS), source)
+    source = _without_runaway_quotes(source)
+    code = bytearray(_TEXT.sub(_mask, source))
+    repaired = bytearray(source)
+    joined, unmatched = _match_brackets(bytes(code))
+    for at in joined:
+        code[at] = ord(" ")
+    for at in unmatched:
+        repaired[at] = ord(" ")
+    return bytes(repaired), [
+        Line(len(line["indent"].expandtabs()), *line.span("code")) for line in _LINE.finditer(code)
+    ]
+
+
+def _without_runaway_quotes(source: bytes) -> bytes:
+    """Blanks the triple quote that was never closed, which turns the code after it inside out."""
+    strings = [text for text in _TEXT.finditer(source) if text["long"]]
+    for count, string in enumerate(strings):
+        if not string["closed"] or _PROSE.match(source, string.end()):
+            earlier = (text for text in strings[:count] if _BEFORE_OPENING.search(text[0][-80:]))
+            start = next(earlier, string).start()
+            return source[:start] + b"   " + source[start + 3 :]
+    return source
+
+
+def _mask(text: re.Match[bytes]) -> bytes:
+    """Hides a comment or a string, so that a `def` in a docstring is no definition."""
+    return (b" " if text["comment"] else b"'") * len(text[0])
+
+
+def _match_brackets(code: bytes) -> tuple[list[int], list[int]]:
+    """The line ends that do not end a statement, and the brackets that have no partner."""
+    joined: list[int] = []
+    unmatched: list[int] = []
+    ends: list[int] = []
+    opened: list[tuple[int, int]] = []  # A bracket, and how many line ends came before it.
+    for mark in _PUNCTUATION.finditer(code):
+        at, first = mark.start(), mark[0][:1]
+        if first in b"([{":
+            opened.append((at, len(ends)))
+        elif first in b")]}":
+            if opened:
+                _, before = opened.pop()
+                joined += ends[before:]
+                del ends[before:]
+            else:
+                unmatched.append(at)
+        elif HEADER.match(code, mark.end()):  # No bracket stays open over a definition.
+            unmatched += [bracket for bracket, _ in opened]
+            opened.clear()
+        elif first == b"\\":
+            joined.append(at + 1)
         else:
-            opening = b"if 1:\n" if header["indent"] else b""
-            pieces.append(_longest_valid_start(piece, parser, opening) or _stub(piece, header))
-    return b"".join(pieces)
-
-
-def _is_intact(header: re.Match[bytes], code: bytes, tree: Tree) -> bool:
-    """Whether tree-sitter found this definition, and ended it before the next one beside it."""
-    node = tree.root_node.named_descendant_for_byte_range(*header.span("header"))
-    if node is None or node.type not in ("function_definition", "class_definition"):
-        return False
-    inner = _HEADER.finditer(code, header.end(), node.end_byte)
-    return all(len(other["indent"]) > len(header["indent"]) for other in inner)
-
-
-def _longest_valid_start(piece: bytes, parser: Parser, opening: bytes) -> bytes | None:
-    """The piece, blanked from the first line that does not parse."""
-    end = len(piece)
-    for _ in range(_BODY_ATTEMPTS):
-        node = parser.parse(opening + piece[:end]).root_node
-        if not node.has_error:
-            return _pad(piece, end) if b":" in piece[:end] or end == len(piece) else None
-        while broken := next((child for child in node.children if child.has_error), None):
-            node = broken
-        error = min(node.start_byte - len(opening), len(piece[:end].rstrip()))
-        end = piece.rfind(b"\n", 0, max(error, 0))
-        if end <= 0:
-            break
-    return None
-
-
-def _stub(piece: bytes, header: re.Match[bytes]) -> bytes:
-    """A definition with an empty body, for a piece of which nothing parses."""
-    start = header.start("indent") - header.start()
-    stub = (
-        header["indent"] + header["header"] + (b":" if b"class" in header["header"][:5] else b"():")
-    )
-    end = start + len(stub)
-    if b"\n" in piece[start:end] or end > len(piece):
-        return _blank(piece)
-    return _pad(_blank(piece[:start]) + stub + piece[end:], end)
-
-
-def _pad(piece: bytes, end: int) -> bytes:
-    return piece[:end] + _blank(piece[end:])
-
-
-def _blank(text: bytes) -> bytes:
-    return text.translate(_BLANKS)
+            ends.append(at)
+    return joined, unmatched + [bracket for bracket, _ in opened]

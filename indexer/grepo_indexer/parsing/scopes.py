@@ -9,7 +9,8 @@ import numpy as np
 from tree_sitter import Node
 
 from grepo_indexer.parsed import Kind, Scope, Trait
-from grepo_indexer.parsing.syntax import Definition, Syntax, decorated
+from grepo_indexer.parsing.outline import decorated
+from grepo_indexer.parsing.syntax import Definition, Syntax
 
 _LONGEST_CHAIN = 8
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.\w+)*")

@@ -1,6 +1,5 @@
 """One tree-sitter pass, and the definitions that it finds."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -10,7 +9,8 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from grepo_indexer.arrays import Ints
 from grepo_indexer.parsed import Kind
-from grepo_indexer.parsing.repair import isolate_errors
+from grepo_indexer.parsing.outline import Block, blocks_by_indent, blocks_by_tree
+from grepo_indexer.parsing.repair import repair
 
 _PYTHON = Language(tree_sitter_python.language())
 _QUERY = Query(
@@ -36,7 +36,6 @@ _QUERY = Query(
     [(import_statement) (import_from_statement)] @import
     """,
 )
-_NAME = re.compile(r"\w+")
 
 
 @dataclass(slots=True)
@@ -48,6 +47,7 @@ class Definition:
     parent: int
     syntax: list[Node] = field(default_factory=list)
     spans: list[tuple[int, int]] = field(default_factory=list)  # Bytes, decorators included.
+    name_spans: list[tuple[int, int]] = field(default_factory=list)
 
 
 class Syntax:
@@ -58,15 +58,20 @@ class Syntax:
         parser = Parser(_PYTHON)
         tree = parser.parse(source)
         self.clean = not tree.root_node.has_error
-        if not self.clean and (repaired := isolate_errors(source, tree, parser)) is not source:
-            self.source, tree = repaired, parser.parse(repaired)
+        if not self.clean:
+            self.source, lines = repair(source)
+            if self.source != source:
+                tree = parser.parse(self.source)
         self.captures: dict[str, list[Node]] = defaultdict(list)
         for name, nodes in QueryCursor(_QUERY).captures(tree.root_node).items():
             self.captures[name] = sorted(nodes, key=lambda node: node.start_byte)
         self.definitions = [Definition("", Kind.MODULE, 0, spans=[(0, len(source))])]
         self.nested: list[Node] = []  # Definitions inside functions, which are not nodes.
         self.owners = np.zeros(len(source) + 1, np.int32)
-        self._find_definitions()
+        found = self.captures["definition"]
+        self._find_definitions(
+            blocks_by_tree(found) if self.clean else blocks_by_indent(self.source, lines, found)
+        )
 
     def text(self, node: Node | None) -> str:
         if node is None:
@@ -80,45 +85,26 @@ class Syntax:
         nodes = self.captures[capture]
         return list(zip(self.owners_of(nodes).tolist(), nodes, strict=True))
 
-    def _find_definitions(self) -> None:
+    def _find_definitions(self, blocks: list[Block]) -> None:
         positions: dict[str, int] = {}
         enclosing = [(len(self.source) + 1, 0, Kind.MODULE)]
-        for node in self.captures["definition"]:
-            while enclosing[-1][0] <= node.start_byte:
+        for block in blocks:
+            while enclosing[-1][0] <= block.name[0]:
                 enclosing.pop()
             _, parent, parent_kind = enclosing[-1]
-            name = self.text(node.child_by_field_name("name"))
-            if parent_kind is Kind.FUNCTION or not _NAME.fullmatch(name):
-                self.nested.append(node)
+            name = self.source[slice(*block.name)].decode(errors="replace")
+            if parent_kind is Kind.FUNCTION or not name.isidentifier():
+                if block.node:
+                    self.nested.append(block.node)
                 continue
-            kind = Kind.CLASS if node.type == "class_definition" else Kind.FUNCTION
             name = f"{self.definitions[parent].name}.{name}" if parent else name
             position = positions.setdefault(name, len(self.definitions))
             if position == len(self.definitions):
-                self.definitions.append(Definition(name, kind, parent))
-            start, end = decorated(node).start_byte, _end_of_code(node)
-            self.definitions[position].syntax.append(node)
-            self.definitions[position].spans.append((start, end))
-            self.owners[start:end] = position
-            enclosing.append((node.end_byte, position, kind))
-
-
-def decorated(definition: Node) -> Node:
-    """The definition with its decorators."""
-    previous = definition.prev_named_sibling
-    if previous is not None and previous.type in ("decorator", "comment"):
-        parent = definition.parent
-        if parent is not None and parent.type == "decorated_definition":
-            return parent
-    return definition
-
-
-def _end_of_code(node: Node) -> int:
-    """Where a definition's last statement ends. Tree-sitter includes comments after it."""
-    while code := [child for child in node.children if child.type != "comment"]:
-        node = code[-1]
-        if node.type != "block" and not node.type.endswith(
-            ("_statement", "_clause", "_definition")
-        ):
-            break
-    return node.end_byte
+                self.definitions.append(Definition(name, block.kind, parent))
+            definition = self.definitions[position]
+            if block.node:
+                definition.syntax.append(block.node)
+            definition.name_spans.append(block.name)
+            definition.spans.append((block.start, block.end))
+            self.owners[block.start : block.end] = position
+            enclosing.append((block.end, position, block.kind))
