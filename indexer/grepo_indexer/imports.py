@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from posixpath import dirname, join
+from posixpath import basename, dirname, join
 
 _SOURCE_ROOTS = ("", "src", "lib")
 
@@ -12,7 +12,9 @@ class Imports:
     """A module is named by its path without `.py` or `/__init__.py`: `src/pkg/io`."""
 
     def __init__(self, paths: list[str]) -> None:
-        self.of_file = [path.removesuffix(".py").removesuffix("/__init__") for path in paths]
+        self.of_file = [
+            f"/{path}".removesuffix(".py").removesuffix("/__init__")[1:] for path in paths
+        ]
         # A package comes later in path order than a file of its name, and wins, as in Python.
         self.files = {module: file for file, module in enumerate(self.of_file)}
         self._paths = paths
@@ -21,7 +23,7 @@ class Imports:
         self._top_packages = defaultdict(list)
         for package in sorted(self._packages, key=lambda package: (package.count("/"), package)):
             if dirname(package) not in self._packages:
-                self._top_packages[package.rpartition("/")[2]].append(package)
+                self._top_packages[basename(package)].append(package)
 
     def submodule(self, module: str, name: str) -> str | None:
         path = f"{module}/{name}" if module else name
@@ -50,10 +52,15 @@ class Imports:
                 return join(root, name)
         if name in sys.stdlib_module_names:
             return None
-        if name in self._top_packages:
-            return self._top_packages[name][0]
-        found = (self.submodule(root, name) for root in _SOURCE_ROOTS)
-        return next(filter(None, found), None)
+        usual = [join(root, name) for root in _SOURCE_ROOTS]
+        # The last two are namespace packages, which Python also tries last.
+        found = (
+            *(module for module in usual if module in self.files),
+            *self._top_packages.get(name, ()),
+            *(module for module in usual if module in self._folders),
+            *(up for up in _ancestors(folder) if basename(up) == name and dirname(up) in nearby),
+        )
+        return found[0] if found else None
 
 
 def _ancestors(folder: str) -> Iterator[str]:

@@ -4,17 +4,15 @@ It works on demand, so a query pays only for the nodes that it looks at. An answ
 depends on what was asked before.
 """
 
-from collections.abc import Callable
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from grepo_indexer.imports import Imports
+from grepo_indexer.memo import Memo
 from grepo_indexer.parsed import Kind, Trait
 from grepo_indexer.snapshot import Snapshot
 
-_DEEPEST = 60
 _CONSTRUCTORS = ("__init__", "__new__")
-_T = TypeVar("_T")
 
 
 class Sort(Enum):
@@ -51,12 +49,9 @@ class Resolver:
         self._parents: list[int] = snapshot.parents.tolist()
         self._file_of: list[int] = snapshot.file_of.tolist()
         self._modules: list[int] = snapshot.modules.tolist()
-        self._values: dict[tuple[int, str], Value | None] = {}
-        self._orders: dict[tuple[int, str], tuple[int, ...]] = {}
+        self._memo = Memo()
         self._links: dict[int, Links] = {}
         self._stars: dict[int, list[int]] = {}
-        self._active: set[tuple[int, str]] = set()
-        self._cycles = 0
 
     def links(self, node: int) -> Links:
         if node not in self._links:
@@ -100,9 +95,7 @@ class Resolver:
         return [value.node, *entered] if value.sort is Sort.CLASS else entered
 
     def bases(self, node: int) -> list[int]:
-        found = (
-            self.evaluate(self._parents[node], base) for base in self.snapshot.scope(node).bases
-        )
+        found = (self._base(node, base) for base in self.snapshot.scope(node).bases)
         return [
             base.node for base in found if base and base.sort is Sort.CLASS and base.node != node
         ]
@@ -114,7 +107,7 @@ class Resolver:
             inherited = [up for base in self.bases(node) for up in self.lineage(base) if up != node]
             return node, *reversed(dict.fromkeys(reversed(inherited)))
 
-        return self._remember(self._orders, (node, "@lineage"), linearize, (node,))
+        return self._memo.answer((node, "@lineage"), linearize, (node,))
 
     def overridden(self, node: int) -> int | None:
         """The method of a base class that this one replaces."""
@@ -162,6 +155,15 @@ class Resolver:
     def value_of(self, node: int) -> Value:
         return Value(Sort.CLASS if self._kinds[node] == Kind.CLASS else Sort.FUNCTION, node)
 
+    def _base(self, node: int, base: str) -> Value | None:
+        around = self._parents[node]
+        if base != self.snapshot.names[node].rpartition(".")[2]:
+            return self.evaluate(around, base)
+        # In `class Reader(Reader)`, the base is what the name meant before.
+        if self._kinds[around] != Kind.MODULE:
+            return self._global(self._file_of[node], base)
+        return self._binding(around, base)
+
     def _submodule(self, module: str, name: str) -> Value | None:
         found = self.imports.submodule(module, name)
         return None if found is None else Value(Sort.MODULE, module=found)
@@ -181,8 +183,8 @@ class Resolver:
         if value.sort is not Sort.FUNCTION:
             return None
         returns = self.snapshot.scope(value.node).returns
-        return self._remember(
-            self._values, (value.node, "@result"), lambda: self.evaluate(value.node, returns), None
+        return self._memo.answer(
+            (value.node, "@result"), lambda: self.evaluate(value.node, returns), None
         )
 
     def _name(self, node: int, name: str) -> Value | None:
@@ -202,12 +204,13 @@ class Resolver:
         return None
 
     def _star_sources(self, file: int) -> list[int]:
-        """A file, and those whose names it takes by `import *`, nearest first."""
+        """A file, and those whose names it takes by `import *`, nearest and latest first."""
         if file not in self._stars:
             sources = [file]
             for source in sources:
-                for star in self.snapshot.files[source].scopes[0].stars:
-                    found = self.imports.files.get(self.imports.find(star, source) or "")
+                for star in reversed(self.snapshot.files[source].scopes[0].stars):
+                    module = self.imports.find(star, source)
+                    found = None if module is None else self.imports.files.get(module)
                     if found is not None and found not in sources:
                         sources.append(found)
             self._stars[file] = sources
@@ -220,12 +223,14 @@ class Resolver:
         owner = parsed.names[node - module]
         if name and (defined := parsed.positions.get(f"{owner}.{name}" if owner else name)):
             return self.value_of(module + defined)
-        bound = parsed.scopes[node - module].bindings.get(name)
+        return self._binding(node, name)
+
+    def _binding(self, node: int, name: str) -> Value | None:
+        file = self._file_of[node]
+        bound = self.snapshot.files[file].scopes[node - self._modules[file]].bindings.get(name)
         if not bound:
             return None
-        return self._remember(
-            self._values, (node, name), lambda: self._bound(node, name, bound), None
-        )
+        return self._memo.answer((node, name), lambda: self._bound(node, name, bound), None)
 
     def _bound(self, node: int, name: str, bound: str) -> Value | None:
         file = self._file_of[node]
@@ -242,22 +247,3 @@ class Resolver:
         if module.module == self.imports.of_file[file]:  # `from . import io` in `__init__.py`
             return self._submodule(module.module, imported)
         return self.attribute(module, imported)
-
-    def _remember(
-        self, memo: dict[tuple[int, str], _T], key: tuple[int, str], find: Callable[[], _T], cut: _T
-    ) -> _T:
-        """Memoizes `find`, unless it met a cycle: then its answer depends on where it began."""
-        if key in memo:
-            return memo[key]
-        if key in self._active or len(self._active) > _DEEPEST:
-            self._cycles += 1
-            return cut
-        cycles = self._cycles
-        self._active.add(key)
-        try:
-            found = find()
-        finally:
-            self._active.discard(key)
-        if self._cycles == cycles:
-            memo[key] = found
-        return found
