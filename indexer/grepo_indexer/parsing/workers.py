@@ -55,9 +55,10 @@ def parse_all(
             idle.put(worker)
 
     with ExitStack() as stack:
-        stack.enter_context(suppress(BrokenPipeError))
         for _ in range(workers):
-            idle.put(stack.enter_context(_start_worker()))
+            worker = _start_worker()
+            stack.callback(_stop_worker, worker)
+            idle.put(worker)
         threads = ThreadPoolExecutor(workers)
         stack.callback(threads.shutdown, cancel_futures=True)
         pending: deque[tuple[str, Future[ParsedFile]]] = deque()
@@ -77,6 +78,12 @@ def _start_worker() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
+
+
+def _stop_worker(worker: subprocess.Popen[bytes]) -> None:
+    # Closing the input of a dead worker fails, which must not hide the error that reports it.
+    with suppress(BrokenPipeError), worker:
+        pass
 
 
 def _serve() -> None:
