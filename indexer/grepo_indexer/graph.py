@@ -4,6 +4,7 @@ A ranking needs only the edges near its anchors, and asks the resolver for those
 about all of the code, such as every caller of a function, are answered from here.
 """
 
+import hashlib
 import os
 from enum import StrEnum
 from posixpath import dirname
@@ -15,7 +16,7 @@ from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.store import PARSER, EdgeRow, NodeRow, Store
 
 # Raise the number when the resolver gives other edges for the same files.
-_RESOLVER = f"1 {PARSER}"
+_RESOLVER = f"2 {PARSER}"
 
 
 class Edge(StrEnum):
@@ -31,14 +32,16 @@ class Graph:
     def __init__(self, store: Store, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._store = store
-        self._key = f"{snapshot.key} {_RESOLVER}"
+        self._files = [*snapshot.listing.other_files(), *sorted(snapshot.skipped)]
+        digest = hashlib.blake2b(os.fsencode("\0".join(self._files)), digest_size=16)
+        self._key = f"{snapshot.key} {digest.hexdigest()} {_RESOLVER}"
 
     def is_stored(self) -> bool:
         return self._store.has_graph(self._key)
 
     def build(self, progress: Progress) -> None:
         if not self.is_stored():
-            nodes, edges = _tree(self.snapshot)
+            nodes, edges = _tree(self.snapshot, self._files)
             self._store.add_graph(self._key, nodes, edges + _uses(self.snapshot, progress))
 
     def targets(self, node: int, edge: Edge) -> list[int]:
@@ -51,7 +54,7 @@ class Graph:
         return self._store.edge_counts(self._key)
 
 
-def _tree(snapshot: Snapshot) -> tuple[list[NodeRow], list[EdgeRow]]:
+def _tree(snapshot: Snapshot, others: list[str]) -> tuple[list[NodeRow], list[EdgeRow]]:
     """Every node, and the edge from the one that contains it."""
     nodes: list[NodeRow] = []
     edges: list[EdgeRow] = []
@@ -67,9 +70,7 @@ def _tree(snapshot: Snapshot) -> tuple[list[NodeRow], list[EdgeRow]]:
 
     directories = {"": add("directory", "")}
     files = list(zip(snapshot.paths, snapshot.modules.tolist(), strict=True))
-    files += [
-        (path, add("file", path)) for path in (*snapshot.listing.other_paths, *snapshot.skipped)
-    ]
+    files += [(path, add("file", path)) for path in others]
     for path, child in files:
         while (folder := dirname(path)) not in directories:
             directories[folder] = add("directory", folder)

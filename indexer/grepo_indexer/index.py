@@ -111,7 +111,7 @@ class Index:
             place = repository.root if at is None else f"{repository.root} at {at}"
             raise InputError(f"no Python files in {place}: choose a repository with Python code")
         others = tuple(path for path in paths if not _is_python(path))
-        return Listing(commit, in_worktree, blobs, others)
+        return Listing(commit, in_worktree, blobs, others, repository.root if in_worktree else None)
 
     def _identify(self, paths: list[str]) -> dict[str, str]:
         """The blob of each working-tree file. Only those whose stamp has changed are read."""

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from grepo_indexer.errors import GrepoError, InputError
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Reading must neither start a program that the repository names nor fetch from a remote.
 _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+# What can be passed to git as one argument, and is neither an option nor an exclusion (`^main`).
+_REVISION = re.compile(r"(?![-^])[^\0\ud800-\udfff]{1,4096}")
 
 
 def _environment() -> dict[str, str]:
@@ -41,27 +43,42 @@ def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 class BlobReader:
     """Streams blobs from one `git cat-file` process."""
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin
-        assert process.stdout
-        self._requests, self._replies = process.stdin, process.stdout
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._process: subprocess.Popen[bytes] | None = None
 
     def read(self, blob: str, limit: int) -> bytes | None:
         """The blob's first `limit` bytes, or None if this clone lacks it."""
-        try:
-            self._requests.write(blob.encode() + b"\n")
-            self._requests.flush()
-        except OSError:  # Git exits when a partial clone cannot fetch a blob.
+        process = self._process = self._process or subprocess.Popen(
+            [*_GIT, "-C", str(self._root), "cat-file", "--batch"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_environment(),
+        )
+        assert process.stdin
+        assert process.stdout
+        with suppress(OSError):
+            process.stdin.write(blob.encode() + b"\n")
+            process.stdin.flush()
+        header = process.stdout.readline().split()
+        if header[1:] == [b"missing"]:
             return None
-        header = self._replies.readline().split()
-        if len(header) != 3:
-            return None
-        size = int(header[2])
-        data = self._replies.read(min(size, limit))
-        left = size - len(data) + 1
-        while left and (skipped := self._replies.read(min(left, 1 << 20))):
-            left -= len(skipped)
-        return data
+        if len(header) == 3:
+            size = int(header[2])
+            data = process.stdout.read(min(size, limit))
+            left = size - len(data) + 1
+            while left and (skipped := process.stdout.read(min(left, 1 << 20))):
+                left -= len(skipped)
+            if not left:
+                return data
+        self.close()  # Git exits when a partial clone cannot fetch a blob. The next may be there.
+        return None
+
+    def close(self) -> None:
+        if self._process is not None:
+            with suppress(BrokenPipeError), self._process:
+                self._process = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +92,10 @@ class Repository:
     @classmethod
     def find(cls, path: str | os.PathLike[str]) -> "Repository":
         """The repository around `path`, or the folder itself when there is none."""
-        folder = Path(os.path.realpath(os.path.expanduser(path)))
+        try:
+            folder = Path(os.path.realpath(os.path.expanduser(path)))
+        except ValueError:
+            raise InputError(f"{path!r} is not a path: name the repository's folder") from None
         if not os.path.isdir(folder):
             problem = "is not a folder" if os.path.exists(folder) else "does not exist"
             raise InputError(f"{os.fspath(path)} {problem}: name the repository's folder")
@@ -130,7 +150,7 @@ class Repository:
         return commit
 
     def _commit(self, revision: str) -> str | None:
-        if "\0" in revision or revision.startswith(("-", "^")):
+        if not _REVISION.fullmatch(revision):
             return None
         done = _run(self.root, "rev-parse", "--verify", "--quiet", revision + "^{commit}")
         return None if done.returncode else done.stdout.decode().strip()
@@ -141,16 +161,5 @@ class Repository:
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry[:3] == "100")
         return {path: header[12:] for header, path in entries}
 
-    @contextmanager
-    def blobs(self) -> Iterator[BlobReader]:
-        with (
-            suppress(BrokenPipeError),
-            subprocess.Popen(
-                [*_GIT, "-C", str(self.root), "cat-file", "--batch"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=_environment(),
-            ) as process,
-        ):
-            yield BlobReader(process)
+    def blobs(self) -> AbstractContextManager[BlobReader]:
+        return closing(BlobReader(self.root))

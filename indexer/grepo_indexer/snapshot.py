@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from grepo_indexer.arrays import Ints, Records, offsets
 from grepo_indexer.parsed import NODE, POSTING, Kind, ParsedFile, Scope
 from grepo_indexer.roles import role_of
+from grepo_indexer.worktree import stamp
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,13 @@ class Listing:
     in_worktree: bool
     blobs: dict[str, str]  # Of the Python files, by path.
     other_paths: tuple[str, ...]
+    root: Path | None = None  # Of a working tree.
+
+    def other_files(self) -> list[str]:
+        """Git also lists deleted files, links and submodules. Only the whole graph minds."""
+        if self.root is None:
+            return list(self.other_paths)
+        return [path for path in self.other_paths if stamp(f"{self.root}/{path}") is not None]
 
 
 class Snapshot:

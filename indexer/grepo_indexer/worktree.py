@@ -13,6 +13,7 @@ from grepo_indexer.repository import Repository
 _SETTLED_NS = 2_000_000_000
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
+_ENVIRONMENT_AT_ROOT = ("lib/python3.", "Lib/site-packages/")  # After `python -m venv .`
 
 
 def list_paths(repository: Repository) -> list[str]:
@@ -28,6 +29,8 @@ def list_paths(repository: Repository) -> list[str]:
         for path in paths
         if path.endswith("/" + mark)
     )
+    if "pyvenv.cfg" in paths:
+        environments += _ENVIRONMENT_AT_ROOT
     return sorted(path for path in paths if not path.startswith(environments))
 
 
