@@ -39,8 +39,11 @@ def main() -> NoReturn:
 
 
 def _explain_usage(error: click.UsageError) -> str:
-    if isinstance(error, click.NoSuchOption) and any(map(str.isspace, error.option_name)):
-        return "text that starts with a dash is read as an option: put `--` before it"
+    if isinstance(error, click.NoSuchOption):
+        if error.option_name == "--repo":
+            return "--repo belongs to a command: write it after the command's name"
+        if any(typed.startswith(error.option_name) and " " in typed for typed in sys.argv[1:]):
+            return "text that starts with a dash is read as an option: put `--` before it"
     cause = shorten(error.format_message(), _LONGEST_USAGE_ERROR, placeholder=" ...")
     command = error.ctx.command_path if error.ctx else "grepo COMMAND"
     return f"{cause} See `{command} --help`."

@@ -24,7 +24,7 @@ _LABEL_WIDTH = len("Syntax errors")
 def localization(found: Localization, repository: Repository, at: str | None) -> Iterator[str]:
     yield from _revision(found.commit, at)
     if not found.results:
-        yield "No function matches: add a traceback, an error message or a name from the code."
+        yield "No results."
     width = len(str(len(found.results)))
     for result in found.results:
         line = result.focus_lines[0] if result.focus_lines else result.start_line

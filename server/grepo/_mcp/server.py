@@ -2,13 +2,13 @@
 
 import json
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import anyio.from_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, create_model
 
 from grepo import __version__
 from grepo._mcp.workspace import Workspace
@@ -33,6 +33,8 @@ def _as_list(given: object) -> object:
 
 
 _Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+# Given the dataclass itself, the SDK takes its slots for defaults and publishes no schema.
+_LOCALIZATION = create_model("Localization", **get_type_hints(Localization))
 
 
 def serve(folder: str) -> None:
@@ -69,7 +71,7 @@ def build_server(workspace: Workspace) -> MCPServer:
         entities: Annotated[
             _Strings, Field(description="Functions, classes or files that you suspect, by name.")
         ] = (),
-    ) -> Annotated[CallToolResult, Localization]:
+    ) -> Annotated[CallToolResult, _LOCALIZATION]:
         try:
             request = Request(
                 issue,
