@@ -1,0 +1,62 @@
+"""Every command, option, argument and field stands in its page of the manual."""
+
+import asyncio
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+import grepo
+from grepo._cli.commands import grepo as cli
+from grepo._mcp.server import build_server
+from grepo._mcp.workspace import Workspace
+from grepo._status import Status
+from grepo._symbols import Symbol
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def section(page, heading):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    sections = dict(re.findall(r"^## `?(.+?)`?\n(.*?)(?=^## |\Z)", text, re.M | re.S))
+    assert heading in sections, f"docs/{page} has no section on {heading}"
+    return sections[heading]
+
+
+def missing(names, text):
+    return [name for name in names if not re.search(rf"`{re.escape(name)}[ `]", text)]
+
+
+def fields(shape):
+    return [field.name for field in dataclasses.fields(shape)]
+
+
+@pytest.mark.parametrize("name", cli.commands)
+def test_commands_and_their_options(name):
+    options = [option for option in cli.commands[name].params if isinstance(option, click.Option)]
+    text = section("cli.md", f"grepo {name}") + section("cli.md", "Every command")
+
+    assert missing([flag for option in options for flag in option.opts], text) == []
+    assert [option.name for option in options if not option.help] == []
+
+
+@pytest.mark.parametrize(("name", "shape"), [("status", Status), ("show", Symbol)])
+def test_json_fields(name, shape):
+    assert missing(fields(shape), section("cli.md", f"grepo {name}")) == []
+
+
+def test_tools_and_their_arguments(tmp_path):
+    for tool in asyncio.run(build_server(Workspace(str(tmp_path))).list_tools()):
+        assert missing(tool.input_schema["properties"], section("mcp.md", tool.name)) == []
+
+
+def test_the_python_api():
+    public = [getattr(grepo, name) for name in grepo.__all__]
+    names = [name for shape in public if dataclasses.is_dataclass(shape) for name in fields(shape)]
+    _, *arguments = inspect.signature(grepo.Localizer.localize).parameters
+    text = (DOCS / "python-api.md").read_text(encoding="utf-8")
+
+    assert missing([*grepo.__all__, *names, *arguments], text) == []

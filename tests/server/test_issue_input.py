@@ -1,0 +1,48 @@
+"""The ways to hand an issue to `grepo localize`."""
+
+import pytest
+
+from grepo import Localizer
+
+
+@pytest.fixture
+def expected(shop, crash):
+    with Localizer(shop.path) as localizer:
+        return localizer.localize(crash).to_dict()
+
+
+@pytest.mark.parametrize("arguments", [(), ("-",), ("--file", "-")])
+def test_standard_input(grepo, shop, crash, expected, arguments):
+    assert grepo.json("localize", *arguments, stdin=crash.encode(), cwd=shop.path) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(grepo, shop, crash, expected, tmp_path, encoding):
+    report = tmp_path / "report.txt"
+    report.write_text(crash, encoding=encoding, newline="\r\n")
+
+    assert grepo.json("localize", "--file", report, cwd=shop.path) == expected
+
+
+def test_a_text_is_the_title_of_a_file(grepo, shop, crash, expected, tmp_path):
+    title, body = crash.split("\n\n")
+    (tmp_path / "crash.log").write_text(body)
+
+    found = grepo.json("localize", title, "--file", tmp_path / "crash.log", cwd=shop.path)
+
+    assert found == expected
+
+
+def test_an_argument_that_is_not_utf8(grepo, shop, crash):
+    issue = f"{crash}\nSeen in the café"
+
+    found = grepo.json("localize", issue.encode("cp1252"), cwd=shop.path)
+
+    assert found == grepo.json("localize", issue, cwd=shop.path)
+
+
+def test_text_that_starts_with_a_dash(grepo, shop, crash):
+    assert grepo.refusal("localize", "--count=0 fails", cwd=shop.path) == (
+        "grepo: text that starts with a dash is read as an option: put `--` before it"
+    )
+    assert "unit_price" in grepo.text("localize", "--", f"--count 0: {crash}", cwd=shop.path)
