@@ -1,0 +1,18 @@
+"""The settings of a training run. The defaults make the bundled model."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    width: int = 64
+    layers: int = 2
+    heads: int = 4
+    match_width: int = 16
+    dropout: float = 0.2
+    epochs: int = 8
+    tasks_per_step: int = 8
+    learning_rate: float = 0.003
+    weight_decay: float = 0.05
+    title_only_weight: float = 0.5
+    seed: int = 0

@@ -1,0 +1,137 @@
+"""The `grepo-train` command. Torch is imported only by the subcommands that need it."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from grepo_indexer.errors import GrepoError, InputError
+from grepo_training.console import note, progress_bar, run
+from grepo_training.prepared import DEFAULT_BUDGET, Prepared, prepare
+from grepo_training.recipe import Recipe
+from grepo_training.repos import clone_missing
+from grepo_training.tasks import read_tasks
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_COUNT = click.IntRange(min=1)
+
+
+@click.group("grepo-train", context_settings={"help_option_names": ["-h", "--help"]})
+def command() -> None:
+    """Train a model from real issues and their fixes.
+
+    \b
+    Example:
+      grepo-train prepare --tasks train.jsonl.gz --repos repos --out prepared
+      grepo-train fit --data prepared --out run
+      grepo-train export --run run --out model.onnx
+    """
+
+
+@command.command("prepare")
+@click.option(
+    "--tasks", "tasks_file", type=_FILE, required=True, help="JSON Lines, gzipped or not."
+)
+@click.option(
+    "--repos", type=_FOLDER, required=True, help="Holds clones, at owner__name or owner/name."
+)
+@click.option("--out", type=_FOLDER, required=True, help="The folder for the prepared tasks.")
+@click.option(
+    "--budget",
+    type=_COUNT,
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    help="Functions per subgraph.",
+)
+@click.option("--clone", is_flag=True, help="Get missing repositories and commits from GitHub.")
+@click.option("--jobs", type=_COUNT, metavar="N", help="Processes. Default: one per core.")
+def prepare_command(
+    tasks_file: Path, repos: Path, out: Path, budget: int, clone: bool, jobs: int | None
+) -> None:
+    """Turn tasks into subgraphs with labels. Run it again to resume."""
+    tasks = read_tasks(tasks_file)
+    if not clone and not repos.is_dir():
+        raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
+    with progress_bar() as progress:
+        for name, problem in (clone_missing(repos, tasks, progress) if clone else {}).items():
+            note(f"{name}: {problem}")
+        failures = prepare(tasks, repos, out, budget=budget, jobs=jobs, progress=progress)
+    for task, failure in failures.items():
+        note(f"{task.instance_id}: {failure.reason}")
+    if len(failures) == len(tasks):
+        raise InputError("no task could be prepared: the lines above give each cause")
+    print(f"Prepared {len(tasks) - len(failures)} of {len(tasks)} tasks")
+
+
+@command.command("fit")
+@click.option("--data", type=_FOLDER, required=True, help="Prepared tasks to learn from.")
+@click.option("--out", type=_FOLDER, required=True, help="The folder for the run's checkpoint.")
+@click.option("--validation", type=_FOLDER, help="Prepared tasks to report on after each epoch.")
+@click.option("--init", type=_FILE, help="An exported model to train further.")
+@click.option(
+    "--epochs",
+    type=_COUNT,
+    default=Recipe().epochs,
+    show_default=True,
+    help="Passes over the tasks.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32),
+    default=Recipe().seed,
+    show_default=True,
+    help="Equal seeds give equal weights.",
+)
+def fit_command(
+    data: Path, out: Path, validation: Path | None, init: Path | None, epochs: int, seed: int
+) -> None:
+    """Train the network. Run it again to resume."""
+    training, held_out = Prepared.open(data), Prepared.open(validation) if validation else None
+    _require_train_extra()
+    from grepo_training.export import read_model
+    from grepo_training.fit import fit
+
+    def report(figures: dict[str, float]) -> None:
+        note(", ".join(f"{name} {value:.4g}" for name, value in figures.items()))
+
+    recipe, initial = read_model(init) if init else (Recipe(), None)
+    recipe = replace(recipe, epochs=epochs, seed=seed)
+    with progress_bar() as progress:
+        fit(
+            training,
+            recipe,
+            out,
+            validation=held_out,
+            initial=initial,
+            progress=progress,
+            report=report,
+        )
+    print(f"Trained for {epochs} epochs")
+
+
+@command.command("export")
+@click.option(
+    "--run", "run_folder", type=_FOLDER, required=True, help="The folder that `fit` wrote."
+)
+@click.option("--out", type=_FILE, required=True, help="The ONNX file to write.")
+def export_command(run_folder: Path, out: Path) -> None:
+    """Write a finished run as one model file."""
+    _require_train_extra()
+    from grepo_training.export import export
+
+    export(run_folder, out)
+    print(f"Exported {out.stat().st_size:,} bytes")
+
+
+def _require_train_extra() -> None:
+    for module in ("torch", "torch_geometric", "onnx", "onnxscript"):
+        if find_spec(module) is None:
+            raise GrepoError(
+                f"{module} is not installed: run `pip install '.[train]'` in a checkout"
+            )
+
+
+def main() -> None:
+    run(command)
