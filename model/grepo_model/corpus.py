@@ -51,6 +51,20 @@ class Corpus:
     def name_lengths(self) -> Floats:
         return self._per_node(self.snapshot.postings["fields"] & int(Field.NAME) > 0)
 
+    @cached_property
+    def popularity(self) -> Floats:
+        """How many nodes call something of each node's name, whatever it resolves to."""
+        snapshot = self.snapshot
+        fields = snapshot.postings["fields"]
+        called = np.sort(snapshot.posting_terms[fields & int(Field.CALL) > 0])
+        rows = np.flatnonzero(fields & int(Field.NAME))
+        terms = snapshot.posting_terms[rows]
+        callers = np.searchsorted(called, terms, "right") - np.searchsorted(called, terms)
+        # The whole of a name is its rarest term.
+        popularity = np.where(self.name_lengths > 0, np.inf, 0.0)
+        np.minimum.at(popularity, snapshot.posting_nodes[rows], callers.astype(np.float64))
+        return popularity
+
     def _per_node(self, values: Ints | Bools) -> Floats:
         totals = np.concatenate(([0], np.cumsum(values, dtype=np.int64)))
         return np.diff(totals[offsets(self.snapshot.nodes["postings"])]).astype(np.float64)

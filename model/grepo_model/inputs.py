@@ -12,19 +12,20 @@ from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.matches import Matches, rarity
-from grepo_model.signals import names, phrases, shape, spread, text, tracebacks, usage
+from grepo_model.signals import names, phrases, proximity, shape, spread, text, tracebacks, usage
 from grepo_model.signals.base import Evidence, Signal
 from grepo_model.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
 
-# In the order in which they run.
+# In the order in which they run. Of two reasons of one kind, the earlier is shown.
 SIGNALS: tuple[type[Signal], ...] = (
     tracebacks.Tracebacks,
     phrases.Phrases,
-    names.Names,
     usage.Usage,
+    names.Names,
     text.Text,
     shape.Shape,
     spread.Spread,
+    proximity.Proximity,
 )
 _TERM_PARTS = [part for part in Part if part is not Part.HINT]
 _COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
@@ -38,7 +39,7 @@ LAYOUT: dict[str, list[str]] = {
         *(f"{way.name}".lower() for way in Usage),
         *("rarity", "rarity_in_names", "rarity_in_subgraph", "share_in_code", "early", "weight"),
     ],
-    "matches": ["node", "term", "fields", "count", "count_in_code"],
+    "matches": ["node", "term", "fields", "count", "count_in_code", "holders_in_file"],
     "fields": [f"{field.name}".lower() for field in Field],
 }
 
@@ -97,6 +98,7 @@ def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
         matches.fields,
         matches.counts,
         matches.code_counts,
+        matches.holders_in_file,
     )
 
     total = matches.corpus.function_count

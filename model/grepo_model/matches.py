@@ -53,6 +53,16 @@ class Matches:
         self.holders: Floats = self.per_term(only_in_text) + functions_per_file @ self.in_path
         self.rarity: Floats = rarity(self.holders, corpus.function_count)
 
+    @cached_property
+    def cells(self) -> Ints:
+        """Each row's place in a table of files by keywords."""
+        return self.files * len(self.hashes) + self.terms
+
+    @cached_property
+    def holders_in_file(self) -> Ints:
+        """For each row, how many nodes of its file hold its keyword."""
+        return np.bincount(self.cells)[self.cells]
+
     def _by_file(self, terms: Ints, files: Ints) -> Floats:
         table = np.zeros((len(self.corpus.snapshot.files), len(self.hashes)), np.float32)
         rows, keywords = find(terms, self.hashes)

@@ -1,6 +1,7 @@
 """A model file: an ONNX network, and the metadata that says what it expects."""
 
 import json
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.errors import InputError
+from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.inputs import LAYOUT, NetworkInput
 
 BUNDLED_MODEL = Path(__file__).with_name("bundled.onnx")
@@ -18,6 +19,8 @@ METADATA_KEY = "grepo"
 
 class Network:
     def __init__(self, path: Path) -> None:
+        # By default, onnxruntime stores a device id and reports its use to its makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -48,7 +51,13 @@ class Network:
 
 def load_network(path: Path | None = None) -> Network:
     """The bundled model, or another. It is read again only when the file has changed."""
-    path = path or BUNDLED_MODEL
+    if path is None:
+        try:
+            return load_network(BUNDLED_MODEL)
+        except InputError as error:
+            raise GrepoError(
+                "the bundled model is missing or damaged: reinstall grepo-localizer"
+            ) from error
     try:
         status = path.stat()
     except OSError as error:

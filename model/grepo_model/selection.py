@@ -33,7 +33,8 @@ def eligible_functions(corpus: Corpus, root: Path, request: Request) -> Bools:
 
 def _relative(place: str, root: Path) -> str:
     """`./pkg`, `pkg/` and `/home/me/project/pkg` all give `pkg/`; the root gives ""."""
-    path = Path(os.path.realpath(place) if os.path.isabs(place) else os.path.normpath(place))
+    absolute = os.path.isabs(place) and "\0" not in place
+    path = Path(os.path.realpath(place) if absolute else os.path.normpath(place))
     if path.is_relative_to(root):
         path = path.relative_to(root)
     return "" if path == Path() else path.as_posix() + "/"

@@ -32,8 +32,6 @@ class Engine:
     def localize(self, request: Request, progress: Progress = silent) -> Localization:
         from grepo_model.pipeline import Pipeline
 
-        # By default, onnxruntime stores a device id and reports its use to its makers.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         with self._turn:
             if self._pipeline is None:
                 self._pipeline = Pipeline(self._index)

@@ -30,7 +30,7 @@ class TermMatching(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.in_issue = _mlp(len(LAYOUT["terms"]), 2 * width, width)
-        self.in_node = _mlp(_FIELDS + 2 + len(_SIZES), 2 * width, width)
+        self.in_node = _mlp(_FIELDS + 3 + len(_SIZES), 2 * width, width)
 
     def forward(self, nodes: Tensor, terms: Tensor, matches: Tensor) -> Tensor:
         node, term = matches[:, 0], matches[:, 1]
@@ -57,6 +57,8 @@ class Layer(nn.Module):
             add_self_loops=False,
         )
         self.update = _mlp(2 * width, width, width, recipe.dropout)
+        for parameter in self.update[-1].parameters():  # A layer starts by changing nothing.
+            nn.init.zeros_(parameter)
 
     def forward(self, states: Tensor, ends: Tensor, types: Tensor) -> Tensor:
         heard = self.attention(self.before_attention(states), ends, types)

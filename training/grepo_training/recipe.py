@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    width: int = 64
+    width: int = 48
     layers: int = 2
     heads: int = 4
     match_width: int = 16
     dropout: float = 0.2
-    epochs: int = 8
+    epochs: int = 6
     tasks_per_step: int = 8
     learning_rate: float = 0.003
-    weight_decay: float = 0.05
+    weight_decay: float = 2.0  # Strong, because a few thousand issues are soon memorized.
     title_only_weight: float = 0.5
     seed: int = 0

@@ -61,15 +61,17 @@ _PROMPT = re.compile(r"\s*+(?:>>>|\.\.\.:?|In ?\[\d*\]:)(?: |$)")
 _CODE = re.compile(
     r"\s*+(?:from [\w.]++ import |import [\w.]++(?: as \w++|,.*)?\s*+$|(?:async )?def \w++ ?\("
     r"|class \w++[(:]|@[\w.]++(?:\(|$)|(?:if|elif|for|while|with|try|else|except)\b.*:$|\$ \w"
-    r"|(?:return|raise|assert) [\w.]++(?:[(\[]|$)|[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
+    r"|(?<=\s)(?:return|yield|raise|assert) |[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
     r"|[\w.]++\((?:.*[),:])?\s*+$|[)\]}]++,?$)"
 )
 # "numpy==1.26.4", "- Python: 3.11.2 (main)", "scipy    1.11.0  py311_0", "- [x] I have searched"
 _BOILERPLATE = re.compile(
-    r"\W{0,6}[\w.\-]{1,40}(?: (?i:version)\W{0,4})?(?:==|\**: *+| ++)v?\d++\.\d[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
+    r"\W{0,6}[\w.\-]{1,40}(?: (?i:version)\W{0,4})?(?:==|\**: *+| ++)"
+    r"v?\d++\.\d[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
     r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by "
 )
-_SENTENCE_WORDS = 12
+_SETTING = re.compile(r"\d\.\d|: |(?i:version)|^\W*+(?:\S++\s*+){1,3}$")
+_SENTENCE_WORDS = 15
 
 
 def read_issue(text: str) -> Issue:
@@ -87,7 +89,7 @@ def read_issue(text: str) -> Issue:
             continue
         if not line.strip():
             continue
-        if not fenced and (opened := heading(line)) and (number or line[0] in "#*"):
+        if not fenced and len(raw) > 1 and (opened := heading(line, is_first=number == 0)):
             slot, from_template = opened
             if from_template:
                 continue
@@ -128,8 +130,9 @@ def _without_comments(text: str) -> str:
 
 
 def _is_boilerplate(line: str, slot: Slot) -> bool:
-    if slot is Slot.VERSION and (len(line.split()) < _SENTENCE_WORDS or ": " in line[:40]):
-        return not _PROMPT.match(line) or "version" in line
+    # Reporters often go on with their story under the last heading of a template.
+    if slot is Slot.VERSION and len(line.split()) < _SENTENCE_WORDS and _SETTING.search(line):
+        return not _CODE.match(_PROMPT.sub("", line)) or "version" in line
     return bool(_BOILERPLATE.match(line))
 
 

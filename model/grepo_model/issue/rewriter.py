@@ -20,7 +20,8 @@ _LONGEST_QUERY = 20_000
 
 # Reader.read, read(, size=, def read, Reader().read
 _NAME = re.compile(
-    r"(?<!\w)(?P<defined>(?:def|class) )?(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::)[^\W\d]\w*+){0,12})"
+    r"(?<!\w)(?P<defined>(?:def|class) )?"
+    r"(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::)[^\W\d]\w*+){0,12})"
     r"(?P<after>\(|=(?!=))?"
 )
 _CODE_LIKE = re.compile(r"[_.]|[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d")

@@ -20,7 +20,7 @@ _SLOTS = {
     Slot.EXPECTED: r"expect|desired",
     Slot.REPRODUCE: r"reproduc|\bsteps\b|\bexample|\bm[cv]{2}e\b|code sample|\brepro\b",
     Slot.ACTUAL: r"actual|happen|current behavio|observed|traceback|stack ?trace|\blogs?\b",
-    Slot.VERSION: r"version|environment|\bsystem\b|platform|\bos\b|install|backend$|pip (?:list|freeze)",
+    Slot.VERSION: r"version|environment|\bsystem\b|platform|\bos\b|install|backend$|pip freeze",
     Slot.SOLUTION: r"solution|\bfix\b|propos|suggest|pitch|alternative|workaround",
     Slot.REQUIRE: r"feature|motivation|use case|request|enhancement",
     Slot.DESCRIPTION: r"descri|summary|\bbug\b|problem|\bissue\b",
@@ -39,12 +39,16 @@ _PLAIN = re.compile(
     r"|(?:proposed|possible) (?:solution|fix)|additional (?:context|information)|motivation):?",
     re.IGNORECASE,
 )
+_NAMES_CODE = re.compile(r"`|\w[_.(]\w|[a-z][A-Z]")
 _LONGEST_HEADING = 100
 
 
-def heading(line: str) -> tuple[Slot, bool] | None:
-    """The slot that a line opens, and whether it is a template's line rather than the author's."""
-    text = line.strip()
+def heading(line: str, *, is_first: bool) -> tuple[Slot, bool] | None:
+    """The slot that a line opens, and whether it is a template's line rather than the author's.
+
+    A first line such as `# Bug in the reader` is the title, whatever its markup.
+    """
+    text = line.strip("#* \t") if is_first else line.strip()
     if len(text) > _LONGEST_HEADING:
         return None
     if marked := _MARKED.fullmatch(text):
@@ -52,4 +56,6 @@ def heading(line: str) -> tuple[Slot, bool] | None:
     elif not _PLAIN.fullmatch(text):
         return None
     slot = next((slot for slot, pattern in _PATTERNS.items() if pattern.search(text)), None)
-    return (slot, slot is Slot.VERSION or "`" not in text) if slot else (Slot.OTHERS, False)
+    if slot is None:
+        return Slot.OTHERS, False
+    return slot, slot is Slot.VERSION or not _NAMES_CODE.search(text)

@@ -16,8 +16,8 @@ _FRAMES = [
         rf"{_PATH}:(?P<line>\d{{1,7}}):? in {_FUNCTION}",
         # A warning, or pytest's long form: pkg/io.py:133: RuntimeWarning
         rf"{_PATH}:(?P<line>\d{{1,7}}):(?=\s*$| \w*(?:Warning|Error|Exception)\b)",
-        # IPython 7: ~/pkg/io.py in read(self)
-        rf"{_PATH} in {_FUNCTION}\(",
+        # IPython 7, and Colab with a link: ~/pkg/io.py in read(self)
+        rf"{_PATH}(?:\]\([^)]{{0,100}}\))? in {_FUNCTION}\(",
     )
 ]
 # The failing line in IPython and rich: "--> 133     return parse(text)"

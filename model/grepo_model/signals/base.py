@@ -29,7 +29,8 @@ class Signal:
     """A subclass fills `columns`, with a value for every node of the snapshot, when it is made."""
 
     FEATURES: ClassVar[tuple[str, ...]]
-    # What each column adds to the prior. Fitted as a linear ranker on the training tasks.
+    # What each column adds to the prior: rounded from a linear ranker's fit on the training
+    # tasks, with more for rare, direct evidence, which the network should always get to see.
     ANCHOR_WEIGHTS: ClassVar[Mapping[str, float]] = {}
 
     def __init__(self, evidence: Evidence) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -60,12 +61,12 @@ class Names(Signal):
         "file_named",
         "line_named",
     )
-    ANCHOR_WEIGHTS = {
+    ANCHOR_WEIGHTS: ClassVar = {
         "named": 0.7,
-        "named_alone": 1.5,
-        "named_with_owner": 1.0,
-        "class_named": 0.7,
-        "file_named": 1.5,
+        "named_alone": 0.6,
+        "named_with_owner": 0.8,
+        "class_named": 0.3,
+        "file_named": 1.0,
         "line_named": 2.0,
     }
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,7 +37,7 @@ _TRIPLES = {
     "phrase_in_docs": (_WRITTEN, Field.DOCSTRING | Field.COMMENT),
 }
 _MOST_HOLDERS = 5  # A string that more nodes hold is no reason.
-_WORD = re.compile(rb"[\w\x80-\xff]*")
+_WORD = re.compile(rb"[\w\x80-\xff]*(?:\(\)|[)\]])*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +53,11 @@ class _Hits:
 
 class Phrases(Signal):
     FEATURES = (*_PAIRS, *_TRIPLES, "message_length", "pasted_length")
-    ANCHOR_WEIGHTS = {
-        "pairs_title": 0.5,
+    ANCHOR_WEIGHTS: ClassVar = {
+        "pairs_title": 0.3,
         "pairs_prose": 0.5,
-        "message_anywhere": 1.0,
-        "pasted_code": 0.7,
+        "message_anywhere": 0.6,
+        "pasted_length": 0.9,
     }
 
     def __init__(self, evidence: Evidence) -> None:

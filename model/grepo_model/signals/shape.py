@@ -1,4 +1,6 @@
-"""What makes a function likely to be fixed, whatever the issue says; and what kind of issue it is."""
+"""What makes a function likely to be fixed whatever the issue says, and the issue's own shape."""
+
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,12 +29,20 @@ class Shape(Signal):
         "is_private",
         "is_auxiliary",
         "is_vendored",
+        "popularity",
+        "is_uncalled",
         "namesakes",
         "siblings",
         "file_size",
         "repository_size",
     )
-    ANCHOR_WEIGHTS = {"statements": 2.0, "is_auxiliary": -2.0, "is_vendored": -2.0, "is_stub": -1.0}
+    ANCHOR_WEIGHTS: ClassVar = {
+        "statements": 1.5,
+        "calls": 0.9,
+        "is_stub": -0.9,
+        "is_auxiliary": -1.5,
+        "is_vendored": -1.5,
+    }
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
@@ -59,6 +69,8 @@ class Shape(Signal):
         ]
         columns["is_private"][:] = np.array([name[:1] == "_" for name in names])[groups]
         columns["namesakes"] = np.log(np.bincount(groups)[groups]) / 5 * (groups > 0)
+        columns["popularity"] = np.log1p(corpus.popularity) / 5
+        columns["is_uncalled"][:] = corpus.popularity == 0
         columns["siblings"] = np.log(np.bincount(snapshot.parents)[snapshot.parents]) / 5
         columns["file_size"] = np.log(np.bincount(snapshot.file_of)[snapshot.file_of]) / 5
         columns["repository_size"][:] = np.log(corpus.function_count) / 10

@@ -1,6 +1,7 @@
 """Functions a few calls from the evidence: the named API is often only the way in."""
 
 from collections import defaultdict
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _FRONTIER = 40
 _HOPS = 3
 _CALLER_SEEDS = 10
 _MOST_CALLERS = 40
+_CLEARLY = 0.02  # A route is a reason only if it starts at a seed of at least this weight.
 _SOURCES = ("mention", "frame", "prior")
 
 
@@ -27,14 +29,16 @@ class Spread(Signal):
         "prior_in_file",
         "prior_of_namesake",
         "prior_beside",
+        "prior_of_file_best",
         *(f"{hops}_from_{source}" for source in _SOURCES for hops in ("one_call", "more_calls")),
         "calls_anchor",
     )
-    ANCHOR_WEIGHTS = {
-        "one_call_from_mention": 1.0,
+    ANCHOR_WEIGHTS: ClassVar = {
+        "prior_beside": 0.4,
+        "one_call_from_mention": 0.7,
         "one_call_from_prior": 1.0,
-        "more_calls_from_prior": 0.5,
-        "calls_anchor": 0.5,
+        "more_calls_from_prior": 1.4,
+        "calls_anchor": 0.4,
     }
 
     def __init__(self, evidence: Evidence) -> None:
@@ -54,6 +58,8 @@ class Spread(Signal):
             ("prior_of_namesake", corpus.name_groups),
         ):
             columns[column] = _compress(np.maximum(np.bincount(groups, share)[groups] - share, 0))
+        best_in_file = corpus.best_by(snapshot.file_of, share)
+        columns["prior_of_file_best"] = np.sqrt(share / (best_in_file + 1e-12))
         # A module node stands between two files' functions, so nothing leaks across.
         columns["prior_beside"] = _compress(np.roll(share, 1) + np.roll(share, -1))
 
@@ -73,6 +79,7 @@ class Spread(Signal):
             "frame": found["frame_nearness"] / 2,
             "prior": share,
         }
+        self._pointed_at = seeds["mention"] + seeds["frame"] >= _CLEARLY
         for source, weights in seeds.items():
             self._spread(source, weights)
         self._find_callers(best_nodes(share, corpus.functions, _CALLER_SEEDS), share)
@@ -80,7 +87,9 @@ class Spread(Signal):
     def _spread(self, source: str, weights: Floats) -> None:
         seeds = best_nodes(weights, self.corpus.functions & (weights > 0), _SEEDS).tolist()
         frontier = {node: float(weights[node]) for node in seeds}
-        routes: dict[int, tuple[float, tuple[int, ...]]] = {node: (1.0, (node,)) for node in seeds}
+        routes: dict[int, tuple[float, tuple[int, ...]]] = {
+            node: (1.0, (node,)) for node in seeds if self._pointed_at[node]
+        }
         reached = np.zeros((2, len(self.snapshot)), np.float32)
         for hop in range(_HOPS):
             arriving: dict[int, float] = defaultdict(float)
@@ -146,7 +155,7 @@ class Spread(Signal):
         if node in self._routes:
             route = [names[step] for step in self._routes[node][1][:-1]]
             return [Reason("graph", " → ".join([*route, "this"]))]
-        if node in self._callers:
+        if node in self._callers and self._pointed_at[self._callers[node]]:
             return [Reason("graph", f"this → {names[self._callers[node]]}")]
         return []
 

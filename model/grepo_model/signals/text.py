@@ -1,5 +1,7 @@
 """Code-aware BM25: each part of the issue against bodies, names, paths and whole files."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from grepo_indexer.arrays import Floats
@@ -18,7 +20,18 @@ _PARTS = {
 }
 _VIEWS = ("body", "name", "owner", "stem", "file")
 _POOLED = ("all", "title")
-_POOLS = ("statements", "rank", "class_best", "file_best", "name_best", "path", "name_share")
+_POOLS = (
+    "statements",
+    "apart",
+    "of_file_best",
+    "of_class_best",
+    "rank",
+    "class_best",
+    "file_best",
+    "name_best",
+    "path",
+    "name_share",
+)
 _WORDS_SHOWN = 5
 _RANKS = 1000
 _PATH_REPEATS = 3
@@ -31,17 +44,21 @@ class Text(Signal):
         "text_strength",
         "title_share",
     )
-    ANCHOR_WEIGHTS = {  # fmt: skip
-        "all_body": 3.0,
-        "title_body": 1.5,
-        "all_name": 0.7,
-        "title_name": 0.7,
-        "all_file": 2.0,
-        "title_file": 1.0,
-        "all_file_best": 1.0,
-        "all_class_best": 0.7,
-        "title_stem": 0.5,
+    ANCHOR_WEIGHTS: ClassVar = {
+        "all_body": 2.0,
+        "title_body": 0.9,
+        "prose_body": 0.6,
+        "all_statements": 0.5,
+        "all_name": 0.4,
+        "title_name_share": 0.5,
         "all_owner": 0.5,
+        "all_file": 1.0,
+        "title_file": 1.4,
+        "all_class_best": 0.9,
+        "all_file_best": 0.3,
+        "title_name_best": 0.5,
+        "all_path": 0.4,
+        "title_path": 0.5,
     }
 
     def __init__(self, evidence: Evidence) -> None:
@@ -52,6 +69,9 @@ class Text(Signal):
         file_gains = self._file_gains()
         mean_code = max(float(corpus.code_lengths.mean()), 1.0)
         code_gains = saturate(matches.code_counts, corpus.code_lengths[matches.nodes] / mean_code)
+        # What sets a function apart from the others of its file.
+        own_gains = saturate(matches.counts, matches.relative_lengths[matches.nodes])
+        own_gains /= np.sqrt(matches.holders_in_file)
         classes = np.where(corpus.functions, snapshot.parents, np.arange(len(snapshot)))
         for part, parts in _PARTS.items():
             emphasis = matches.emphasis(*parts)
@@ -69,11 +89,14 @@ class Text(Signal):
             if part in _POOLED:
                 views |= {
                     "statements": matches.per_node(weights[matches.terms] * code_gains),
+                    "apart": matches.per_node(weights[matches.terms] * own_gains),
                     "class_best": corpus.best_by(classes, body),
                     "file_best": corpus.best_by(snapshot.file_of, body),
                     "name_best": corpus.best_by(corpus.name_groups, body),
                     "path": (matches.in_path @ weights)[snapshot.file_of],
                 }
+                for best in ("file_best", "class_best"):
+                    self.columns[f"{part}_of_{best}"] = np.minimum(body / (views[best] + 1e-6), 1)
                 matched = matches.per_node(np.sign(emphasis)[matches.terms[in_name]], in_name)
                 self.columns[f"{part}_name_share"] = matched / np.maximum(corpus.name_lengths, 1)
                 self.columns[f"{part}_rank"] = self._standing(body)
@@ -90,8 +113,7 @@ class Text(Signal):
         """BM25's weight of each keyword in each file, taken as one document."""
         matches = self.evidence.matches
         files, terms = matches.in_path.shape
-        cells = matches.files * terms + matches.terms
-        in_text = np.bincount(cells, matches.counts, files * terms).reshape(files, terms)
+        in_text = np.bincount(matches.cells, matches.counts, files * terms).reshape(files, terms)
         counts = in_text + _PATH_REPEATS * matches.in_path
         lengths = np.bincount(self.snapshot.file_of, self.corpus.lengths)
         gains = saturate(counts, lengths[:, None] / max(float(lengths.mean()), 1.0))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import ClassVar
 
 from grepo_indexer.parsed import Kind
 from grepo_model.issue.tracebacks import Frame
@@ -27,7 +28,13 @@ class Tracebacks(Signal):
         "frame_class",
         "frame_callee",
     )
-    ANCHOR_WEIGHTS = {"frame": 1.5, "frame_nearness": 1.5, "frame_file": 0.7}
+    ANCHOR_WEIGHTS: ClassVar = {
+        "frame": 0.5,
+        "frame_innermost": 0.8,
+        "frame_nearness": 0.8,
+        "frame_raised_here": 0.8,
+        "frame_file": 0.6,
+    }
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)

@@ -7,8 +7,8 @@ never names. Imports, aliases, re-exports, constructors and inherited members le
 import math
 from collections.abc import Iterator
 from textwrap import dedent
+from typing import ClassVar
 
-from grepo_indexer.parsed import Kind
 from grepo_indexer.parsing.extract import parse
 from grepo_indexer.resolver import Sort, Value
 from grepo_model.issue.reader import Part
@@ -35,11 +35,12 @@ class Usage(Signal):
         "used_ancestor",
         "used_file",
     )
-    ANCHOR_WEIGHTS = {
-        "used": 1.0,
-        "used_member": 0.7,
-        "used_constructor": 0.7,
-        "used_ancestor": 0.5,
+    ANCHOR_WEIGHTS: ClassVar = {
+        "used": 0.3,
+        "used_member": 0.4,
+        "used_constructor": 0.4,
+        "used_ancestor": 0.4,
+        "used_file": 0.7,
     }
 
     def __init__(self, evidence: Evidence) -> None:
@@ -103,7 +104,8 @@ class Usage(Signal):
             for node in self._resolver.called(value):
                 is_constructor = value.sort is Sort.CLASS and node != value.node
                 self.raise_to("used_constructor" if is_constructor else "used", node, share)
-                self._note(node, share, f"the issue's {written} leads here")
+                if not f".{written}".endswith("." + self.snapshot.names[node]):
+                    self._note(node, share, f"the issue's {written} leads here")
                 yield node
 
     def _values(self, chain: str, aliases: int) -> list[Value]:
@@ -159,7 +161,7 @@ class Usage(Signal):
                 if member and member.sort is Sort.FUNCTION:
                     share = math.sqrt(weight * member_weight)
                     self.raise_to("used_member", member.node, share)
-                    if snapshot.kinds[owner] == Kind.CLASS and share >= _IN_CODE:
+                    if snapshot.parents[member.node] != owner and share >= _IN_CODE:
                         self._note(
                             member.node,
                             share / 2,

@@ -1,0 +1,83 @@
+"""A reason states evidence that was found, and focus lines point at it."""
+
+import pytest
+
+from grepo_model.request import Request
+
+
+def reason(result, kind):
+    return next((reason.text for reason in result.reasons if reason.kind == kind), None)
+
+
+def test_a_frame_is_found_by_name_when_its_line_is_from_another_version(results):
+    found = results(
+        "Traceback (most recent call last):\n"
+        '  File "/env/site-packages/shop/base.py", line 70, in total\n'
+        "    return settle(self.items)\n"
+        '  File "/env/site-packages/shop/money.py", line 90, in settle\n'
+        "    return _nearest(sum(row[1] for row in rows))\n"
+        "TypeError: unsupported operand"
+    )
+    assert next(iter(found)) == "settle"
+    assert reason(found["settle"], "traceback") == "innermost frame, line 90"
+    assert found["settle"].focus_lines == (2,)
+    assert reason(found["Container.total"], "traceback") == "1 frame above the innermost, line 70"
+    assert reason(found["Label.total"], "traceback") is None
+
+
+def test_a_frame_of_another_package_is_not_ours(results):
+    found = results('Crash\n  File "/env/site-packages/bank/money.py", line 2, in settle')
+    assert reason(found["settle"], "traceback") is None
+
+
+def test_a_nested_functions_frame_belongs_to_the_function_around_it(results):
+    found = results('Crash\n  File "src/shop/money.py", line 11, in scaled')
+    assert reason(found["convert"], "traceback") == "innermost frame, line 11"
+
+
+def test_a_quoted_message_matches_its_template(results):
+    found = results("Odd error\nValueError: cannot order 0 copies of a single product")
+    assert next(iter(found)) == "Cart.add"
+    assert reason(found["Cart.add"], "message") == 'holds the text "copies of a single product"'
+    assert found["Cart.add"].focus_lines == (8,)
+
+
+def test_the_issues_code_leads_through_an_alias_to_an_inherited_method(results):
+    found = results("Wrong sum\n```\nimport shop as s\nb = s.Basket()\nb.total()\n```")
+    assert reason(found["Container.total"], "mention") == "the issue's b.total leads here"
+    assert reason(found["Container.__init__"], "mention") == "the issue's s.Basket leads here"
+    assert list(found).index("Container.total") < list(found).index("Label.total")
+
+
+def test_a_graph_reason_gives_the_route(results):
+    found = results("`Container.total` is off by one")
+    assert reason(found["_nearest"], "graph") == "Container.total → settle → this"
+    assert reason(found["Label.total"], "mention") is None
+
+
+def test_a_misspelt_name_is_matched(results):
+    found = results("`aply_coupon` crashes")
+    assert next(iter(found)) == "Cart.apply_coupon"
+    expected = "its name is close to aply_coupon, in the issue"
+    assert reason(found["Cart.apply_coupon"], "mention") == expected
+
+
+def test_a_permalink_points_at_its_line(results):
+    found = results("Odd\nhttps://github.com/o/r/blob/main/src/shop/money.py#L6")
+    assert reason(found["_nearest"], "mention") == "the issue points at line 6"
+    assert found["_nearest"].focus_lines == (6,)
+    assert reason(found["convert"], "mention") == "the issue names its file, src/shop/money.py"
+
+
+def test_shared_words_choose_the_focus_line(results):
+    result = results("The discount percentage is wrong")["Cart.apply_coupon"]
+    assert (result.rank, result.start_line, result.end_line) == (1, 11, 14)
+    assert result.focus_lines == (13,)
+    assert reason(result, "text") == "shares the issue's words: percentage, discount"
+
+
+@pytest.mark.parametrize("issue", ["zebra quagga", "the", "9", "数据库"])
+def test_no_evidence_gives_no_reasons_and_a_note(pipeline, issue):
+    found = pipeline.localize(Request(issue))
+    assert [result.reasons for result in found.results] == [()] * 10
+    assert found.notes == ("nothing in the issue matches this code, so these are guesses",)
