@@ -9,10 +9,10 @@ from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query
 
-_K1 = 1.2
-_B = 0.75
-_QUERY_SATURATION = 2.0
-_PART_WEIGHTS = {Part.TITLE: 3.0, Part.TRACE: 0.5, Part.HINT: 3.0}
+_K1 = 1.0
+_B = 0.6  # Below the usual 0.75, because long functions are fixed more often.
+_QUERY_SATURATION = 5.0
+_PART_WEIGHTS = {Part.TITLE: 4.0, Part.CODE: 0.5, Part.TRACE: 0.3, Part.HINT: 4.0}
 
 
 def rarity(holders: Floats | Ints, total: int) -> Floats:

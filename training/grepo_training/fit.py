@@ -23,6 +23,7 @@ from grepo_training.recipe import Recipe
 FORMAT = 1
 _CHECKPOINT = "checkpoint.pt"
 _FOCUSED_FIX = 4  # A fix that edits more functions says less about each, and counts less.
+_IS_AUXILIARY = LAYOUT["nodes"].index("is_auxiliary")
 _SMALLEST_SCALE = 0.15  # Dividing a rare feature by its tiny spread would let it drown the rest.
 
 
@@ -107,13 +108,20 @@ def _step(
     for entry in batch:
         example = data.load(entry)
         loss = listwise_loss(logits_of(ranker, example), torch.from_numpy(example.edited))
-        weight = min(1.0, _FOCUSED_FIX / example.label_count)
-        weight *= recipe.title_only_weight if entry.title_only else 1.0
-        torch.autograd.backward(loss * weight / len(batch))
+        torch.autograd.backward(loss * _weight(recipe, entry, example) / len(batch))
         losses.append(loss.item())
     torch.nn.utils.clip_grad_norm_(ranker.parameters(), 2.0)
     optimizer.step()
     return losses
+
+
+def _weight(recipe: Recipe, entry: Entry, example: Example) -> float:
+    weight = min(1.0, _FOCUSED_FIX / example.label_count)
+    if entry.title_only:
+        weight *= recipe.title_only_weight
+    if example.input.nodes[np.flatnonzero(example.edited), _IS_AUXILIARY].all():
+        weight *= recipe.auxiliary_weight
+    return weight
 
 
 def logits_of(ranker: Ranker, example: Example) -> Tensor:

@@ -78,6 +78,7 @@ class Ranker(nn.Module):
         self.register_buffer("scale", torch.ones(_FEATURES))
         self.matching = TermMatching(recipe.match_width)
         inputs = _FEATURES + 2 * recipe.match_width
+        self.edge_dropout = recipe.edge_dropout
         self.dropout = nn.Dropout(recipe.dropout / 2)
         self.encode = _mlp(inputs, recipe.width, recipe.width, recipe.dropout)
         self.layers = nn.ModuleList(Layer(recipe) for _ in range(recipe.layers))
@@ -88,6 +89,8 @@ class Ranker(nn.Module):
         features = [(nodes - self.mean) / self.scale, self.matching(nodes, terms, matches)]
         inputs = torch.cat(features, dim=1)
         states = self.encode(self.dropout(inputs))
+        if self.training:
+            edges = edges[torch.rand(len(edges), device=edges.device) >= self.edge_dropout]
         each = torch.arange(nodes.shape[0], device=nodes.device)
         edges = torch.cat(
             [edges, torch.stack([each, each, torch.full_like(each, _SELF_LOOP)], dim=1)]
