@@ -31,8 +31,11 @@ def explain(
         others = f", and {len(snapshot.skipped) - 1} more" if len(snapshot.skipped) > 1 else ""
         notes.append(f"not searched: {path} ({why}){others}")
     if subgraph is None:
-        hint = "" if request.include_tests else " (tests are left out unless included)"
-        notes.append(f"the files that were searched define no functions{hint}")
+        if request.under or request.exclude:
+            notes.append("no functions are left after `under` and `exclude`")
+        else:
+            hint = "" if request.include_tests else " (tests are left out unless included)"
+            notes.append(f"the files that were searched define no functions{hint}")
         return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
 
     top = nodes[: request.top].tolist()
@@ -65,9 +68,9 @@ def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list
         for number in range(first, min(last, len(source)) + 1)
     }
     pointed = [line for signal in subgraph.signals for line in signal.focus_lines(node, lines)]
+    pointed = pointed or _wordiest_lines(subgraph, lines)
     first, last = snapshot.span(node, pointed)
-    lines = {number: line for number, line in lines.items() if first <= number <= last}
-    focus = [line for line in pointed if line in lines] or _wordiest_lines(subgraph, lines)
+    focus = [line for line in pointed if first <= line <= last]
     reasons: dict[str, Reason] = {}
     for signal in subgraph.signals:
         for reason in signal.reasons(node):

@@ -11,6 +11,7 @@ from grepo_indexer.parsed import Field
 from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
+from grepo_model.issue.sections import Slot
 from grepo_model.matches import Matches, rarity
 from grepo_model.signals import names, phrases, proximity, shape, spread, text, tracebacks, usage
 from grepo_model.signals.base import Evidence, Signal
@@ -28,6 +29,7 @@ SIGNALS: tuple[type[Signal], ...] = (
     proximity.Proximity,
 )
 _TERM_PARTS = [part for part in Part if part is not Part.HINT]
+_TERM_SLOTS = [Slot.DESCRIPTION, Slot.REPRODUCE, Slot.EXPECTED, Slot.ACTUAL, Slot.SOLUTION]
 _COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
 
 # What each input's columns mean. A model file stores this, and is refused if it differs.
@@ -36,6 +38,7 @@ LAYOUT: dict[str, list[str]] = {
     "edge_types": list(EDGE_TYPES),
     "terms": [
         *(f"in_{part.name}".lower() for part in _TERM_PARTS),
+        *(f"in_{slot}" for slot in _TERM_SLOTS),
         *(f"{way.name}".lower() for way in Usage),
         *("rarity", "rarity_in_names", "rarity_in_subgraph", "share_in_code", "early", "weight"),
     ],
@@ -110,6 +113,7 @@ def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
     terms = np.column_stack(
         (
             np.log1p(counts[:, _TERM_PARTS]),
+            *([slot in keyword.slots for keyword in matches.keywords] for slot in _TERM_SLOTS),
             *(usages & way.value > 0 for way in Usage),
             matches.rarity / np.log(2 * total + 2),
             rarity(matches.per_term(matches.fields & int(Field.NAME) > 0), total)

@@ -1,4 +1,5 @@
 from grepo_indexer.parsed import Kind, Trait
+from grepo_indexer.parsing.extract import parse
 
 
 def test_nested_functions_and_their_classes_belong_to_the_outer_function(spans_of):
@@ -126,3 +127,11 @@ def test_editing_one_method_changes_its_digest_alone(parse_text):
 def test_an_empty_file_is_a_module(parse_text):
     parsed = parse_text(b"")
     assert (parsed.clean, parsed.names, parsed.scopes[0].spans) == (True, [""], [[1, 1]])
+
+
+def test_a_nested_function_and_a_decorators_arguments_do_not_describe_the_outer_one():
+    parsed = parse(
+        b'@route("/property")\ndef f():\n    def g():\n        return A()\n    return B()\n'
+    )
+    assert parsed.scopes[1].returns == "B()"
+    assert parsed.nodes["traits"][1] == Trait.DECORATED

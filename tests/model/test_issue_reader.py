@@ -72,8 +72,20 @@ def test_code_is_found_without_fences():
 
 def test_a_marked_first_line_is_the_title_unless_a_template_wrote_it():
     assert read_issue("# Bug in the reader\nIt fails.").title == "# Bug in the reader"
-    assert texts(read_issue("### Describe the bug\nIt fails."), Part.PROSE) == ["It fails."]
+    assert read_issue("### Describe the bug\nIt fails. Always.").title == "It fails"
     assert read_issue("version").title == "version"
+
+
+@pytest.mark.parametrize("heading", ["Conversion fails", "System prompt is lost", "Installing it"])
+def test_only_version_lists_are_dropped(heading):
+    issue = read_issue(f"Title\n### {heading}\nResult: wrong\nthreshold: 0.5\nnumpy==1.26")
+    assert texts(issue, Part.PROSE)[-2:] == ["Result: wrong", "threshold: 0.5"]
+
+
+def test_a_fence_may_share_a_line_with_its_code():
+    issue = read_issue("Title\n```run(a) or b\nmain()```\nIt fails.")
+    assert issue.code_blocks == ("run(a) or b\nmain()",)
+    assert texts(issue, Part.PROSE) == ["It fails."]
 
 
 def test_paths_keep_their_lines():

@@ -1,7 +1,11 @@
 """A reason states evidence that was found, and focus lines point at it."""
 
+from contextlib import closing
+
 import pytest
 
+from grepo_indexer.index import Index
+from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 
 
@@ -44,8 +48,8 @@ def test_a_quoted_message_matches_its_template(results):
 
 def test_the_issues_code_leads_through_an_alias_to_an_inherited_method(results):
     found = results("Wrong sum\n```\nimport shop as s\nb = s.Basket()\nb.total()\n```")
-    assert reason(found["Container.total"], "mention") == "the issue's b.total leads here"
-    assert reason(found["Container.__init__"], "mention") == "the issue's s.Basket leads here"
+    assert reason(found["Container.total"], "mention") == "b.total leads here"
+    assert reason(found["Container.__init__"], "mention") == "s.Basket leads here"
     assert list(found).index("Container.total") < list(found).index("Label.total")
 
 
@@ -58,22 +62,22 @@ def test_a_graph_reason_gives_the_route(results):
 def test_a_misspelt_name_is_matched(results):
     found = results("`aply_coupon` crashes")
     assert next(iter(found)) == "Cart.apply_coupon"
-    expected = "its name is close to aply_coupon, in the issue"
+    expected = "its name is close to aply_coupon"
     assert reason(found["Cart.apply_coupon"], "mention") == expected
 
 
 def test_a_permalink_points_at_its_line(results):
     found = results("Odd\nhttps://github.com/o/r/blob/main/src/shop/money.py#L6")
-    assert reason(found["_nearest"], "mention") == "the issue points at line 6"
+    assert reason(found["_nearest"], "mention") == "its line 6 is named"
     assert found["_nearest"].focus_lines == (6,)
-    assert reason(found["convert"], "mention") == "the issue names its file, src/shop/money.py"
+    assert reason(found["convert"], "mention") == "its file is named as src/shop/money.py"
 
 
 def test_shared_words_choose_the_focus_line(results):
     result = results("The discount percentage is wrong")["Cart.apply_coupon"]
     assert (result.rank, result.start_line, result.end_line) == (1, 11, 14)
     assert result.focus_lines == (13,)
-    assert reason(result, "text") == "shares the issue's words: percentage, discount"
+    assert reason(result, "text") == "shares the words: percentage, discount"
 
 
 @pytest.mark.parametrize("issue", ["zebra quagga", "the", "9", "数据库"])
@@ -81,3 +85,50 @@ def test_no_evidence_gives_no_reasons_and_a_note(pipeline, issue):
     found = pipeline.localize(Request(issue))
     assert [result.reasons for result in found.results] == [()] * 10
     assert found.notes == ("nothing in the issue matches this code, so these are guesses",)
+
+
+def test_a_frame_in_the_reporters_own_file_of_the_same_name_is_not_ours(results):
+    found = results('Crash\n  File "/home/me/blog/money.py", line 240, in convert')
+    assert reason(found["convert"], "traceback") is None
+
+
+def test_a_frames_distance_counts_other_packages_frames(results):
+    found = results(
+        '  File "/home/me/python3/shop/base.py", line 9, in total\n'
+        '  File "/usr/lib/python3.11/functools.py", line 5, in wrapper\n'
+        '  File "/home/me/python3/shop/money.py", line 2, in settle\n'
+        '  File "/usr/lib/python3.11/decimal.py", line 5, in add\n'
+    )
+    assert reason(found["settle"], "traceback") == "innermost frame in this repository, line 2"
+    assert reason(found["Container.total"], "traceback") == "3 frames above the innermost, line 9"
+    assert reason(found["settle"], "text") == "shares the words: settle"
+
+
+def test_a_file_given_as_an_entity_is_a_mention(results):
+    found = results("Odd", entities=("src/shop/money.py",))
+    assert reason(found["convert"], "mention") == "its file is named as src/shop/money.py"
+
+
+def test_a_message_after_a_long_log_is_found(results):
+    log = "\n".join(f"worker {number} has started and is waiting" for number in range(2000))
+    found = results(f"Odd\n{log}\nit says: copies of a single product")
+    assert reason(found["Cart.add"], "message") == 'holds the text "copies of a single product"'
+
+
+def test_of_a_getter_and_a_setter_the_one_with_the_evidence_is_shown(make_repo):
+    source = """
+        class Reader:
+            @property
+            def size(self):
+                \"\"\"Raises if it is badly truncated here.\"\"\"
+                found = self._size
+                return found
+
+            @size.setter
+            def size(self, value):
+                check(negative_budget, "it is badly truncated here")
+        """
+    with closing(Index(make_repo({"io.py": source}).path)) as index:
+        for issue in ("negative_budget is accepted", "Error: it is badly truncated here"):
+            (result,) = Pipeline(index).localize(Request(issue)).results
+            assert (result.start_line, result.end_line, result.focus_lines) == (8, 10, (10,))

@@ -32,7 +32,7 @@ def test_each_part_of_the_issue_is_a_query():
         Part.TITLE: "The header is skipped",
         Part.PROSE: "Calling `io.read_header` is slow.",
         Part.CODE: "Reader(path).load(strict=True)",
-        Part.TRACE: '  File "io.py", line 3, in load',
+        Part.TRACE: "io.py load",
         Part.ERROR: "KeyError: 'size'",
     }
 

@@ -1,6 +1,6 @@
 import pytest
 
-from grepo_model.issue.reader import read_issue
+from grepo_model.issue.reader import Part, PathMention, read_issue
 from grepo_model.issue.tracebacks import Frame
 
 FORMS = {
@@ -75,7 +75,7 @@ def test_a_chain_gives_a_traceback_for_each_exception():
     joint = "\nDuring handling of the above exception, another exception occurred:\n"
     issue = read_issue(FORMS["cpython"] + joint + FORMS["cpython"].replace("133", "140"))
     assert [frames[-1].line for frames in issue.tracebacks] == [133, 140]
-    assert issue.title == ""
+    assert issue.title == "ValueError: empty header"
 
 
 def test_faulthandler_lists_the_innermost_frame_first():
@@ -90,3 +90,46 @@ def test_a_warning_and_a_windows_path():
     issue = read_issue("Noise\nC:\\env\\pkg\\io.py:12: RuntimeWarning: divide by zero")
     assert issue.tracebacks == ((Frame("C:/env/pkg/io.py", 12, None),),)
     assert issue.errors == ("RuntimeWarning: divide by zero",)
+
+
+def test_pytests_long_form_is_one_traceback_for_each_test():
+    failure = """
+___________ test_it ___________
+
+    def test_it():
+>       assert main(" ")
+
+tests/test_io.py:4:
+_ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _
+pkg/cli.py:8: in main
+    read(path)
+_ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _
+
+    def read(text):
+>       raise BadHeader("empty")
+E       ValueError: empty
+
+pkg/io.py:12: BadHeader
+"""
+    frames = (
+        Frame("tests/test_io.py", 4, None, 'assert main(" ")'),
+        Frame("pkg/cli.py", 8, "main", "read(path)"),
+        Frame("pkg/io.py", 12, None, 'raise BadHeader("empty")'),
+    )
+    assert read_issue(failure * 2).tracebacks == (frames, frames)
+
+
+@pytest.mark.parametrize("error", ["StopIteration", "pkg.errors.Invalid: no URL"])
+def test_any_exception_ends_a_traceback_and_a_source_line_does_not(error):
+    issue = read_issue(
+        'Crash\n  File "a.py", line 1, in f\n    log("error: %s", g())\n'
+        f'  File "a.py", line 5, in g\n    next(rows)\n{error}\n1. Run it'
+    )
+    assert [len(frames) for frames in issue.tracebacks] == [2]
+    assert issue.errors == (error,)
+    assert issue.lines[-1].part is Part.PROSE
+
+
+def test_a_place_in_a_sentence_is_no_frame():
+    issue = read_issue("Crash at io.py:78 in the send method")
+    assert (issue.tracebacks, issue.paths) == ((), (PathMention("io.py", 78),))

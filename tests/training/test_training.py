@@ -13,6 +13,7 @@ import torch
 
 from grepo_indexer.errors import InputError
 from grepo_model.network import BUNDLED_MODEL, load_network
+from grepo_training.checkpoint import read_checkpoint
 from grepo_training.export import export, read_model
 from grepo_training.fit import fit, listwise_loss
 from grepo_training.gnn import Ranker
@@ -49,7 +50,8 @@ def write_tasks(make_repo, folder, name, count):
             "repo": f"acme/{name}",
             "base_commit": commit,
             "problem_statement": f"`{entry}` gives a wrong answer",
-            "patch": f"--- a/core.py\n+++ b/core.py\n@@ -{2 * number + 1},2 +{2 * number + 1},2 @@\n"
+            "patch": "--- a/core.py\n+++ b/core.py\n"
+            f"@@ -{2 * number + 1},2 +{2 * number + 1},2 @@\n"
             f" def {helper}(x):\n-    return x + 1\n+    return x + 2\n",
         }
         for number, (entry, helper) in enumerate(pairs)
@@ -97,9 +99,9 @@ def test_a_tiny_run_learns_what_text_matching_cannot_find(folder):
 @pytest.mark.parametrize("emptied", [(), ("edges",), ("terms", "matches")])
 def test_onnx_and_torch_agree(folder, data, bundled, emptied):
     path = BUNDLED_MODEL if bundled else folder / "model.onnx"
-    recipe, weights = read_model(path)
-    ranker = Ranker(recipe).eval()
-    ranker.load_state_dict(weights)
+    model = read_model(path)
+    ranker = Ranker(model.recipe).eval()
+    ranker.load_state_dict(model.weights)
     for entry in data.entries[:4]:
         whole = data.load(entry).input
         given = whole._replace(**{name: getattr(whole, name)[:0] for name in emptied})
@@ -147,11 +149,16 @@ def test_a_run_is_not_resumed_with_other_settings(folder, data):
 
 
 def test_training_goes_on_from_an_exported_model(folder, data, tmp_path):
-    recipe, weights = read_model(folder / "model.onnx")
+    parent = read_model(folder / "model.onnx")
+    recipe = replace(parent.recipe, epochs=1)
     fresh, tuned = [], []
-    fit(data, replace(recipe, epochs=1), tmp_path / "fresh", report=fresh.append)
-    fit(data, replace(recipe, epochs=1), tmp_path / "tuned", initial=weights, report=tuned.append)
+    fit(data, recipe, tmp_path / "fresh", report=fresh.append)
+    fit(data, recipe, tmp_path / "tuned", parent=parent, report=tuned.append)
     assert tuned[0]["loss"] < fresh[0]["loss"] / 4
+    origin = read_checkpoint(tmp_path / "tuned").origin
+    assert origin["parent"]["data"]["repositories"] == ["acme/seen"]
+    with pytest.raises(InputError, match="other tasks or settings"):
+        fit(data, recipe, tmp_path / "fresh", parent=parent)
 
 
 def test_preparing_again_does_only_what_is_missing_or_changed(folder, tmp_path):

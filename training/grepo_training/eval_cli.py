@@ -11,6 +11,7 @@ from grepo_indexer.errors import InputError
 from grepo_training.console import progress_bar, run
 from grepo_training.evaluate import DEPTH, METHODS, Outcome, evaluate
 from grepo_training.report import build_report
+from grepo_training.repos import check_folder
 from grepo_training.tables import render
 from grepo_training.tasks import Task, read_tasks
 
@@ -63,8 +64,7 @@ def command(
       grepo-eval --tasks tasks.jsonl --repos repos --clone
     """
     tasks = read_tasks(tasks_file)
-    if not clone and not repos.is_dir():
-        raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
+    check_folder(repos, clone=clone)
     if model and method != "gnn":
         raise InputError(f"--method {method} has no model: leave out --model")
     if predictions:

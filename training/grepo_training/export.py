@@ -1,11 +1,14 @@
 """A finished run as one ONNX file, which also holds what torch needs to train it further."""
 
 import base64
+import hashlib
 import io
 import json
 import logging
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -15,8 +18,8 @@ from torch import Tensor
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.inputs import LAYOUT, NetworkInput
 from grepo_model.network import METADATA_KEY, MODEL_FORMAT, load_network
+from grepo_training.checkpoint import read_checkpoint
 from grepo_training.files import replacing
-from grepo_training.fit import read_checkpoint
 from grepo_training.gnn import Ranker
 from grepo_training.recipe import Recipe
 
@@ -24,21 +27,32 @@ from grepo_training.recipe import Recipe
 _WEIGHTS_KEY = "grepo.weights"
 
 
+@dataclass(frozen=True, slots=True)
+class ExportedModel:
+    recipe: Recipe
+    weights: dict[str, Tensor]
+    summary: dict[str, Any]  # What a model that is trained from this one records of it.
+
+
 def export(run: Path, path: Path) -> None:
     checkpoint = read_checkpoint(run)
-    recipe = Recipe(**checkpoint["origin"]["recipe"])
-    if checkpoint["epochs"] < recipe.epochs:
+    recipe = Recipe(**checkpoint.origin["recipe"])
+    if checkpoint.epochs < recipe.epochs:
         raise InputError(
-            f"{run} stopped after epoch {checkpoint['epochs']} of {recipe.epochs}: "
+            f"{run} stopped after epoch {checkpoint.epochs} of {recipe.epochs}: "
             "run `grepo-train fit` again to finish it"
         )
     ranker = Ranker(recipe)
-    ranker.load_state_dict(checkpoint["weights"])
+    ranker.load_state_dict(checkpoint.weights)
     model = _to_onnx(ranker.eval())
     weights = io.BytesIO()
-    np.savez(weights, **{name: value.numpy() for name, value in checkpoint["weights"].items()})
+    np.savez(
+        weights,
+        allow_pickle=False,
+        **{name: value.numpy() for name, value in checkpoint.weights.items()},
+    )
     metadata = {
-        METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **checkpoint["origin"]}),
+        METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **checkpoint.origin}),
         _WEIGHTS_KEY: base64.b64encode(weights.getvalue()).decode(),
     }
     onnx.helper.set_model_props(model, metadata)
@@ -46,12 +60,15 @@ def export(run: Path, path: Path) -> None:
         file.write(model.SerializeToString())
 
 
-def read_model(path: Path) -> tuple[Recipe, dict[str, Tensor]]:
-    """The recipe and the torch weights of an exported model."""
-    recipe = Recipe(**load_network(path).metadata["recipe"])
+def read_model(path: Path) -> ExportedModel:
+    metadata = load_network(path).metadata
     stored = {entry.key: entry.value for entry in onnx.load(path).metadata_props}
-    with np.load(io.BytesIO(base64.b64decode(stored[_WEIGHTS_KEY]))) as arrays:
-        return recipe, {name: torch.from_numpy(arrays[name]) for name in arrays}
+    packed = base64.b64decode(stored[_WEIGHTS_KEY])
+    with np.load(io.BytesIO(packed)) as arrays:
+        weights = {name: torch.from_numpy(arrays[name]) for name in arrays}
+    summary = {key: metadata[key] for key in ("recipe", "data", "parent")}
+    summary["digest"] = hashlib.sha256(packed).hexdigest()[:16]
+    return ExportedModel(Recipe(**metadata["recipe"]), weights, summary)
 
 
 def _to_onnx(ranker: Ranker) -> onnx.ModelProto:

@@ -1,11 +1,9 @@
 """Training: a listwise loss over each task's subgraph, with a checkpoint after every epoch."""
 
-import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from math import ceil
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,14 +12,13 @@ from torch import Tensor
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress, silent
 from grepo_model.inputs import LAYOUT
-from grepo_training.files import replacing
+from grepo_training.checkpoint import Checkpoint, has_checkpoint, read_checkpoint, write_checkpoint
+from grepo_training.export import ExportedModel
 from grepo_training.gnn import Ranker
 from grepo_training.metrics import MISS, score
 from grepo_training.prepared import Entry, Example, Prepared
 from grepo_training.recipe import Recipe
 
-FORMAT = 1
-_CHECKPOINT = "checkpoint.pt"
 _FOCUSED_FIX = 4  # A fix that edits more functions says less about each, and counts less.
 _IS_AUXILIARY = LAYOUT["nodes"].index("is_auxiliary")
 _SMALLEST_SCALE = 0.15  # Dividing a rare feature by its tiny spread would let it drown the rest.
@@ -33,7 +30,7 @@ def fit(
     run: Path,
     *,
     validation: Prepared | None = None,
-    initial: dict[str, Tensor] | None = None,
+    parent: ExportedModel | None = None,
     progress: Progress = silent,
     report: Callable[[dict[str, float]], None] = lambda figures: None,
 ) -> Ranker:
@@ -43,23 +40,24 @@ def fit(
     torch.manual_seed(recipe.seed)
     ranker = Ranker(recipe)
     ranker.mean[:], ranker.scale[:] = mean, spread.clamp(min=_SMALLEST_SCALE)
-    if initial is not None:
-        ranker.load_state_dict(initial)
+    if parent is not None:
+        ranker.load_state_dict(parent.weights)
     optimizer = torch.optim.AdamW(ranker.parameters(), weight_decay=recipe.weight_decay, fused=True)
     origin = {
         "recipe": asdict(recipe),
         "layout": LAYOUT,
         "budget": data.budget,
         "data": data.summary(),
+        "parent": parent and parent.summary,
     }
     done = 0
-    if (run / _CHECKPOINT).exists():
+    if has_checkpoint(run):
         checkpoint = read_checkpoint(run)
-        if checkpoint["origin"] != origin:
+        if checkpoint.origin != origin:
             raise InputError(f"{run} was begun with other tasks or settings: choose another folder")
-        ranker.load_state_dict(checkpoint["weights"])
-        optimizer.load_state_dict(checkpoint["optimizer"])
-        done = checkpoint["epochs"]
+        ranker.load_state_dict(checkpoint.weights)
+        optimizer.load_state_dict(checkpoint.optimizer)
+        done = checkpoint.epochs
 
     steps = ceil(len(entries) / recipe.tasks_per_step)
     for epoch in range(done, recipe.epochs):
@@ -72,9 +70,8 @@ def fit(
             optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(elapsed * 20, 1 - elapsed)
             losses += _step(ranker, optimizer, recipe, data, [entries[at] for at in batch])
             progress("Training", epoch * steps + step + 1, recipe.epochs * steps)
-        state = {"weights": ranker.state_dict(), "optimizer": optimizer.state_dict()}
-        with replacing(run / _CHECKPOINT) as file:
-            torch.save({"format": FORMAT, "origin": origin, "epochs": epoch + 1, **state}, file)
+        state = ranker.state_dict(), optimizer.state_dict()
+        write_checkpoint(run, Checkpoint(origin, epoch + 1, *state))
         figures = {"epoch": epoch + 1, "loss": float(np.mean(losses))}
         report(figures | (validate(ranker, validation) if validation else {}))
     return ranker.eval()
@@ -150,15 +147,3 @@ def validate(ranker: Ranker, data: Prepared) -> dict[str, float]:
     return {
         metric: float(np.mean([task[metric] for task in scores or [MISS]])) for metric in wanted
     }
-
-
-def read_checkpoint(run: Path) -> dict[str, Any]:
-    try:
-        checkpoint: dict[str, Any] = torch.load(run / _CHECKPOINT, weights_only=True)
-    except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
-        raise InputError(f"{run} holds no readable checkpoint: run `grepo-train fit`") from error
-    if checkpoint["format"] > FORMAT:
-        raise InputError(f"{run} is from a newer release: upgrade grepo-localizer")
-    if checkpoint["origin"]["layout"] != LAYOUT:
-        raise InputError(f"{run} was trained on other features: train again, in another folder")
-    return checkpoint

@@ -18,6 +18,11 @@ _COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
 _OUR_REFS = "refs/grepo"  # What is fetched stays clear of the clone's own branches.
 
 
+def check_folder(repos: Path, *, clone: bool) -> None:
+    if not clone and not repos.is_dir():
+        raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
+
+
 def find_repo(repos: Path, name: str) -> Path:
     """The clone or bare repository of `owner/name`."""
     found = _existing(repos, name)

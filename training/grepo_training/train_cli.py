@@ -10,7 +10,7 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_training.console import note, progress_bar, run
 from grepo_training.prepared import DEFAULT_BUDGET, Prepared, prepare
 from grepo_training.recipe import Recipe
-from grepo_training.repos import clone_missing
+from grepo_training.repos import check_folder, clone_missing
 from grepo_training.tasks import read_tasks
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -52,8 +52,7 @@ def prepare_command(
 ) -> None:
     """Turn tasks into subgraphs with labels. Run it again to resume."""
     tasks = read_tasks(tasks_file)
-    if not clone and not repos.is_dir():
-        raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
+    check_folder(repos, clone=clone)
     with progress_bar() as progress:
         for name, problem in (clone_missing(repos, tasks, progress) if clone else {}).items():
             note(f"{name}: {problem}")
@@ -96,15 +95,15 @@ def fit_command(
     def report(figures: dict[str, float]) -> None:
         note(", ".join(f"{name} {value:.4g}" for name, value in figures.items()))
 
-    recipe, initial = read_model(init) if init else (Recipe(), None)
-    recipe = replace(recipe, epochs=epochs, seed=seed)
+    parent = read_model(init) if init else None
+    recipe = replace(parent.recipe if parent else Recipe(), epochs=epochs, seed=seed)
     with progress_bar() as progress:
         fit(
             training,
             recipe,
             out,
             validation=held_out,
-            initial=initial,
+            parent=parent,
             progress=progress,
             report=report,
         )

@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from grepo_indexer.parsed import Kind, Scope, Trait
 from grepo_indexer.parsing.outline import decorated
+from grepo_indexer.parsing.postings import byte_spans, covered
 from grepo_indexer.parsing.syntax import Definition, Syntax
 
 _LONGEST_CHAIN = 8
@@ -19,7 +20,7 @@ _BOUND = re.compile(r"(?<![\w.])[^\W\d]\w*+(?![.\[])")
 _READ = re.compile(r"(?<![\w.])[^\W\d][\w.]*+(?!\(| ?=[^=])|(?<=[)\]])\.[\w.]++(?!\(| ?=[^=])")
 # Optional["Reader"] -> Reader; io.Reader | None -> io.Reader; list[Reader] -> list
 _ANNOTATED = re.compile(r"""(?:(?:\w+\.)?(?:Optional|Union|Final|ClassVar)\[|["'\s(])*([\w.]+)""")
-_PROPERTY = re.compile(r"property|\.setter|\.getter")
+_PROPERTY = re.compile(r"^\s*+@[\w.]*(?:property|\.setter|\.getter)", re.MULTILINE)
 _KEYWORDS = frozenset(keyword.kwlist)
 
 
@@ -93,8 +94,9 @@ def gather_names(syntax: Syntax) -> list[Names]:
         names[owner].bind(syntax.text(node.child_by_field_name("name")), "")
         for name, value in _parameters(syntax, node):
             names[owner].bind(name.lstrip("*"), value)
+    in_nested = covered(len(syntax.source), byte_spans(syntax.nested))
     for owner, node in syntax.owned("return"):
-        if not names[owner].returns and node.named_child_count:
+        if not names[owner].returns and node.named_child_count and not in_nested[node.start_byte]:
             names[owner].returns = chain(syntax, node.named_child(0))
     for owner, node in syntax.owned("callee"):
         if callee := chain(syntax, node):

@@ -8,7 +8,7 @@ from itertools import groupby
 from urllib.parse import unquote
 
 from grepo_model.issue.sections import Slot, heading
-from grepo_model.issue.tracebacks import Frame, find_traces
+from grepo_model.issue.tracebacks import Frame, Traces
 
 
 class Part(IntEnum):
@@ -48,7 +48,7 @@ _LONGEST_TITLE = 300
 _ESCAPES = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\u200b\ufeff\ud800-\udfff]")
 _PLAIN_MARKS = str.maketrans("\u201c\u201d\u2018\u2019\xa0\0", "\"\"''  ")
 _LINE_END = re.compile(r"\r\n?|\n")
-_FENCE = re.compile(r"[\s>]*+(?:```++|~~~++|\{(?:code|noformat)[^}]*+\})[^`]*+$")
+_FENCE = re.compile(r"[\s>]*+(?:```++|~~~++|\{(?:code|noformat)[^}]*+\}) ?[\w+-]*+\s*+$")
 _URL = re.compile(r"https?://[^\s<>\"')\]`]+")
 # https://docs.example.org/api.html#pkg.Reader.read, or …/generated/pkg.Reader.read.html
 _DOCUMENTED = re.compile(r"#(\w+(?:\.\w+)+)$|/(\w+(?:\.\w+)+)\.html(?:#.*)?$")
@@ -66,8 +66,8 @@ _CODE = re.compile(
 )
 # "numpy==1.26.4", "- Python: 3.11.2 (main)", "scipy    1.11.0  py311_0", "- [x] I have searched"
 _BOILERPLATE = re.compile(
-    r"\W{0,6}[\w.\-]{1,40}(?: (?i:version)\W{0,4})?(?:==|\**: *+| ++)"
-    r"v?\d++\.\d[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
+    r"\W{0,6}[\w.\-]{1,40}(?:(?: (?i:version)\W{0,4} *+|==| {2,}+)v?\d++\.\d"
+    r"|(?:\**:\** *+| )v?\d++\.\d++\.\d)[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
     r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by "
 )
 _SETTING = re.compile(r"\d\.\d|: |(?i:version)|^\W*+(?:\S++\s*+){1,3}$")
@@ -75,10 +75,10 @@ _SENTENCE_WORDS = 15
 
 
 def read_issue(text: str) -> Issue:
-    """Takes any text. The first line is the title, unless it is code or part of a traceback."""
+    """Takes any text. The first line is the title, unless it is part of a traceback."""
     plain = _without_comments(_ESCAPES.sub("", text).translate(_PLAIN_MARKS))
-    raw = _LINE_END.split(plain.strip())
-    traces = find_traces(raw)
+    raw = [piece for line in _LINE_END.split(plain.strip()) for piece in _apart_from_fence(line)]
+    traces = Traces(raw)
     lines: list[Line] = []
     sections: dict[Slot, list[str]] = defaultdict(list)
     paths: list[PathMention] = []
@@ -94,10 +94,12 @@ def read_issue(text: str) -> Issue:
             if from_template:
                 continue
         sections[slot].append(line)
-        in_trace = number in traces.lines
-        if ".py" in line and (not in_trace or number in traces.errors):
-            paths += _paths_in(line)
-        line = _URL.sub(_documented_name, line)
+        in_trace = number in traces.texts
+        if not in_trace or number in traces.errors:
+            paths += paths_in(line)
+        line = _URL.sub(_documented_name, traces.texts.get(number, line))
+        if ".py" in line:
+            line = _PATH.sub(r"\1", line)  # The word "line" would match `iter_lines`.
         if number == 0 and len(line) <= _LONGEST_TITLE and (not in_trace or 0 in traces.errors):
             part = Part.TITLE
         elif in_trace:
@@ -109,6 +111,8 @@ def read_issue(text: str) -> Issue:
         else:
             part = Part.CODE if fenced or _CODE.match(line) else Part.PROSE
         lines.append(Line(part, slot, line))
+    if lines and lines[0].part is not Part.TITLE:
+        lines = _stand_in_title(lines) + lines
     runs = groupby(lines, key=lambda line: line.part)
     return Issue(
         title=lines[0].text if lines and lines[0].part is Part.TITLE else "",
@@ -117,9 +121,30 @@ def read_issue(text: str) -> Issue:
         code_blocks=tuple(
             "\n".join(line.text for line in run) for part, run in runs if part is Part.CODE
         ),
-        tracebacks=traces.tracebacks,
+        tracebacks=tuple(traces.tracebacks),
         errors=tuple(dict.fromkeys(traces.errors.values())),
         paths=tuple(dict.fromkeys(paths)),
+    )
+
+
+def _stand_in_title(lines: list[Line]) -> list[Line]:
+    """Ranking leans on a title. A bare traceback has its error, and prose its first sentence."""
+    errors = [line for line in lines if line.part is Part.ERROR]
+    prose = [line for line in lines if line.part is Part.PROSE]
+    chosen = prose[:1] if lines[0].part is Part.PROSE else errors[-1:] or prose[:1]
+    return [
+        Line(Part.TITLE, line.slot, line.text[:_LONGEST_TITLE].partition(". ")[0].strip())
+        for line in chosen
+    ]
+
+
+def _apart_from_fence(line: str) -> list[str]:
+    """A fence may share a line with the first or the last line of its code."""
+    if line.count("```") != 1 or _FENCE.match(line):
+        return [line]
+    before, _, after = line.partition("```")
+    return (
+        [line] if before.strip() and after.strip() else [*filter(str.strip, (before, "```", after))]
     )
 
 
@@ -132,7 +157,7 @@ def _without_comments(text: str) -> str:
 def _is_boilerplate(line: str, slot: Slot) -> bool:
     # Reporters often go on with their story under the last heading of a template.
     if slot is Slot.VERSION and len(line.split()) < _SENTENCE_WORDS and _SETTING.search(line):
-        return not _CODE.match(_PROMPT.sub("", line)) or "version" in line
+        return "version" in line or not ("`" in line or _CODE.match(_PROMPT.sub("", line)))
     return bool(_BOILERPLATE.match(line))
 
 
@@ -142,7 +167,9 @@ def _documented_name(url: re.Match[str]) -> str:
     return f" {found[1] or found[2]} " if found else " "
 
 
-def _paths_in(line: str) -> list[PathMention]:
+def paths_in(line: str) -> list[PathMention]:
+    if ".py" not in line:
+        return []
     return [
         PathMention(re.sub(r"\\+", "/", path), int(number) if number else None)
         for path, number in _PATH.findall(unquote(line))

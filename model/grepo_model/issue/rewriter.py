@@ -8,14 +8,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
-from grepo_indexer.terms import hash_term, split
-from grepo_model.issue.reader import Issue, Line, Part
+from grepo_indexer.terms import name_term, split
+from grepo_model.issue.reader import Issue, Line, Part, PathMention, paths_in
 from grepo_model.issue.sections import Slot
 from grepo_model.issue.stopwords import STOPWORDS
 
 # Past these, a long issue keeps its title, its errors, the caller's hints and then its start.
 _MOST_ENTITIES = 600
 _MOST_KEYWORDS = 400
+_MOST_PATHS = 200
 _LONGEST_QUERY = 20_000
 
 # Reader.read, read(, size=, def read, Reader().read
@@ -49,10 +50,12 @@ class Occurrences:
     text: str
     first: int  # How many names come before it.
     counts: list[int] = field(default_factory=lambda: [0] * len(Part))
+    slots: set[Slot] = field(default_factory=set)
     usage: int = 0
 
-    def add(self, part: Part, usage: int) -> None:
-        self.counts[part] += 1
+    def add(self, line: Line, usage: int) -> None:
+        self.counts[line.part] += 1
+        self.slots.add(line.slot)
         self.usage |= usage
 
     def priority(self) -> tuple[bool, int]:
@@ -66,6 +69,7 @@ class Query:
     entities: tuple[Occurrences, ...]  # Names, dotted or not. Any word may name a function.
     keywords: dict[int, Occurrences]  # By term.
     queries: dict[Part, str]  # The title, prose, code, traceback and errors, and any hints.
+    paths: tuple[PathMention, ...]
 
 
 def rewrite(issue: Issue, queries: Sequence[str] = (), entities: Sequence[str] = ()) -> Query:
@@ -73,27 +77,29 @@ def rewrite(issue: Issue, queries: Sequence[str] = (), entities: Sequence[str] =
     lines = [*issue.lines, *(Line(Part.HINT, Slot.OTHERS, hint) for hint in hints)]
     names: dict[str, Occurrences] = {}
     keywords: dict[int, Occurrences] = {}
-    position = 0
-    for line in lines:
-        for name, usage in _names_in(line.text):
-            position += 1
-            if name.lower() not in STOPWORDS or usage & (Usage.CALLED | Usage.QUOTED):
-                if (entity := names.get(name)) is None:
-                    entity = names[name] = Occurrences(name, position)
-                entity.add(line.part, usage)
-            for spelling, word_usage in _words_of(name, usage):
-                if (
-                    keyword := keywords.get(term := hash_term(spelling.lower().replace("_", "")))
-                ) is None:
-                    keyword = keywords[term] = Occurrences(spelling, position)
-                keyword.add(line.part, word_usage)
-    texts = {part: "\n".join(line.text for line in lines if line.part is part) for part in Part}
+    found = ((line, name, usage) for line in lines for name, usage in _names_in(line.text))
+    for position, (line, name, usage) in enumerate(found, 1):
+        if name.lower() not in STOPWORDS or usage & (Usage.CALLED | Usage.QUOTED):
+            names.setdefault(name, Occurrences(name, position)).add(line, usage)
+        for word, word_usage in _words_of(name, usage):
+            keywords.setdefault(name_term(word), Occurrences(word, position)).add(line, word_usage)
+    texts = {part: _query_text(line.text for line in lines if line.part is part) for part in Part}
     return Query(
         issue,
-        tuple(sorted(names.values(), key=Occurrences.priority)[:_MOST_ENTITIES]),
-        dict(sorted(keywords.items(), key=lambda item: item[1].priority())[:_MOST_KEYWORDS]),
-        {part: text[:_LONGEST_QUERY] for part, text in texts.items() if text},
+        entities=tuple(sorted(names.values(), key=Occurrences.priority)[:_MOST_ENTITIES]),
+        keywords=dict(
+            sorted(keywords.items(), key=lambda item: item[1].priority())[:_MOST_KEYWORDS]
+        ),
+        queries={part: text for part, text in texts.items() if text},
+        paths=(*(path for hint in hints for path in paths_in(hint)), *issue.paths)[:_MOST_PATHS],
     )
+
+
+def _query_text(lines: Iterable[str]) -> str:
+    """Of a long log, the start and the end say the most."""
+    text = "\n".join(dict.fromkeys(lines))
+    half = _LONGEST_QUERY // 2
+    return text if len(text) <= _LONGEST_QUERY else f"{text[:half]}\n{text[-half:]}"
 
 
 def _names_in(text: str) -> Iterable[tuple[str, int]]:

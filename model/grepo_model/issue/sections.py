@@ -20,7 +20,8 @@ _SLOTS = {
     Slot.EXPECTED: r"expect|desired",
     Slot.REPRODUCE: r"reproduc|\bsteps\b|\bexample|\bm[cv]{2}e\b|code sample|\brepro\b",
     Slot.ACTUAL: r"actual|happen|current behavio|observed|traceback|stack ?trace|\blogs?\b",
-    Slot.VERSION: r"version|environment|\bsystem\b|platform|\bos\b|install|backend$|pip freeze",
+    Slot.VERSION: r"\bversions?\b|_versions|^(?:\W*\w+ )?(?:environment|system|platform|os)\b"
+    r"(?: info\w*| details)?\W*$|^installation\W*$|backend$|pip freeze",
     Slot.SOLUTION: r"solution|\bfix\b|propos|suggest|pitch|alternative|workaround",
     Slot.REQUIRE: r"feature|motivation|use case|request|enhancement",
     Slot.DESCRIPTION: r"descri|summary|\bbug\b|problem|\bissue\b",

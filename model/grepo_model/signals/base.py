@@ -37,6 +37,7 @@ class Signal:
         self.evidence = evidence
         self.corpus = evidence.corpus
         self.snapshot = evidence.corpus.snapshot
+        self.noted: dict[int, tuple[float, Reason]] = {}
         self.columns: dict[str, Floats] = {
             name: np.zeros(len(self.snapshot), np.float32) for name in self.FEATURES
         }
@@ -45,8 +46,13 @@ class Signal:
         values = self.columns[column]
         values[node] = max(values[node], value)
 
+    def note(self, node: int, weight: float, reason: Reason) -> None:
+        """Keeps the weightiest reason for each node."""
+        if node not in self.noted or weight > self.noted[node][0]:
+            self.noted[node] = (weight, reason)
+
     def reasons(self, node: int) -> list[Reason]:
-        return []
+        return [self.noted[node][1]] if node in self.noted else []
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         """Those of the node's lines that this evidence points at."""

@@ -72,7 +72,6 @@ class Names(Signal):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        self._found: dict[int, tuple[float, str]] = {}
         self._lines: dict[int, int] = {}
         self._paths: dict[int, str] = {}
         unknown = []
@@ -109,18 +108,21 @@ class Names(Signal):
             self.columns[column][nodes] = np.maximum(self.columns[column][nodes], value)
         self.columns["named_often"][nodes] += sum(entity.counts)
         owner = names[position - 1] if position else None
-        with_owner = [node for node in nodes if owner and self._is_in(node, owner)]
-        for node in with_owner:
-            self.raise_to("named_with_owner", node, values["named"])
-            self._note(node, 1 + values["named"], f"the issue names {owner}.{names[position]}")
+        with_owner = {node for node in nodes if owner and self._is_in(node, owner)}
+        written = f"{owner}.{names[position]}" if owner else names[position]
+        wording = (
+            f"named as {written}" if entity.usage & _AS_CODE else f'named by the word "{written}"'
+        )
+        beyond_traceback = entity.counts[Part.TRACE] < sum(entity.counts)
         for node in nodes:
-            if with_owner and node not in with_owner:
+            if node in with_owner:
+                self.raise_to("named_with_owner", node, values["named"])
+                self.note(node, 1 + values["named"], Reason("mention", wording))
+            elif with_owner:
                 self.raise_to("named_with_other_owner", node, 1)
-            elif values["named_alone"] >= _SHOWN_FROM and entity.counts[Part.TRACE] < sum(
-                entity.counts
-            ):
-                verb = "names" if entity.usage & _AS_CODE else "has the word"
-                self._note(node, values["named"], f"the issue {verb} {names[position]}")
+            elif beyond_traceback and values["named_alone"] >= _SHOWN_FROM:
+                text = f"has the same name as {written}" if owner else wording
+                self.note(node, values["named"], Reason("mention", text))
 
     def _is_in(self, node: int, owner: str) -> bool:
         """Whether `owner` is the node's class or, for one outside a class, in its path."""
@@ -149,14 +151,15 @@ class Names(Signal):
                 for node in nodes:
                     self.raise_to("named_nearly", node, value)
                     if value >= 2 * _SHOWN_FROM:
-                        self._note(node, value / 2, f"its name is close to {name}, in the issue")
+                        self.note(
+                            node, value / 2, Reason("mention", f"its name is close to {name}")
+                        )
 
     def _match_paths(self) -> None:
         snapshot = self.snapshot
         named = np.zeros(len(snapshot.files), np.float32)
         mentions = [
-            (mention.path, mention.line, 1.0, mention.path)
-            for mention in self.evidence.query.issue.paths
+            (mention.path, mention.line, 1.0, mention.path) for mention in self.evidence.query.paths
         ]
         for entity in self.evidence.query.entities:
             names = entity.text.split(".")
@@ -177,20 +180,16 @@ class Names(Signal):
                     self._lines.setdefault(node, line)
         self.columns["file_named"] = named[snapshot.file_of]
 
-    def _note(self, node: int, weight: float, text: str) -> None:
-        if node not in self._found or weight > self._found[node][0]:
-            self._found[node] = (weight, text)
-
     def reasons(self, node: int) -> list[Reason]:
         parent, file = int(self.snapshot.parents[node]), int(self.snapshot.file_of[node])
         if node in self._lines:
-            text = f"the issue points at line {self._lines[node]}"
-        elif node in self._found:
-            text = self._found[node][1]
-        elif parent in self._found and self.columns["class_named"][node] > _PLAIN_WORD:
-            text = f"the issue names its class, {self.snapshot.names[parent]}"
+            text = f"its line {self._lines[node]} is named"
+        elif node in self.noted:
+            return super().reasons(node)
+        elif parent in self.noted and self.columns["class_named"][node] > _PLAIN_WORD:
+            text = f"its class, {self.snapshot.names[parent]}, is named"
         elif file in self._paths:
-            text = f"the issue names its file, {self._paths[file]}"
+            text = f"its file is named as {self._paths[file]}"
         else:
             return []
         return [Reason("mention", text)]

@@ -140,21 +140,18 @@ class Phrases(Signal):
         if quote := self._quote(node, Field.STRING, shortest=3):
             return [Reason("message", f'holds the text "{quote[0]}"')]
         if quote := self._quote(node, Field.CODE, shortest=6):
-            return [Reason("text", f"holds code from the issue: {quote[0]}")]
+            return [Reason("text", f"holds the quoted code: {quote[0]}")]
         return []
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
-        quote = self._quote(node, Field.STRING, shortest=3) or self._quote(
-            node, Field.CODE, shortest=6
-        )
+        quote = self._quote(node, Field.STRING, 3) or self._quote(node, Field.CODE, 6)
         if quote is None:
             return []
         shared = {}
-        for number, line in lines.items():
+        for number, line in reversed(list(lines.items())):  # A docstring may quote it first.
             tokens = tokenize(line.encode())
-            shared[number] = int(
-                np.isin(phrase_hashes(tokens.terms[~tokens.whole], 3), quote[1]).sum()
-            )
+            triples = phrase_hashes(tokens.terms[~tokens.whole], 3)
+            shared[number] = int(np.isin(triples, quote[1]).sum())
         return [max(shared, key=shared.__getitem__)] if any(shared.values()) else []
 
 

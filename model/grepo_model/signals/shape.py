@@ -28,7 +28,6 @@ class Shape(Signal):
         "is_special",
         "is_private",
         "is_auxiliary",
-        "is_vendored",
         "popularity",
         "is_uncalled",
         "namesakes",
@@ -41,7 +40,6 @@ class Shape(Signal):
         "calls": 0.9,
         "is_stub": -0.9,
         "is_auxiliary": -1.5,
-        "is_vendored": -1.5,
     }
 
     def __init__(self, evidence: Evidence) -> None:
@@ -59,8 +57,7 @@ class Shape(Signal):
         columns["is_class"][:] = snapshot.kinds == Kind.CLASS
         columns["is_module"][:] = snapshot.kinds == Kind.MODULE
         columns["is_method"][:] = snapshot.kinds[snapshot.parents] == Kind.CLASS
-        columns["is_auxiliary"][:] = snapshot.roles == Role.AUXILIARY
-        columns["is_vendored"][:] = snapshot.roles == Role.VENDORED
+        columns["is_auxiliary"][:] = np.isin(snapshot.roles, (Role.AUXILIARY, Role.VENDORED))
         names = ["", *snapshot.named]
         groups = corpus.name_groups
         columns["is_constructor"][:] = np.array([name in _CONSTRUCTORS for name in names])[groups]

@@ -137,9 +137,5 @@ class Text(Signal):
                 if not any(word.lower() in other.lower() for other in words):
                     words.append(word)
             if words:
-                return [
-                    Reason(
-                        "text", f"{wording} the issue's words: {', '.join(words[:_WORDS_SHOWN])}"
-                    )
-                ]
+                return [Reason("text", f"{wording} the words: {', '.join(words[:_WORDS_SHOWN])}")]
         return []

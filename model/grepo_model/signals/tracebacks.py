@@ -10,8 +10,11 @@ from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 
 _MOST_FRAMES = 400
+_NEARBY_LINES = 20
 # …/site-packages/pkg/io.py and …/lib/python3.11/json/decoder.py give their whole import path.
-_INSTALLED = re.compile(r".*(?:(?:site|dist)-packages/(?:[^/]*\.egg/)?|/python\d[\d.]*/|/Lib/)(.*)")
+_INSTALLED = re.compile(
+    r".*(?:(?:site|dist)-packages/(?:[^/]*\.egg/)?|/lib(?:64)?/python\d[\d.]*/|/Lib/)(.*)"
+)
 _CALLED = re.compile(r"(\w++)\(")
 
 
@@ -43,12 +46,17 @@ class Tracebacks(Signal):
         distinct = list(dict.fromkeys(frame for frames in tracebacks for frame in frames))
         nodes = {frame: self._node_of(frame) for frame in distinct[-_MOST_FRAMES:]}
         for number, frames in enumerate(tracebacks):
-            ours = [(node, frame) for frame in frames if (node := nodes.get(frame)) is not None]
-            for depth, (node, frame) in enumerate(reversed(ours)):
+            ours = [
+                (node, frame, distance)
+                for distance, frame in enumerate(reversed(frames))
+                if (node := nodes.get(frame)) is not None
+            ]
+            for depth, (node, frame, distance) in enumerate(ours):
                 if node not in self._frames or depth < self._frames[node][0]:
                     self._frames[node] = (depth, frame)
+                self.note(node, -depth, _reason(frame, distance, innermost_here=depth == 0))
                 self.raise_to("frame_outermost", node, depth == len(ours) - 1)
-                self.raise_to("frame_raised_here", node, frame == frames[-1])
+                self.raise_to("frame_raised_here", node, distance == 0)
                 self.raise_to("frame_in_first_traceback", node, number == 0)
                 self.raise_to("frame_in_last_traceback", node, number == len(tracebacks) - 1)
         for node, (depth, frame) in self._frames.items():
@@ -77,9 +85,8 @@ class Tracebacks(Signal):
             return None  # Another package's file of the same name.
         for file in files:
             whole = shared > min(self.snapshot.paths[file].count("/"), frame.path.count("/"))
-            if (
-                node := self._node_in(file, frame, surely_this_file=whole or shared > 1)
-            ) is not None:
+            node = self._node_in(file, frame, surely_this_file=whole or shared > 1)
+            if node is not None:
                 return node
         return None
 
@@ -91,8 +98,6 @@ class Tracebacks(Signal):
             return node
         name = qualified.rpartition(".")[2]
         found = [node for node in snapshot.named.get(name, ()) if snapshot.file_of[node] == file]
-        if not surely_this_file and (name.startswith("__") or name == "main"):
-            return None
         if not found and surely_this_file:
             if name == "<module>":
                 return int(snapshot.modules[file])
@@ -111,19 +116,9 @@ class Tracebacks(Signal):
                 max(first - line, line - last, 0) for first, last in snapshot.scope(node).spans
             )
 
+        if not surely_this_file:  # The reporter's own `views.py` has a `get` too.
+            found = [node for node in found if distance(node) <= _NEARBY_LINES]
         return min(found, key=distance, default=None)
-
-    def reasons(self, node: int) -> list[Reason]:
-        if node not in self._frames:
-            return []
-        depth, frame = self._frames[node]
-        if depth:
-            text = f"{depth} {'frame' if depth == 1 else 'frames'} above the innermost"
-        elif self.columns["frame_raised_here"][node]:
-            text = "innermost frame"
-        else:
-            text = "innermost frame in this repository"
-        return [Reason("traceback", f"{text}, line {frame.line}" if frame.line else text)]
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         if node not in self._frames:
@@ -136,3 +131,13 @@ class Tracebacks(Signal):
         if same:
             return [min(same, key=lambda number: abs(number - reported))]
         return [reported] if reported in lines else []
+
+
+def _reason(frame: Frame, distance: int, innermost_here: bool) -> Reason:
+    if not distance:
+        text = "innermost frame"
+    elif innermost_here:
+        text = "innermost frame in this repository"
+    else:
+        text = f"{distance} {'frame' if distance == 1 else 'frames'} above the innermost"
+    return Reason("traceback", f"{text}, line {frame.line}" if frame.line else text)

@@ -20,6 +20,7 @@ from grepo_model.signals.names import strength
 _LONGEST_SNIPPET = 20_000
 _MOST_MEANINGS = 3
 _MOST_CLASSES = 12
+_MOST_STARS = 10
 _LONGEST_ALIAS_CHAIN = 4
 _IN_CODE = 0.5
 
@@ -46,7 +47,6 @@ class Usage(Signal):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._resolver = self.corpus.resolver
-        self._found: dict[int, tuple[float, str]] = {}
         self._classes: dict[int, float] = {}
         self._bindings: dict[str, str] = {}
         self._stars: list[str] = []
@@ -73,7 +73,7 @@ class Usage(Signal):
             return []
         parsed = parse(code.encode(errors="replace"))
         for name, scope in zip(parsed.names, parsed.scopes, strict=True):
-            self._stars += scope.stars
+            self._stars += scope.stars[: _MOST_STARS - len(self._stars)]
             if scope.bases:  # The issue's own class stands for its base.
                 self._bindings.setdefault(name, scope.bases[0])
             for bound, value in scope.bindings.items():
@@ -105,7 +105,7 @@ class Usage(Signal):
                 is_constructor = value.sort is Sort.CLASS and node != value.node
                 self.raise_to("used_constructor" if is_constructor else "used", node, share)
                 if not f".{written}".endswith("." + self.snapshot.names[node]):
-                    self._note(node, share, f"the issue's {written} leads here")
+                    self.note(node, share, Reason("mention", f"{written} leads here"))
                 yield node
 
     def _values(self, chain: str, aliases: int) -> list[Value]:
@@ -162,15 +162,5 @@ class Usage(Signal):
                     share = math.sqrt(weight * member_weight)
                     self.raise_to("used_member", member.node, share)
                     if snapshot.parents[member.node] != owner and share >= _IN_CODE:
-                        self._note(
-                            member.node,
-                            share / 2,
-                            f"{snapshot.names[owner]}, in the issue, gets its {name} here",
-                        )
-
-    def _note(self, node: int, weight: float, text: str) -> None:
-        if node not in self._found or weight > self._found[node][0]:
-            self._found[node] = (weight, text)
-
-    def reasons(self, node: int) -> list[Reason]:
-        return [Reason("mention", self._found[node][1])] if node in self._found else []
+                        text = f"{snapshot.names[owner]}.{name} leads here"
+                        self.note(member.node, share / 2, Reason("mention", text))
