@@ -11,7 +11,7 @@ class Recipe:
     match_width: int = 16
     dropout: float = 0.2
     edge_dropout: float = 0.3
-    epochs: int = 6
+    epochs: int = 10
     tasks_per_step: int = 8
     learning_rate: float = 0.003
     weight_decay: float = 2.0  # Strong, because a few thousand issues are soon memorized.
