@@ -64,6 +64,10 @@ def test_line_ends_do_not_matter(ending):
     assert read_issue(TEMPLATED.replace("\n", ending)) == read_issue(TEMPLATED)
 
 
+def test_accents_may_be_separate_characters_as_on_macos():
+    assert read_issue("cafe\u0301_size fails") == read_issue("caf\xe9_size fails")
+
+
 def test_code_is_found_without_fences():
     issue = read_issue("Crash\nI ran this:\nimport pkg\nx = pkg.load('a')\nand then\n>>> x.size\n")
     assert issue.code_blocks == ("import pkg\nx = pkg.load('a')", "x.size")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from grepo_model.issue.sections import Slot, heading
@@ -76,7 +77,7 @@ _SENTENCE_WORDS = 15
 
 def read_issue(text: str) -> Issue:
     """Takes any text. The first line is the title, unless it is part of a traceback."""
-    plain = _without_comments(_ESCAPES.sub("", text).translate(_PLAIN_MARKS))
+    plain = _without_comments(_ESCAPES.sub("", normalize("NFC", text)).translate(_PLAIN_MARKS))
     raw = [piece for line in _LINE_END.split(plain.strip()) for piece in _apart_from_fence(line)]
     traces = Traces(raw)
     lines: list[Line] = []
