@@ -90,20 +90,23 @@ class Index:
         pending = [path for path, _ in self._read(listing, new, skipped)]
         snapshot = Snapshot(listing, files, skipped)
         graph = Graph(self.store, snapshot)
-        return Survey(snapshot, pending, graph.edge_counts() if graph.is_stored() else None)
+        # With a new file pending, the parsed files may still be those of an earlier graph.
+        is_current = not pending and graph.is_stored()
+        return Survey(snapshot, pending, graph.edge_counts() if is_current else None)
 
-    def sources(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, bytes]:
+    def sources(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
         """The text of files, as `normalize` gives it. Files that are gone are left out."""
-        return {path: normalize(data) for path, data in self._read(snapshot.listing, paths, {})}
+        contents = self._read(snapshot.listing, paths, {})
+        return {path: normalize(data).decode() for path, data in contents}
 
     def _list(self, at: str | None) -> Listing:
         repository = self.repository
         if at is None and not repository.bare:
             paths = worktree.list_paths(repository)
             blobs = self._identify([path for path in paths if _is_python(path)])
-            commit, in_worktree = repository.head(), True
+            commit, root = repository.head(), repository.root
         else:
-            commit, in_worktree = repository.resolve("HEAD" if at is None else at), False
+            commit, root = repository.resolve("HEAD" if at is None else at), None
             tree = repository.tree(commit)
             paths = sorted(tree)
             blobs = {path: tree[path] for path in paths if _is_python(path)}
@@ -111,7 +114,7 @@ class Index:
             place = repository.root if at is None else f"{repository.root} at {at}"
             raise InputError(f"no Python files in {place}: choose a repository with Python code")
         others = tuple(path for path in paths if not _is_python(path))
-        return Listing(commit, in_worktree, blobs, others, repository.root if in_worktree else None)
+        return Listing(commit, blobs, others, root)
 
     def _identify(self, paths: list[str]) -> dict[str, str]:
         """The blob of each working-tree file. Only those whose stamp has changed are read."""

@@ -21,9 +21,13 @@ _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _REVISION = re.compile(r"(?![-^])[^\0\ud800-\udfff]{1,4096}")
 
 
+def git_environment() -> dict[str, str]:
+    """Ours, without the variables that name a repository."""
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
 def _environment() -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+    return git_environment() | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 
 
 def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:

@@ -21,10 +21,13 @@ class Listing:
     """Which files there are, before any is parsed."""
 
     commit: str | None  # For a working tree, the commit that is checked out.
-    in_worktree: bool
     blobs: dict[str, str]  # Of the Python files, by path.
     other_paths: tuple[str, ...]
     root: Path | None = None  # Of a working tree.
+
+    @property
+    def in_worktree(self) -> bool:
+        return self.root is not None
 
     def other_files(self) -> list[str]:
         """Git also lists deleted files, links and submodules. Only the whole graph minds."""

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats, Ints, find
+from grepo_indexer.arrays import find
 from grepo_indexer.index import Index
-from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.terms import tokenize
 from grepo_model.inputs import Subgraph
+from grepo_model.ranking import Ranking
 from grepo_model.request import Request
 from grepo_model.results import FileResult, Localization, Reason, Result
 
@@ -17,14 +17,9 @@ _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldo
 _DIGITS = 4
 
 
-def explain(
-    index: Index,
-    request: Request,
-    snapshot: Snapshot,
-    subgraph: Subgraph | None,
-    nodes: Ints,
-    scores: Floats,
-) -> Localization:
+def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
+    snapshot, subgraph = ranking.snapshot, ranking.subgraph
+    nodes, scores = ranking.nodes, ranking.scores
     notes = []
     if snapshot.skipped:
         path, why = next(iter(snapshot.skipped.items()))
@@ -40,10 +35,7 @@ def explain(
 
     top = nodes[: request.top].tolist()
     paths = dict.fromkeys(map(snapshot.path, top))
-    sources = {
-        path: text.decode(errors="replace").split("\n")
-        for path, text in index.sources(snapshot, paths).items()
-    }
+    sources = {path: text.split("\n") for path, text in index.sources(snapshot, paths).items()}
     results = tuple(
         _result(subgraph, rank, node, float(scores[rank - 1]), sources.get(snapshot.path(node), []))
         for rank, node in enumerate(top, 1)
@@ -91,7 +83,7 @@ def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list
 def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str]) -> list[int]:
     """The lines with the most of the issue's rare words, best first."""
     matches = subgraph.evidence.matches
-    weights = matches.emphasis() * matches.rarity
+    weights = matches.weights
     encoded = [line.encode() + b"\n" for line in lines.values()]
     tokens = tokenize(b"".join(encoded))
     hits, terms = find(tokens.terms, matches.hashes)

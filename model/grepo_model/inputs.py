@@ -109,7 +109,7 @@ def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
     counts[:, Part.TITLE] += counts[:, Part.HINT]
     usages = np.array([keyword.usage for keyword in matches.keywords], np.int64)
     firsts = np.array([keyword.first for keyword in matches.keywords], np.float64)
-    weights = matches.emphasis() * matches.rarity * (matches.holders > 0)
+    weights = matches.weights * (matches.holders > 0)
     terms = np.column_stack(
         (
             np.log1p(counts[:, _TERM_PARTS]),

@@ -82,6 +82,11 @@ class Matches:
         return np.asarray(counts * (_QUERY_SATURATION + 1) / (counts + _QUERY_SATURATION))
 
     @cached_property
+    def weights(self) -> Floats:
+        """Each keyword's weight, for the whole issue."""
+        return self.emphasis() * self.rarity
+
+    @cached_property
     def _gains(self) -> tuple[Floats, Floats]:
         """What a term in the path alone gives each node, and what each row adds to that."""
         from_path = saturate(1.0, self.relative_lengths)

@@ -1,35 +1,24 @@
 """Issue in, ranking out."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.arrays import Bools
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.snapshot import Snapshot
 from grepo_model.corpus import Corpus
 from grepo_model.explain import explain
-from grepo_model.inputs import Subgraph, build_subgraph
+from grepo_model.inputs import build_subgraph
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.matches import Matches
 from grepo_model.network import load_network
+from grepo_model.ranking import Ranking
 from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.selection import eligible_functions
 from grepo_model.subgraph import best_nodes
-
-
-@dataclass(frozen=True, slots=True)
-class Ranking:
-    """Functions, best first. There may be more than the request's `top`."""
-
-    snapshot: Snapshot
-    nodes: Ints
-    scores: Floats
-    subgraph: Subgraph | None = None
 
 
 class Pipeline:
@@ -41,15 +30,12 @@ class Pipeline:
         self._corpus: Corpus | None = None
 
     def localize(self, request: Request, progress: Progress = silent) -> Localization:
-        ranking = self.rank(request, progress)
-        return explain(
-            self._index, request, ranking.snapshot, ranking.subgraph, ranking.nodes, ranking.scores
-        )
+        return explain(self._index, request, self.rank(request, progress))
 
     def rank(self, request: Request, progress: Progress = silent) -> Ranking:
         corpus, query, eligible = self.read(request, progress)
         if not eligible.any():
-            return Ranking(corpus.snapshot, np.zeros(0, np.int64), np.zeros(0))
+            return Ranking.empty(corpus.snapshot)
         network = load_network(self._model)
         subgraph = build_subgraph(corpus, query, eligible, network.budget)
         logits = network.logits(subgraph.input)[: len(subgraph.functions)]
@@ -76,7 +62,7 @@ def rank_bm25(index: Index, request: Request) -> Ranking:
     """The baseline: code-aware BM25 alone."""
     corpus, query, eligible = Pipeline(index).read(request)
     if not eligible.any():
-        return Ranking(corpus.snapshot, np.zeros(0, np.int64), np.zeros(0))
+        return Ranking.empty(corpus.snapshot)
     matches = Matches(corpus, query)
     scores = matches.bm25(matches.emphasis())
     nodes = best_nodes(scores, eligible, len(scores))

@@ -43,7 +43,7 @@ def read_status(index: Index) -> Status:
         files=len(snapshot.paths),
         classes=int((snapshot.kinds == Kind.CLASS).sum()),
         functions=int((snapshot.kinds == Kind.FUNCTION).sum()),
-        edges=None if survey.pending else survey.edges,
+        edges=survey.edges,
         pending_files=pending,
         pending_test_files=tests,
         syntax_errors=tuple(path for path, file in parsed if not file.clean),

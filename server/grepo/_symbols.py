@@ -66,7 +66,7 @@ def inspect_symbol(index: Index, symbol: str, at: str | None, progress: Progress
 
     here = _place(snapshot, node)
     is_module = snapshot.kinds[node] == Kind.MODULE
-    lines = index.sources(snapshot, [here.path]).get(here.path, b"").decode().split("\n")
+    lines = index.sources(snapshot, [here.path]).get(here.path, "").split("\n")
     overridden = Resolver(snapshot).overridden(node)
     return Symbol(
         commit=snapshot.listing.commit,

@@ -36,7 +36,7 @@ def snapshot_of():
 
     def snapshot(sources):
         files = {path: _parse_text(source) for path, source in sources.items()}
-        return Snapshot(Listing(None, False, dict.fromkeys(files, ""), ()), files, {})
+        return Snapshot(Listing(None, dict.fromkeys(files, ""), ()), files, {})
 
     return snapshot
 

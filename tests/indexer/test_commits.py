@@ -20,7 +20,7 @@ def test_a_commit_is_read_without_touching_the_checkout(repo, open_index, at):
     snapshot = index.snapshot(at)
     assert snapshot.names == ["", "old", "", "same"]
     assert snapshot.listing.commit == repo.git("rev-parse", "HEAD~1").strip()
-    assert index.sources(snapshot, ["a.py"]) == {"a.py": b"def old(): ..."}
+    assert index.sources(snapshot, ["a.py"]) == {"a.py": "def old(): ..."}
     assert [(path.read_bytes(), path.stat().st_mtime_ns) for path in watched] == before
 
 

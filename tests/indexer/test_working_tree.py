@@ -89,7 +89,7 @@ def test_sources_are_normalized_and_gone_ones_left_out(make_repo, open_index):
     index = open_index(repo.path)
     snapshot = index.snapshot()
     repo.write({"b.py": None})
-    assert index.sources(snapshot, snapshot.paths) == {"a.py": b"x\n"}
+    assert index.sources(snapshot, snapshot.paths) == {"a.py": "x\n"}
 
 
 def test_a_repository_without_python_is_refused_and_gets_no_index(make_repo, open_index):

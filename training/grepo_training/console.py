@@ -13,6 +13,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.escapes import printable
 from grepo_indexer.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 30
@@ -51,14 +52,14 @@ def run(command: click.Command) -> NoReturn:
     sys.exit(status if isinstance(status, int) else 0)
 
 
-def printable(text: str) -> str:
-    """One line, with control characters spelled out so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+def one_line(text: str) -> str:
+    """Messages of git and of libraries may span lines, which read best joined by spaces."""
+    return printable(" ".join(text.split()))
 
 
 def note(text: str) -> None:
     """Writes a line to stderr, above any progress bar."""
-    print(printable(text), file=sys.stderr, flush=True)
+    print(one_line(text), file=sys.stderr, flush=True)
 
 
 @contextmanager

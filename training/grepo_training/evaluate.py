@@ -10,7 +10,8 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_model.network import load_network
-from grepo_model.pipeline import Pipeline, Ranking, rank_bm25
+from grepo_model.pipeline import Pipeline, rank_bm25
+from grepo_model.ranking import Ranking
 from grepo_model.request import Request
 from grepo_training.executor import Failure, run_tasks
 from grepo_training.labels import derive_labels, source_patches

@@ -33,7 +33,7 @@ def derive_labels(index: Index, snapshot: Snapshot, task: Task) -> Labels:
         if path not in sources:
             raise InputError(f"the patch changes {path}, which is missing from this clone")
         before = snapshot.files[snapshot.file_numbers[path]]
-        edited = _edited_functions(before, sources[path].decode(), steps)
+        edited = _edited_functions(before, sources[path], steps)
         functions += [f"{path}::{name}" for name in edited]
     return Labels(tuple(functions))
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.repository import Repository
+from grepo_indexer.repository import Repository, git_environment
 from grepo_training.tasks import Task, check_repo_name
 
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
@@ -110,14 +110,12 @@ def _url(name: str) -> str:
 
 def _git(folder: Path, command: str, *arguments: str) -> None:
     """The one place where git may use the network, which the indexer's own runner forbids."""
-    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
-    environment = {name: value for name, value in os.environ.items() if name not in inherited}
     done = subprocess.run(
         ["git", "-C", str(folder), command, *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         # GitHub asks for a password when a repository does not exist.
-        env=environment | {"GIT_TERMINAL_PROMPT": "0"},
+        env=git_environment() | {"GIT_TERMINAL_PROMPT": "0"},
         check=False,
     )
     if done.returncode:

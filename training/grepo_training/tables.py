@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from grepo_training.console import printable
+from grepo_training.console import one_line
 from grepo_training.metrics import ACCURACY_DEPTHS, HIT_DEPTHS, Estimate
 from grepo_training.report import Report, Summary
 
@@ -29,7 +29,7 @@ def render(report: Report) -> str:
 
 def _counts(report: Report) -> Iterator[str]:
     overall = report.overall
-    yield printable(f"Method: {report.method}" + (f" ({report.model})" if report.model else ""))
+    yield one_line(f"Method: {report.method}" + (f" ({report.model})" if report.model else ""))
     yield f"Tasks: {overall.tasks}"
     yield f"Left out, as they edit no function: {overall.left_out}"
     yield f"Scored: {overall.scored}, of which {overall.failed} could not be run"
@@ -64,4 +64,4 @@ def _failures(report: Report) -> Iterator[str]:
     yield "Could not be run:"
     for failure in report.failures:
         effect = "a miss" if failure.scored else "left out"
-        yield "  " + printable(f"{failure.instance_id} ({effect}): {failure.reason}")
+        yield "  " + one_line(f"{failure.instance_id} ({effect}): {failure.reason}")

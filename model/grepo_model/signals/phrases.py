@@ -37,6 +37,7 @@ _TRIPLES = {
     "phrase_in_docs": (_WRITTEN, Field.DOCSTRING | Field.COMMENT),
 }
 _MOST_HOLDERS = 5  # A string that more nodes hold is no reason.
+_SHORTEST_QUOTE = {Field.STRING: 3, Field.CODE: 6}  # In words; one more if it stands in prose.
 _WORD = re.compile(rb"[\w\x80-\xff]*(?:\(\)|[)\]])*")
 
 
@@ -88,8 +89,9 @@ class Phrases(Signal):
             self.columns[column] = np.log1p(
                 self._sum(triples, chosen, 1 / np.maximum(triples.holders, 1))
             )
+        self._runs = {field: self._find_runs(field) for field in (Field.STRING, Field.CODE)}
         for column, field in (("message_length", Field.STRING), ("pasted_length", Field.CODE)):
-            nodes, _, lengths = self._runs(field)
+            nodes, _, lengths = self._runs[field]
             np.maximum.at(self.columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
 
     def _find(self, haystack: Ints, length: int, stopwords: int) -> _Hits:
@@ -110,7 +112,7 @@ class Phrases(Signal):
         nodes, phrases = _distinct(hits.nodes[chosen], hits.phrases[chosen])
         return np.bincount(nodes, weights[phrases], len(self.snapshot)).astype(np.float64)
 
-    def _runs(self, field: Field) -> tuple[Ints, Ints, Ints]:
+    def _find_runs(self, field: Field) -> tuple[Ints, Ints, Ints]:
         """The node, start and length of each run of rare triples in a field."""
         hits = self._triples
         chosen = (self._fields & int(field) > 0) & (hits.holders[hits.phrases] <= _MOST_HOLDERS)
@@ -118,9 +120,9 @@ class Phrases(Signal):
         starts = run_starts(positions - np.arange(len(positions)))
         return hits.nodes[chosen][starts], positions[starts], np.diff(starts, append=len(positions))
 
-    def _quote(self, node: int, field: Field, shortest: int) -> tuple[str, Ints] | None:
+    def _quote(self, node: int, field: Field) -> tuple[str, Ints] | None:
         """The longest stretch of the issue that the node has too, and its triples."""
-        nodes, starts, lengths = self._runs(field)
+        nodes, starts, lengths = self._runs[field]
         ours = phrase_hashes(self._words, 3)
         best = (0, 0)
         for start, length in zip(starts[nodes == node], lengths[nodes == node], strict=True):
@@ -129,7 +131,7 @@ class Phrases(Signal):
                 same = ours[at : at + length] == theirs[: len(ours) - at]
                 best = max(best, (len(same) if same.all() else int(same.argmin()), -at))
         length, at = best[0], -best[1]
-        if not length or length + 2 < shortest + (self._parts[at] in _WRITTEN):
+        if not length or length + 2 < _SHORTEST_QUOTE[field] + (self._parts[at] in _WRITTEN):
             return None
         last = _WORD.match(self._text, self._offsets[at + length + 1])
         assert last is not None
@@ -137,14 +139,14 @@ class Phrases(Signal):
         return (text if len(text) <= 80 else text[:79] + "…"), ours[at : at + length]
 
     def reasons(self, node: int) -> list[Reason]:
-        if quote := self._quote(node, Field.STRING, shortest=3):
+        if quote := self._quote(node, Field.STRING):
             return [Reason("message", f'holds the text "{quote[0]}"')]
-        if quote := self._quote(node, Field.CODE, shortest=6):
+        if quote := self._quote(node, Field.CODE):
             return [Reason("text", f"holds the quoted code: {quote[0]}")]
         return []
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
-        quote = self._quote(node, Field.STRING, 3) or self._quote(node, Field.CODE, 6)
+        quote = self._quote(node, Field.STRING) or self._quote(node, Field.CODE)
         if quote is None:
             return []
         shared = {}

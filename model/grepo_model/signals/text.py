@@ -128,7 +128,7 @@ class Text(Signal):
     def reasons(self, node: int) -> list[Reason]:
         matches = self.evidence.matches
         rows = slice(*np.searchsorted(matches.nodes, [node, node + 1]))
-        weights = matches.emphasis() * matches.rarity
+        weights = matches.weights
         in_path = np.flatnonzero(matches.in_path[self.snapshot.file_of[node]])
         for terms, wording in ((matches.terms[rows], "shares"), (in_path, "its path shares")):
             words: list[str] = []

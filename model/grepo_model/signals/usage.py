@@ -5,7 +5,6 @@ never names. Imports, aliases, re-exports, constructors and inherited members le
 """
 
 import math
-from collections.abc import Iterator
 from textwrap import dedent
 from typing import ClassVar
 
@@ -58,7 +57,7 @@ class Usage(Signal):
         entities = [(entity, strength(entity)) for entity in evidence.query.entities]
         for entity, weight in entities:
             if weight >= _IN_CODE:
-                list(self._follow(entity.text, weight))
+                self._follow(entity.text, weight)
         self._mark_classes(entities)
         snapshot, columns = self.snapshot, self.columns
         columns["used_file"] = columns["used_file"][snapshot.modules][snapshot.file_of]
@@ -82,8 +81,9 @@ class Usage(Signal):
         scopes = [*parsed.scopes[1:], parsed.scopes[0]]
         return [f"{callee}()" for scope in scopes for callee in scope.calls][-200:]
 
-    def _follow(self, chain: str, weight: float) -> Iterator[int]:
-        """Marks what a chain ends in, and yields those nodes."""
+    def _follow(self, chain: str, weight: float) -> list[int]:
+        """Marks what a chain ends in, and returns those nodes."""
+        marked = []
         written = chain.removesuffix("()")
         values = self._values(written, _LONGEST_ALIAS_CHAIN)
         share = weight / math.sqrt(len(values) or 1)
@@ -106,7 +106,8 @@ class Usage(Signal):
                 self.raise_to("used_constructor" if is_constructor else "used", node, share)
                 if not f".{written}".endswith("." + self.snapshot.names[node]):
                     self.note(node, share, Reason("mention", f"{written} leads here"))
-                yield node
+                marked.append(node)
+        return marked
 
     def _values(self, chain: str, aliases: int) -> list[Value]:
         resolver = self._resolver

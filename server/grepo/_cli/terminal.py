@@ -8,8 +8,8 @@ from typing import Any, TextIO
 
 import click
 
-from grepo._text import printable
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.escapes import printable
 
 _ASCII_FORMS = {"→": "->", "←": "<-", "…": "..."}
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from grepo._cli.paths import to_shell
 from grepo._cli.terminal import styled
-from grepo._text import printable
+from grepo_indexer.escapes import printable
 
 if TYPE_CHECKING:
     from grepo._status import Status

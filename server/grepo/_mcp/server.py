@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field, create_model
 
 from grepo import __version__
 from grepo._mcp.workspace import Workspace
-from grepo._text import encodable
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.escapes import encodable
 from grepo_model.request import MAX_TOP, Request
 from grepo_model.results import Localization
 
