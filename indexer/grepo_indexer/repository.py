@@ -21,6 +21,14 @@ _GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _REVISION = re.compile(r"(?![-^])[^\0\ud800-\udfff]{1,4096}")
 
 
+def real_path(path: str | os.PathLike[str], start: Path = Path()) -> Path:
+    """Where a folder's name leads from `start`, through `~` and links."""
+    try:
+        return Path(os.path.realpath(start / os.path.expanduser(path)))
+    except ValueError:
+        raise InputError(f"{path!r} is not a path: name the repository's folder") from None
+
+
 def git_environment() -> dict[str, str]:
     """Ours, without the variables that name a repository."""
     return {name: value for name, value in os.environ.items() if name not in _INHERITED}
@@ -96,10 +104,7 @@ class Repository:
     @classmethod
     def find(cls, path: str | os.PathLike[str]) -> "Repository":
         """The repository around `path`, or the folder itself when there is none."""
-        try:
-            folder = Path(os.path.realpath(os.path.expanduser(path)))
-        except ValueError:
-            raise InputError(f"{path!r} is not a path: name the repository's folder") from None
+        folder = real_path(path)
         if not os.path.isdir(folder):
             problem = "is not a folder" if os.path.exists(folder) else "does not exist"
             raise InputError(f"{os.fspath(path)} {problem}: name the repository's folder")

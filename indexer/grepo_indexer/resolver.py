@@ -12,7 +12,7 @@ from grepo_indexer.memo import Memo
 from grepo_indexer.parsed import Kind, Trait
 from grepo_indexer.snapshot import Snapshot
 
-_CONSTRUCTORS = ("__init__", "__new__")
+CONSTRUCTORS = ("__init__", "__new__")
 
 
 class Sort(Enum):
@@ -89,7 +89,7 @@ class Resolver:
         """The nodes that calling a value enters."""
         if value.sort is Sort.FUNCTION:
             return [value.node]
-        names = {Sort.CLASS: _CONSTRUCTORS, Sort.INSTANCE: ("__call__",)}.get(value.sort, ())
+        names = {Sort.CLASS: CONSTRUCTORS, Sort.INSTANCE: ("__call__",)}.get(value.sort, ())
         methods = (self.attribute(value, name) for name in names)
         entered = [method.node for method in methods if method and method.sort is Sort.FUNCTION]
         return [value.node, *entered] if value.sort is Sort.CLASS else entered

@@ -1,4 +1,4 @@
-"""What `grepo-train` and `grepo-eval` share: progress on stderr, and how a command ends."""
+"""What `grepo-train` and `grepo-eval` share: options, progress, and how a command ends."""
 
 import io
 import os
@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -18,6 +19,31 @@ from grepo_indexer.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 30
 _INTERRUPTED = 130
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+COUNT = click.IntRange(min=1)
+
+tasks_option = click.option(
+    "--tasks",
+    "tasks_file",
+    type=FILE,
+    required=True,
+    help="JSON Lines, gzipped or not, with SWE-bench's field names.",
+)
+repos_option = click.option(
+    "--repos",
+    type=FOLDER,
+    metavar="DIR",
+    required=True,
+    help="Holds clones or bare repositories, at owner__name or owner/name.",
+)
+clone_option = click.option(
+    "--clone", is_flag=True, help="Get missing repositories and commits from GitHub."
+)
+jobs_option = click.option(
+    "--jobs", type=COUNT, metavar="N", help="Processes. Default: one per core."
+)
 
 
 def run(command: click.Command) -> NoReturn:

@@ -8,31 +8,25 @@ from pathlib import Path
 import click
 
 from grepo_indexer.errors import InputError
-from grepo_training.console import progress_bar, run
+from grepo_training.console import (
+    FILE,
+    clone_option,
+    jobs_option,
+    progress_bar,
+    repos_option,
+    run,
+    tasks_option,
+)
 from grepo_training.evaluate import DEPTH, METHODS, Outcome, evaluate
 from grepo_training.report import build_report
 from grepo_training.repos import check_folder
 from grepo_training.tables import render
 from grepo_training.tasks import Task, read_tasks
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("grepo-eval", context_settings={"help_option_names": ["-h", "--help"]})
-@click.option(
-    "--tasks",
-    "tasks_file",
-    type=_FILE,
-    required=True,
-    help="JSON Lines, gzipped or not, with SWE-bench's field names.",
-)
-@click.option(
-    "--repos",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    required=True,
-    help="Holds clones or bare repositories, at owner__name or owner/name.",
-)
+@tasks_option
+@repos_option
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
@@ -40,13 +34,11 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     show_default=True,
     help="The trained network, or the text-matching baseline.",
 )
-@click.option("--model", type=_FILE, help="An exported model to use in place of the bundled one.")
-@click.option("--predictions", type=_FILE, help=f"Write each task's top {DEPTH} functions here.")
+@click.option("--model", type=FILE, help="An exported model to use in place of the bundled one.")
+@click.option("--predictions", type=FILE, help=f"Write each task's top {DEPTH} functions here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-@click.option("--clone", is_flag=True, help="Get missing repositories and commits from GitHub.")
-@click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one per core."
-)
+@clone_option
+@jobs_option
 def command(
     tasks_file: Path,
     repos: Path,

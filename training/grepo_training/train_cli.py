@@ -7,15 +7,22 @@ from pathlib import Path
 import click
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.console import note, progress_bar, run
+from grepo_training.console import (
+    COUNT,
+    FILE,
+    FOLDER,
+    clone_option,
+    jobs_option,
+    note,
+    progress_bar,
+    repos_option,
+    run,
+    tasks_option,
+)
 from grepo_training.prepared import DEFAULT_BUDGET, Prepared, prepare
 from grepo_training.recipe import Recipe
 from grepo_training.repos import check_folder, clone_missing
 from grepo_training.tasks import read_tasks
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-_COUNT = click.IntRange(min=1)
 
 
 @click.group("grepo-train", context_settings={"help_option_names": ["-h", "--help"]})
@@ -31,22 +38,18 @@ def command() -> None:
 
 
 @command.command("prepare")
-@click.option(
-    "--tasks", "tasks_file", type=_FILE, required=True, help="JSON Lines, gzipped or not."
-)
-@click.option(
-    "--repos", type=_FOLDER, required=True, help="Holds clones, at owner__name or owner/name."
-)
-@click.option("--out", type=_FOLDER, required=True, help="The folder for the prepared tasks.")
+@tasks_option
+@repos_option
+@click.option("--out", type=FOLDER, required=True, help="The folder for the prepared tasks.")
 @click.option(
     "--budget",
-    type=_COUNT,
+    type=COUNT,
     default=DEFAULT_BUDGET,
     show_default=True,
     help="Functions per subgraph.",
 )
-@click.option("--clone", is_flag=True, help="Get missing repositories and commits from GitHub.")
-@click.option("--jobs", type=_COUNT, metavar="N", help="Processes. Default: one per core.")
+@clone_option
+@jobs_option
 def prepare_command(
     tasks_file: Path, repos: Path, out: Path, budget: int, clone: bool, jobs: int | None
 ) -> None:
@@ -65,13 +68,13 @@ def prepare_command(
 
 
 @command.command("fit")
-@click.option("--data", type=_FOLDER, required=True, help="Prepared tasks to learn from.")
-@click.option("--out", type=_FOLDER, required=True, help="The folder for the run's checkpoint.")
-@click.option("--validation", type=_FOLDER, help="Prepared tasks to report on after each epoch.")
-@click.option("--init", type=_FILE, help="An exported model to train further.")
+@click.option("--data", type=FOLDER, required=True, help="Prepared tasks to learn from.")
+@click.option("--out", type=FOLDER, required=True, help="The folder for the run's checkpoint.")
+@click.option("--validation", type=FOLDER, help="Prepared tasks to report on after each epoch.")
+@click.option("--init", type=FILE, help="An exported model to train further.")
 @click.option(
     "--epochs",
-    type=_COUNT,
+    type=COUNT,
     default=Recipe().epochs,
     show_default=True,
     help="Passes over the tasks.",
@@ -112,9 +115,9 @@ def fit_command(
 
 @command.command("export")
 @click.option(
-    "--run", "run_folder", type=_FOLDER, required=True, help="The folder that `fit` wrote."
+    "--run", "run_folder", type=FOLDER, required=True, help="The folder that `fit` wrote."
 )
-@click.option("--out", type=_FILE, required=True, help="The ONNX file to write.")
+@click.option("--out", type=FILE, required=True, help="The ONNX file to write.")
 def export_command(run_folder: Path, out: Path) -> None:
     """Write a finished run as one model file."""
     _require_train_extra()

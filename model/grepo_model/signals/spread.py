@@ -7,6 +7,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints, find
 from grepo_indexer.parsed import Field
+from grepo_indexer.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
@@ -132,7 +133,7 @@ class Spread(Signal):
         terms = {}
         for anchor in anchors.tolist():
             names = snapshot.names[anchor].split(".")
-            is_constructor = len(names) > 1 and names[-1] in ("__init__", "__new__")
+            is_constructor = len(names) > 1 and names[-1] in CONSTRUCTORS
             terms[anchor] = name_term(names[-2 if is_constructor else -1])
         rows, _ = find(snapshot.posting_terms, np.unique(np.array(list(terms.values()), np.uint32)))
         rows = rows[snapshot.postings["fields"][rows] & int(Field.CALL) > 0]

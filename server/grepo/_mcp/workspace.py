@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grepo._engine import Engine
 from grepo_indexer.errors import InputError
-from grepo_indexer.repository import Repository
+from grepo_indexer.repository import Repository, real_path
 
 MOST_WARM = 4
 
@@ -15,7 +15,7 @@ class Workspace:
     """The folder that a server was started for. Threads may share one."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = Path(os.path.realpath(os.path.expanduser(folder)))
+        self._folder = real_path(folder)
         self._engines: dict[Repository, Engine] = {}  # The least recently used comes first.
         self._lock = threading.Lock()
 
@@ -36,9 +36,7 @@ class Workspace:
                 self._engines.popitem()[1].close()
 
     def _find(self, repo: str) -> Repository:
-        if "\0" in repo:
-            raise InputError(f"{repo!r} is not a path: name the repository's folder")
-        path = Path(os.path.realpath(self._folder / os.path.expanduser(repo)))
+        path = real_path(repo, self._folder)
         if path.is_relative_to(self._folder):
             return _project(Repository.find(path))
         worktrees = self._worktrees()
@@ -64,7 +62,6 @@ class Workspace:
 def _project(repository: Repository) -> Repository:
     """Desktop clients start servers in `/` or the home folder, which must not be crawled."""
     root = repository.root
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    if repository.common_dir is None and root in (root.parent, home):
+    if repository.common_dir is None and root in (root.parent, real_path("~")):
         raise InputError(f"{root} is not a project: pass the repository's path as `repo`")
     return repository
