@@ -148,6 +148,15 @@ class Repository:
                 return folder
         return platformdirs.user_cache_path("grepo", appauthor=False) / name
 
+    def kept_folder(self, name: str) -> Path:
+        """For what cost the user time: not the index's folder or a cache, which people delete."""
+        if self.common_dir:
+            folder = self.common_dir / f"grepo-{name}"
+            if os.path.exists(folder) or os.access(self.common_dir, os.W_OK):
+                return folder
+        data = platformdirs.user_data_path("grepo", appauthor=False)
+        return data / name / self.index_folder().name
+
     def git(self, *arguments: str, given: bytes = b"") -> bytes:
         """What git prints, with `given` as its input."""
         done = _run(self.root, *arguments, given=given)

@@ -1,12 +1,10 @@
 """The file that holds traces: where it is, its tables, and how arrays are packed into them."""
 
-import os
 import sqlite3
 import zlib
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
@@ -39,13 +37,7 @@ TABLES = (
 
 
 def traces_folder(repository: Repository) -> Path:
-    """Neither in the index's folder nor in a cache, since people delete those freely."""
-    if repository.common_dir:
-        folder = repository.common_dir / "grepo-traces"
-        if os.path.exists(folder) or os.access(repository.common_dir, os.W_OK):
-            return folder
-    data = platformdirs.user_data_path("grepo", appauthor=False)
-    return data / "traces" / repository.index_folder().name
+    return repository.kept_folder("traces")
 
 
 def has_tables(db: sqlite3.Connection, path: Path) -> bool:
