@@ -204,20 +204,3 @@ def processes_in():
         return found
 
     return find
-
-
-@pytest.fixture(scope="session")
-def contrary_model(tmp_path_factory):
-    """The bundled model with its order reversed, and a window of two commits."""
-    import onnx
-
-    from grepo_model.network import BUNDLED_MODEL
-
-    model = onnx.load(BUNDLED_MODEL)
-    output = model.graph.output[0]
-    model.graph.node.append(onnx.helper.make_node("Neg", [output.name], ["reversed"]))
-    output.name = "reversed"
-    (stored,) = (entry for entry in model.metadata_props if entry.key == "grepo")
-    stored.value = json.dumps(json.loads(stored.value) | {"window": 2})
-    onnx.save(model, path := tmp_path_factory.mktemp("models") / "contrary.onnx")
-    return path

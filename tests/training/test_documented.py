@@ -10,6 +10,7 @@ from grepo_training.recipe import Recipe
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE_OF = {command.name: "training.md" for command in model_commands.COMMANDS}
 PAGE_OF["experiment"] = "benchmark.md"
+PAGE_OF["adapt"] = "adapting.md"
 PAGES = [
     ("evaluation.md", "## Options", eval_cli.command),
     *(

@@ -113,6 +113,8 @@ def test_the_json_report(grepo_eval, tasks):
         "unknown_tests": None,
         "failures": [],
         "traced": None,
+        "adapted": None,
+        "mined": 0,
         "entropy": None,
         "label_agreement": {
             "compared": 2,

@@ -4,12 +4,13 @@ import io
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
 import click
+from click.core import ParameterSource
 from rich import progress as bars
 from rich.console import Console
 
@@ -93,6 +94,15 @@ def run(command: click.Command) -> NoReturn:
             raise
         _fail(f"{type(error).__name__}: {error} (set GREPO_DEBUG=1 for the traceback)", 1)
     sys.exit(status if isinstance(status, int) else 0)
+
+
+def refuse_options(names: Collection[str], reason: str) -> None:
+    """Fails if the running command was given any of these parameters."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(str(option.name))
+        if option.name in names and source is not ParameterSource.DEFAULT:
+            raise InputError(f"{reason}: leave out {option.opts[0]}")
 
 
 def one_line(text: str) -> str:

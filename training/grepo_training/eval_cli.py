@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.repository import Repository
+from grepo_training import local
 from grepo_training.console import (
+    COUNT,
     FILE,
+    FOLDER,
     clone_option,
     jobs_option,
+    note,
     only_option,
     progress_bar,
-    repos_option,
+    refuse_options,
     run,
     scheduler_option,
     split_option,
-    tasks_option,
     test_repos_option,
 )
 from grepo_training.entropy_report import check_plotting, plot
@@ -33,12 +37,31 @@ from grepo_training.splits import split_tasks
 from grepo_training.tables import render
 from grepo_training.tasks import Task, read_tasks
 
-_RANKING_OPTIONS = ("method", "model", "traces", "entropy", "plot_file", "predictions")
+_RANKING_OPTIONS = ("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions")
+_FEW_FIXES = 20
 
 
 @click.command("grepo-eval", context_settings={"help_option_names": ["-h", "--help"]})
-@tasks_option
-@repos_option
+@click.option(
+    "--repo", type=FOLDER, metavar="PATH", help="One repository, to score on its latest fixes."
+)
+@click.option(
+    "--tasks",
+    "tasks_file",
+    type=FILE,
+    help="JSON Lines, gzipped or not, with SWE-bench's field names.",
+)
+@click.option(
+    "--repos",
+    type=FOLDER,
+    metavar="DIR",
+    help="Holds the tasks' clones or bare repositories, at owner__name or owner/name.",
+)
+@click.option("--at", default="HEAD", metavar="REV", help="The newest fix. Default: HEAD.")
+@click.option(
+    "--limit", type=COUNT, metavar="N", default=100, show_default=True, help="How many fixes."
+)
+@local.all_commits_option
 @only_option
 @split_option
 @test_repos_option
@@ -57,6 +80,9 @@ _RANKING_OPTIONS = ("method", "model", "traces", "entropy", "plot_file", "predic
     help="The network; the same without history, or without tests; or the text-matching baseline.",
 )
 @click.option("--model", type=FILE, help="An exported model to use in place of the bundled one.")
+@click.option(
+    "--adapted", is_flag=True, help="Use each repository's model from `grepo-train adapt`."
+)
 @click.option("--traces", is_flag=True, help="Use the traces that each repository has recorded.")
 @click.option("--entropy", is_flag=True, help="Report how much doubt the matched tests remove.")
 @click.option(
@@ -70,14 +96,19 @@ _RANKING_OPTIONS = ("method", "model", "traces", "entropy", "plot_file", "predic
 @jobs_option
 @scheduler_option
 def command(
-    tasks_file: Path,
-    repos: Path,
+    repo: Path | None,
+    tasks_file: Path | None,
+    repos: Path | None,
+    at: str,
+    limit: int,
+    all_commits: bool,
     only: str | None,
     split: str | None,
     test_repos: str | None,
     protocol: str,
     method: str,
     model: Path | None,
+    adapted: bool,
     traces: bool,
     entropy: bool,
     plot_file: Path | None,
@@ -93,17 +124,26 @@ def command(
 
     \b
     Examples:
+      grepo-eval --repo ~/code/shop
       grepo-eval --tasks tasks.jsonl --repos repos --clone
       grepo-eval --tasks tasks.jsonl --repos repos --protocol grepo --split chronological
       grepo-eval --tasks tasks.jsonl --repos repos --score theirs.jsonl --against ours.jsonl
     """
-    listed = read_tasks(tasks_file)
-    tasks = _select(listed, only, split, test_repos)
-    check_folder(repos, clone=clone)
-    setup = Setup(method, model, traces, entropy or plot_file is not None, protocol)
+    _check_source(repo, tasks_file, repos)
+    setup = Setup(
+        method, model, traces, entropy or plot_file is not None, protocol, adapted=adapted
+    )
     if score:
-        _refuse_ranking_options(click.get_current_context())
+        refuse_options(_RANKING_OPTIONS, "--score ranks nothing")
     _check_setup(setup)
+    repository = local.open_repository(repo) if repo else None
+    listed = read_tasks(tasks_file) if tasks_file else []
+    if repository and not tasks_file:
+        listed = _latest_fixes(repository, at, limit, all_commits)
+    own = local.own_tasks(repository, listed) if repository else listed
+    tasks = _select(own, only, split, test_repos)
+    if repos:
+        check_folder(repos, clone=clone)
     wanted, known = [task.instance_id for task in tasks], {task.instance_id for task in listed}
     given = read_predictions(score, wanted, known) if score else None
     other = read_predictions(against, wanted, known) if against else None
@@ -113,10 +153,13 @@ def command(
     for option, path in (("--predictions", predictions), ("--plot", plot_file)):
         if path:
             _check_writable(option, path, inputs)
-    with progress_bar() as progress:
+    if repository and method != "bm25" and not (model or score):
+        local.warn_if_trained_on(tasks)
+    clones = local.as_clones(repository, tasks) if repository else nullcontext(repos or Path())
+    with clones as folder, progress_bar() as progress:
         outcomes = evaluate(
             tasks,
-            repos,
+            folder,
             setup,
             clone=clone,
             jobs=jobs,
@@ -131,6 +174,27 @@ def command(
     print(json.dumps(asdict(report), indent=2) if as_json else render(report))
     if plot_file and report.entropy:
         plot(report.entropy, plot_file)
+
+
+def _check_source(repo: Path | None, tasks_file: Path | None, repos: Path | None) -> None:
+    if not (repo or (tasks_file and repos)):
+        raise click.UsageError("Pass --repo PATH, or --tasks FILE with --repos DIR.")
+    if repo:
+        refuse_options(("repos", "clone", "scheduler"), "--repo reads one clone, on this machine")
+    if tasks_file:
+        refuse_options(("at", "limit", "all_commits"), "--tasks takes the place of commits")
+
+
+def _latest_fixes(repository: Repository, at: str, limit: int, all_commits: bool) -> list[Task]:
+    with progress_bar() as progress:
+        tasks = local.mined_tasks(repository, repository.resolve(at), limit, all_commits, progress)
+    if not tasks:
+        remedy = local.remedy_for_few(repository, all_commits)
+        raise InputError(f"the history of {repository.root} has no usable fix: {remedy}")
+    if len(tasks) < min(limit, _FEW_FIXES):
+        remedy = local.remedy_for_few(repository, all_commits)
+        note(f"With so few fixes ({len(tasks)}), the figures say little: {remedy}")
+    return tasks
 
 
 def _select(
@@ -150,16 +214,12 @@ def _select(
     return tasks
 
 
-def _refuse_ranking_options(context: click.Context) -> None:
-    for option in context.command.params:
-        source = context.get_parameter_source(str(option.name))
-        if option.name in _RANKING_OPTIONS and source is not ParameterSource.DEFAULT:
-            raise InputError(f"--score ranks nothing: leave out {option.opts[0]}")
-
-
 def _check_setup(setup: Setup) -> None:
     if setup.model and setup.method == "bm25":
         raise InputError(f"--method {setup.method} has no model: leave out --model")
+    if setup.adapted and (setup.model or setup.method == "bm25"):
+        other = "--model" if setup.model else "--method bm25"
+        raise InputError(f"{other} takes the place of an adapted model: leave out --adapted")
     if (setup.traces or setup.entropy) and setup.method in ("bm25", "gnn-no-tests"):
         raise InputError(
             f"--method {setup.method} uses no tests: leave out --traces, --entropy and --plot"

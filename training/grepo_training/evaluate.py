@@ -10,6 +10,7 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
+from grepo_model.adapted import find_adapted
 from grepo_model.network import load_network
 from grepo_model.pipeline import Pipeline, rank_bm25
 from grepo_model.ranking import Ranking
@@ -33,6 +34,7 @@ class Setup:
     traces: bool = False
     entropy: bool = False
     protocol: str = "headline"
+    adapted: bool = False  # Whether a repository's own model ranks, at the commits where it may.
 
     def rank(self, index: Index, request: Request) -> Ranking:
         if self.method == "bm25":
@@ -55,6 +57,7 @@ class Outcome:
     failure: str | None = None
     is_traced: bool = False  # Whether a test that matches it has a trace.
     counts: Counts | None = None  # For its entropy.
+    is_adapted: bool = False  # Whether the repository's own model ranked it.
 
 
 def evaluate(
@@ -98,6 +101,9 @@ def evaluate(
 
 def _run(setup: Setup, index: Index, task: Task) -> Outcome:
     """Either half may fail alone: labels need no issue text, and a ranking needs no patch."""
+    adapted = None
+    if setup.adapted and (adapted := find_adapted(index, index.lister.listing(task.base_commit))):
+        setup = replace(setup, model=adapted.path)
     try:
         request = request_for(task, setup.protocol)
         ranking = setup.rank(index, request)
@@ -109,6 +115,7 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
         _label(setup.protocol, index, task, snapshot),
         functions=tuple(snapshot.symbol(node) for node in ranking.nodes[:DEPTH].tolist()),
         is_traced=bool(subgraph and subgraph.evidence.ran),
+        is_adapted=adapted is not None,
     )
     if setup.entropy and outcome.labels:
         counts = count(setup.rank_directly(index, request), ranking, outcome.labels)

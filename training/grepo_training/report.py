@@ -78,6 +78,8 @@ class Report:
     label_agreement: Agreement | None
     traced: int | None  # Tasks for which a matched test has a trace. None if traces were ignored.
     entropy: EntropyReport | None
+    adapted: int | None  # Tasks that an adapted model ranked. None if such models were ignored.
+    mined: int  # Tasks whose text is a commit message.
 
 
 def build_report(
@@ -115,6 +117,8 @@ def build_report(
         label_agreement=None if is_grepo else _agreement(ordered),
         traced=sum(each.is_traced for each in ordered.values()) if setup.traces else None,
         entropy=build_entropy_report(counted) if setup.entropy else None,
+        adapted=sum(each.is_adapted for each in ordered.values()) if setup.adapted else None,
+        mined=sum(task.mined for task in ordered),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 from grepo_training.console import one_line
 from grepo_training.entropy_report import EntropyReport
+from grepo_training.local import MINED_CAVEAT
 from grepo_training.metrics import ACCURACY_DEPTHS, HIT_DEPTHS, Estimate
 from grepo_training.predictions import Audit
 from grepo_training.report import Figures, Report, Summary
@@ -70,6 +71,8 @@ def _counts(overall: Summary, protocol: str) -> Iterator[str]:
 def _checks(report: Report) -> Iterator[str]:
     if report.traced is not None:
         yield f"With a trace of a matched test: {report.traced}"
+    if report.adapted is not None:
+        yield f"Ranked by an adapted model, which serves from its commit on: {report.adapted}"
     if labels := report.label_agreement:
         share = f"{labels.agreed} of {labels.compared} ({labels.agreed / labels.compared:.1%})"
         yield f"Labels that agree with edited_functions: {share}"
@@ -91,10 +94,10 @@ def _table(
     groups: Sequence[tuple[str, Summary]], title: str, columns: dict[str, str]
 ) -> Iterator[str]:
     def row(name: str, summary: Summary) -> list[str]:
-        cells = (_cell(summary.metrics.get(metric)) for metric in columns.values())
+        cells = (cell(summary.metrics.get(metric)) for metric in columns.values())
         return [name, str(summary.scored), *cells]
 
-    return _aligned([[title, "Tasks", *columns], *(row(*group) for group in groups)])
+    return aligned([[title, "Tasks", *columns], *(row(*group) for group in groups)])
 
 
 def _comparison(name: str, summary: Summary) -> Iterator[str]:
@@ -103,14 +106,16 @@ def _comparison(name: str, summary: Summary) -> Iterator[str]:
     for title, columns in _TABLES.items():
         for column, metric in columns.items():
             both = (summary.metrics[metric], summary.comparison.other[metric])
-            gap = _cell(summary.comparison.difference[metric], "+6.1f")
+            gap = cell(summary.comparison.difference[metric], "+6.1f")
             rows.append([f"{title} {column}", *(f"{100 * one.value:.1f}" for one in both), gap])
-    return _aligned(rows)
+    return aligned(rows)
 
 
 def _legend(report: Report) -> Iterator[str]:
     yield "Figures are percentages, with 95% bootstrap intervals."
     yield _LEGENDS[report.protocol]
+    if report.mined:
+        yield MINED_CAVEAT
     if report.against:
         yield "A difference is this less the other, paired by task. It may be chance if it spans 0."
 
@@ -141,7 +146,7 @@ def _task_entropies(report: EntropyReport) -> Iterator[str]:
         ]
         for task in report.tasks
     ]
-    return _aligned([["Entropy, in bits", "Effective tests", *_ENTROPIES], *rows])
+    return aligned([["Entropy, in bits", "Effective tests", *_ENTROPIES], *rows])
 
 
 def _mean_entropies(report: EntropyReport) -> Iterator[str]:
@@ -150,18 +155,18 @@ def _mean_entropies(report: EntropyReport) -> Iterator[str]:
     for name, group in groups.items():
         cells = [f"{e.value:.2f} [{e.low:.2f}, {e.high:.2f}]" for e in group.means.values()]
         rows.append([name, str(group.tasks), str(group.gained), *(cells or "-" * len(_ENTROPIES))])
-    yield from _aligned(rows)
+    yield from aligned(rows)
     yield "With no effective test the first stage costs nothing, which flatters those tasks."
 
 
-def _cell(estimate: Estimate | None, form: str = "5.1f") -> str:
+def cell(estimate: Estimate | None, form: str = "5.1f") -> str:
     if estimate is None:
         return "-"
     value, low, high = (format(100 * share, form) for share in astuple(estimate))
     return f"{value} [{low}, {high}]"
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Rich's tables would cut or fold figures to fit 80 columns when the output is a file."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:

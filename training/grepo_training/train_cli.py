@@ -3,6 +3,7 @@
 import click
 
 from grepo_training import model_commands
+from grepo_training.adapting import commands as adapting
 from grepo_training.console import run
 from grepo_training.experiments import commands as experiments
 from grepo_training.sources import commands as sources
@@ -10,14 +11,20 @@ from grepo_training.sources import commands as sources
 
 @click.group(
     "grepo-train",
-    commands=[*sources.COMMANDS, *model_commands.COMMANDS, *experiments.COMMANDS],
+    commands=[
+        *sources.COMMANDS,
+        *model_commands.COMMANDS,
+        *adapting.COMMANDS,
+        *experiments.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def command() -> None:
     """Gather real issues with their fixes, train on them, and run the GREPO benchmark.
 
     \b
-    Example:
+    Examples:
+      grepo-train adapt --repo ~/code/shop
       grepo-train prepare --tasks train.jsonl.gz --repos repos --out prepared
       grepo-train fit --data prepared --out run
       grepo-train export --run run --out model.onnx

@@ -1,0 +1,1 @@
+"""`grepo-train adapt`: the bundled model, tuned on one repository."""
