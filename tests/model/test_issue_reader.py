@@ -1,4 +1,6 @@
 import codecs
+import html
+import json
 
 import pytest
 from hypothesis import given, settings
@@ -122,6 +124,107 @@ def test_a_link_to_documentation_names_its_symbol():
 )
 def test_bytes_are_read_as_editors_save_them(data):
     assert decode_text(data) == "café “x”"
+
+
+def mentions(text):
+    query = rewrite(read_issue(text))
+    return {entity.text: entity.usage for entity in query.entities}, query.paths
+
+
+def test_jiras_markup_reads_as_markdown():
+    markdown = (
+        "Rows are lost\n## Steps to reproduce\nCall `Reader.read` in pkg/io.py, see "
+        "[docs](https://example.org/a)\n```python\nrows = load(a)\nrows\n```\nIt is wrong\n"
+        "```\nno rows\n```"
+    )
+    jira = (
+        "Rows are lost\nh2. Steps to reproduce\nCall {{Reader.read}} in pkg/io.py, see "
+        "[docs|https://example.org/a]\n{code:python}rows = load(a)\nrows{code}\n"
+        "{quote}It is {color:red}wrong{color}{quote}\n{noformat}no rows{noformat}"
+    )
+    assert mentions(jira) == mentions(markdown)
+    assert read_issue(jira).code_blocks == ("rows = load(a)\nrows", "no rows")
+
+
+def test_braces_in_code_are_not_jiras():
+    code = 'print(f"{code} {{name}} {color}")'
+    assert read_issue(f"Title\n```\n{code}\n```").code_blocks == (code,)
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Beim Aufruf von {} in {} stürzt es ab",
+        "При вызове {} в {} всё падает",
+        "调用{}时在{}中崩溃",
+        "{}を呼ぶと{}で落ちる",
+        "{}를 호출하면 {}에서 멈춘다",
+    ],
+)
+def test_identifiers_in_prose_of_another_language(prose):
+    names, paths = mentions(prose.format("Reader.read_header", "pkg/io.py:12"))
+    assert "Reader.read_header" in names
+    assert paths == (PathMention("pkg/io.py", 12),)
+
+
+def test_backticks_keep_a_name_of_two_scripts_whole():
+    assert "读取_header" in mentions("调用`读取_header`时崩溃")[0]
+
+
+def test_a_title_alone():
+    issue = read_issue("Reader.read drops the last row\n")
+    assert [(line.part, line.text) for line in issue.lines] == [(Part.TITLE, issue.title)]
+    assert issue.title == "Reader.read drops the last row"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "pkg-{}==1.26.4",
+        "pkg{}==306",
+        "pkg{} @ file:///tmp/build/work",
+        "-e git+https://example.org/a.git@1f#egg=pkg{}",
+        "pkg{}        2.0.1",
+        "  - pkg{}=1.2.13=h5eee_0",
+    ],
+)
+def test_a_thousand_lines_of_pip_freeze_add_nothing(entry):
+    listing = "\n".join(map(entry.format, range(1000)))
+    assert mentions(f"Rows are lost\n{listing}\nin `flush`") == mentions(
+        "Rows are lost\nin `flush`"
+    )
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        json.dumps,
+        lambda text: json.dumps(dict(zip(["title", "body"], text.split("\n", 1), strict=True))),
+        lambda text: "".join(f"> {line}" for line in text.splitlines(keepends=True)),
+        html.escape,
+    ],
+    ids=["json string", "json object", "quoted", "html"],
+)
+def test_a_whole_issue_may_be_wrapped(wrap):
+    assert read_issue(wrap(TEMPLATED)) == read_issue(TEMPLATED)
+
+
+def test_an_issue_about_escaping_keeps_its_entities():
+    title = 'escape("<") gives &amp;lt; for &lt;'
+    assert read_issue(title).title == title
+
+
+def test_a_permalink_as_githubs_page_shows_it():
+    issue = read_issue("Title\nrepo/pkg/io.py\n\n    Lines 35 to 37\n  in\n  2950f66\n")
+    assert issue.paths == (PathMention("repo/pkg/io.py", 35),)
+
+
+def test_logs_and_the_rest_of_a_statement_are_not_prose():
+    issue = read_issue(
+        "Title\nrows = load(\n    path,\n    # all of them\n)\n  - a remark\n"
+        "2024-05-01 12:00:03,120 INFO starting up\nINFO:root:done"
+    )
+    assert texts(issue, Part.PROSE) == ["  - a remark"]
 
 
 FRAGMENTS = [

@@ -1,9 +1,36 @@
+"""Tracebacks as tools print them, and as people then paste them."""
+
+import html
+import json
+import re
+from dataclasses import replace
+
 import pytest
 
+from grepo_model.issue.frames import Frame
 from grepo_model.issue.reader import Part, PathMention, read_issue
-from grepo_model.issue.tracebacks import Frame
+from grepo_model.issue.rewriter import rewrite
 
 FORMS = {
+    "cpython 3.8": """
+Traceback (most recent call last):
+  File "/app/pkg/cli.py", line 8, in main
+    read(path)
+  File "/app/pkg/io.py", line 133, in read
+    return parse(text)
+ValueError: empty header
+""",
+    "cpython 3.13": """
+Traceback (most recent call last):
+  File "/app/pkg/cli.py", line 8, in main
+    read(path)
+    ~~~~^^^^^^
+  File "/app/pkg/io.py", line 133, in read
+    return parse(text)
+           ~~~~~^^^^^^
+  [Previous line repeated 2 more times]
+ValueError: empty header
+""",
     "cpython": """
 Traceback (most recent call last):
   File "/app/pkg/cli.py", line 8, in main
@@ -49,46 +76,277 @@ ValueError: empty header
     return parse(text)
 E   ValueError: empty header
 """,
+    "pytest long": """
+    def main(path):
+        setup()
+>       read(path)
+
+/app/pkg/cli.py:8:
+_ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _
+
+path = ''
+
+    def read(path):
+        def parse(text): ...
+>       return parse(text)
+               ^^^^^^^^^^^
+E       ValueError: empty header
+
+/app/pkg/io.py:133: ValueError
+""",
+    "vs code notebook": """
+File [/app/pkg/cli.py:8](file:///app/pkg/cli.py:8), in main(path)
+----> [8](file:///app/pkg/cli.py:8)     read(path)
+
+File /app/pkg/io.py:133, in read(path)
+    <a href='file:///app/pkg/io.py?line=131'>132</a>     text = load(path)
+--> <a href='file:///app/pkg/io.py?line=132'>133</a>     return parse(text)
+
+ValueError: empty header
+""",
+    "rich": """
+╭───── Traceback (most recent call last) ─────╮
+│ /app/pkg/cli.py:8 in main                   │
+│                                             │
+│   7 │   setup()                             │
+│ ❱ 8 │   read(path)                          │
+│                                             │
+│ ╭─ locals ──╮                               │
+│ │ path = '' │                               │
+│ ╰───────────╯                               │
+│                                             │
+│ /app/pkg/i                                  │
+│ o.py:133 in                                 │
+│ read                                        │
+│                                             │
+│ ❱ 133 │   │   return parse(text)            │
+╰─────────────────────────────────────────────╯
+ValueError: empty header
+""",
+    "rich in ascii": """
++- Traceback (most recent call last) --+
+| /app/pkg/cli.py:8 in                 |
+| main                                 |
+|                                      |
+| > 8     read(path)                   |
+|                                      |
+| /app/pkg/io.py:133 in read           |
+|                                      |
+| \\u2771 133     return parse(text)        |
++--------------------------------------+
+ValueError: empty header
+""",
+    "django's page": """
+Exception Type:\tValueError
+Exception Value:\t
+empty header
+Exception Location:\t/app/pkg/io.py, line 133, in read
+Traceback Switch to copy-and-paste view
+/app/pkg/cli.py, line 8, in main
+    read(path) …
+Local vars
+/app/pkg/io.py, line 133, in read
+    return parse(text)
+           ^^^^^^^^^^^ …
+Local vars
+""",
+    "django's text": """
+Traceback (most recent call last):
+  File "/app/pkg/cli.py", line 8, in main
+    read(path)
+  File "/app/pkg/io.py", line 133, in read
+    return parse(text)
+
+Exception Type: ValueError at /cart/
+Exception Value: empty header
+""",
+    "django 2's text": """
+Traceback:
+
+File "/app/pkg/cli.py" in main
+  8.     read(path)
+
+File "/app/pkg/io.py" in read
+  133.     return parse(text)
+
+Exception Type: ValueError at /cart/
+Exception Value: empty header
+""",
+    "tensorflow": """
+    /app/pkg/cli.py:8 main  *
+        read(path)
+    /app/pkg/io.py:133 read
+        return parse(text)
+
+    ValueError: empty header
+""",
     "coloured": """
   File \x1b[35m"/app/pkg/cli.py"\x1b[0m, line \x1b[35m8\x1b[0m, in \x1b[35mmain\x1b[0m
-    read(path)
+    \x1b[31mread\x1b[0m\x1b[1;31m(path)\x1b[0m
   File \x1b[35m"/app/pkg/io.py"\x1b[0m, line \x1b[35m133\x1b[0m, in \x1b[35mread\x1b[0m
     return parse(text)
-\x1b[1;35mValueError\x1b[0m: empty header
+\x1b]0;a window's title\a\x1b[1;35mValueError\x1b[0m: empty header
 """,
 }
+FRAMES = (
+    Frame("/app/pkg/cli.py", 8, "main", "read(path)"),
+    Frame("/app/pkg/io.py", 133, "read", "return parse(text)"),
+)
+
+
+def behind(prefix):
+    return lambda text: "\n".join(
+        (prefix.format(number) + line).rstrip() for number, line in enumerate(text.splitlines())
+    )
+
+
+PASTINGS = {
+    "quoted": behind("> "),
+    "quoted twice": behind("> > "),
+    "log": behind("2024-05-01 12:00:{:02},120 ERROR worker: "),
+    "journal": behind("May  1 12:00:{:02} host gunicorn[41]: "),
+    "compose": behind("web-1  | "),
+    "mpi": behind("[1,0]<stderr>: "),
+    "json string": json.dumps,
+    "json without its quotes": lambda text: json.dumps(text)[1:-1],
+    "python string": repr,
+    "html": html.escape,
+    "html with breaks": lambda text: html.escape(text).replace("\n", "<br>"),
+    "smart quotes": lambda text: re.sub('"(.*?)"', "\u201c\\1\u201d", text),
+    "hard spaces": lambda text: text.replace("  ", "\xa0 "),
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "fenced": "```pytb{}```".format,
+    "jira": lambda text: f"{{code:python}}{text}{{code}}",
+}
+
+
+def findings(text):
+    issue = read_issue(text)
+    mentions = {entity.text for entity in rewrite(issue).entities}
+    return issue.tracebacks, issue.errors, issue.paths, mentions
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_frames(form):
     issue = read_issue("Crash" + FORMS[form])
-    assert issue.tracebacks == (
-        (
-            Frame("/app/pkg/cli.py", 8, "main", "read(path)"),
-            Frame("/app/pkg/io.py", 133, "read", "return parse(text)"),
-        ),
-    )
+    assert issue.tracebacks == (FRAMES,)
     assert issue.errors == ("ValueError: empty header",)
 
 
-def test_a_chain_gives_a_traceback_for_each_exception():
-    joint = "\nDuring handling of the above exception, another exception occurred:\n"
+@pytest.mark.parametrize("pasting", PASTINGS)
+def test_each_pasting_gives_the_same_frames_and_mentions(pasting):
+    for form, text in FORMS.items():
+        assert findings("Crash\n" + PASTINGS[pasting](text)) == findings(f"Crash\n{text}"), form
+
+
+@pytest.mark.parametrize(
+    "form", ["cpython 3.8", "cpython", "ipython 7", "ipython 8", "pytest", "coloured"]
+)
+def test_a_traceback_that_an_input_box_flattened(form):
+    text = "Crash" + FORMS[form]
+    assert findings(text.replace("\n", " ")) == findings(text)
+    assert read_issue(text.replace("\n", " ")).title == "Crash"
+
+
+@pytest.mark.parametrize("form", ["cpython 3.8", "cpython 3.13", "pytest"])
+def test_flattening_may_also_collapse_spaces(form):
+    issue = read_issue(" ".join(FORMS[form].split()))
+    assert (issue.tracebacks, issue.errors) == ((FRAMES,), ("ValueError: empty header",))
+
+
+def test_richs_box_without_its_top():
+    assert read_issue(FORMS["rich"].partition("╮")[2]).tracebacks == (FRAMES,)
+
+
+def test_a_record_of_a_json_log_even_if_cut_short():
+    record = json.dumps({"level": "error", "exc_info": FORMS["cpython"].strip(), "pid": 7})
+    assert read_issue(record).tracebacks == (FRAMES,)
+    assert read_issue(record).title == "ValueError: empty header"
+    assert read_issue(record.partition("ValueError")[0]).tracebacks == (FRAMES,)
+
+
+def test_colours_whose_escape_was_spelled_out():
+    for escape in ("^[", "\ufffd"):
+        text = FORMS["cpython"].replace("read", f"{escape}[35mread{escape}[0m")
+        assert read_issue(text).tracebacks == (FRAMES,)
+
+
+@pytest.mark.parametrize("folder", ["C:\\new\\Tools", "C:\\Users\\Zoë Ng", "new\\node"])
+def test_a_windows_path_is_no_escaped_string(folder):
+    text = FORMS["cpython"].replace("/app/pkg/", f"{folder}\\")
+    moved = folder.replace("\\", "/")
+    frames = tuple(replace(frame, path=frame.path.replace("/app/pkg", moved)) for frame in FRAMES)
+    assert read_issue(text).tracebacks == (frames,)
+    assert read_issue(f"Crash\n{json.dumps(text)}").tracebacks == (frames,)
+
+
+def test_source_that_holds_an_escaped_line_end_stays_whole():
+    issue = read_issue(FORMS["ipython 7"].replace("parse(text)", r'"\n  ".join(rows)'))
+    assert issue.tracebacks[0][-1].code == r'return "\n  ".join(rows)'
+
+
+def test_an_exception_group_gives_a_traceback_for_each_exception():
+    member = behind("    | ")(FORMS["cpython"].strip())
+    issue = read_issue(
+        "  + Exception Group Traceback (most recent call last):\n"
+        '  |   File "/app/run.py", line 2, in <module>\n'
+        "  |     gather()\n"
+        "  | ExceptionGroup: two (2 sub-exceptions)\n"
+        f"  +-+---------------- 1 ----------------\n{member}\n"
+        f"    +---------------- 2 ----------------\n{member}\n"
+        "    +------------------------------------"
+    )
+    outer = (Frame("/app/run.py", 2, "<module>", "gather()"),)
+    assert issue.tracebacks == (outer, FRAMES, FRAMES)
+    assert issue.errors == ("ExceptionGroup: two (2 sub-exceptions)", "ValueError: empty header")
+    assert Part.PROSE not in {line.part for line in issue.lines}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "<ipython-input-3-9a69> in hook()",
+        "Input In [3], in hook()",
+        "Cell In[3], line 2, in hook()",
+    ],
+)
+def test_a_notebooks_cell_is_a_frame_of_its_own(cell):
+    text = FORMS["ipython 8"].replace("ValueError", f"{cell}\n----> 2     stop()\n\nValueError")
+    issue = read_issue("-" * 75 + text)
+    assert issue.tracebacks == ((*FRAMES, Frame("<cell>", 2, "hook", "stop()")),)
+    assert issue.title == "ValueError: empty header"
+
+
+@pytest.mark.parametrize(
+    "joint",
+    [
+        "During handling of the above exception, another exception occurred:",
+        "The above exception was the direct cause of the following exception:",
+    ],
+)
+def test_a_chain_gives_a_traceback_for_each_exception(joint):
     issue = read_issue(FORMS["cpython"] + joint + FORMS["cpython"].replace("133", "140"))
     assert [frames[-1].line for frames in issue.tracebacks] == [133, 140]
     assert issue.title == "ValueError: empty header"
+    assert Part.PROSE not in {line.part for line in issue.lines}
 
 
 def test_faulthandler_lists_the_innermost_frame_first():
     issue = read_issue(
-        "Current thread 0x01 (most recent call first):\n"
-        '  File "io.py", line 133 in read\n  File "cli.py", line 8 in main'
+        "Current thread 0x01 [python] (most recent call first):\n"
+        '  File "io.py", line 133 in read\n  File "cli.py", line 8 in main\n'
+        '  Binary file "/lib/libc.so.6", at +0x3c050 [0x7fb1]\n'
+        "Extension modules: zlib (total: 1)"
     )
-    assert [frame.function for frame in issue.tracebacks[0]] == ["main", "read"]
+    assert issue.tracebacks == ((Frame("cli.py", 8, "main"), Frame("io.py", 133, "read")),)
+    assert " ".join(line.text for line in issue.lines).split() == [
+        *(":", "io.py", "read", "cli.py", "main")
+    ]
 
 
 def test_a_warning_and_a_windows_path():
-    issue = read_issue("Noise\nC:\\env\\pkg\\io.py:12: RuntimeWarning: divide by zero")
-    assert issue.tracebacks == ((Frame("C:/env/pkg/io.py", 12, None),),)
+    issue = read_issue("Noise\nC:\\env\\pkg\\io.py:12: RuntimeWarning: divide by zero\n  a / b")
+    assert issue.tracebacks == ((Frame("C:/env/pkg/io.py", 12, None, "a / b"),),)
     assert issue.errors == ("RuntimeWarning: divide by zero",)
 
 
@@ -112,9 +370,9 @@ E       ValueError: empty
 pkg/io.py:12: BadHeader
 """
     frames = (
-        Frame("tests/test_io.py", 4, None, 'assert main(" ")'),
+        Frame("tests/test_io.py", 4, "test_it", 'assert main(" ")'),
         Frame("pkg/cli.py", 8, "main", "read(path)"),
-        Frame("pkg/io.py", 12, None, 'raise BadHeader("empty")'),
+        Frame("pkg/io.py", 12, "read", 'raise BadHeader("empty")'),
     )
     assert read_issue(failure * 2).tracebacks == (frames, frames)
 

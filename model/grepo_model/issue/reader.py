@@ -5,11 +5,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
-from unicodedata import normalize
 from urllib.parse import unquote
 
+from grepo_model.issue.characters import plain_text, scripts_apart
+from grepo_model.issue.frames import Frame
+from grepo_model.issue.layout import restored_lines
+from grepo_model.issue.markup import FENCE, apart_from_fence, plain_prose, without_markup
 from grepo_model.issue.sections import Slot, heading
-from grepo_model.issue.tracebacks import Frame, Traces
+from grepo_model.issue.strings import out_of_strings
+from grepo_model.issue.tracebacks import Traces
 
 
 class Part(IntEnum):
@@ -36,7 +40,7 @@ class PathMention:
 
 @dataclass(frozen=True, slots=True)
 class Issue:
-    text: str  # Whole, but for escapes and HTML comments.
+    text: str  # Whole, but for escapes, HTML comments and what wrapped its tracebacks.
     title: str
     lines: tuple[Line, ...]  # In order, without links, template text and version lists.
     sections: dict[Slot, str]
@@ -47,10 +51,7 @@ class Issue:
 
 
 _LONGEST_TITLE = 300
-_ESCAPES = re.compile(r"\x1b\[[0-9;]{0,40}[A-Za-z]|[\u200b\ufeff\ud800-\udfff]")
-_PLAIN_MARKS = str.maketrans("\u201c\u201d\u2018\u2019\xa0\0", "\"\"''  ")
-_LINE_END = re.compile(r"\r\n?|\n")
-_FENCE = re.compile(r"[\s>]*+(?:```++|~~~++|\{(?:code|noformat)[^}]*+\}) ?[\w+-]*+\s*+$")
+_WORD = re.compile(r"\w")
 _URL = re.compile(r"https?://[^\s<>\"')\]`]+")
 # https://docs.example.org/api.html#pkg.Reader.read, or …/generated/pkg.Reader.read.html
 _DOCUMENTED = re.compile(r"#(\w+(?:\.\w+)+)$|/(\w+(?:\.\w+)+)\.html(?:#.*)?$")
@@ -59,18 +60,28 @@ _PATH = re.compile(
     r"(?<![\w./\\-])([\w./\\-]{1,300}?\.py)\b"
     r"(?:(?:\?plain=1)?(?:#L|:|`?,? \(?(?:at |on )?[lL]ines? )(\d{1,7}))?"
 )
-_PROMPT = re.compile(r"\s*+(?:>>>|\.\.\.:?|In ?\[\d*\]:)(?: |$)")
+_PROMPT = re.compile(r"^\s*+(?:>>>|\.\.\.:?|In ?\[\d*\]:)(?: |$)")
 _CODE = re.compile(
     r"\s*+(?:from [\w.]++ import |import [\w.]++(?: as \w++|,.*)?\s*+$|(?:async )?def \w++ ?\("
     r"|class \w++[(:]|@[\w.]++(?:\(|$)|(?:if|elif|for|while|with|try|else|except)\b.*:$|\$ \w"
     r"|(?<=\s)(?:return|yield|raise|assert) |[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
-    r"|[\w.]++\((?:.*[),:])?\s*+$|[)\]}]++,?$)"
+    r"|[\w.]++\((?:.*[),:])?\s*+$|[)\]}]++,?$)|> {3}"
 )
+# "2024-05-01 12:00:03,120 INFO …", "[0618 07:42:45 @io.py] …", "INFO:root:…", '{"level": …'
+_LOG = re.compile(
+    r"\W{0,3}(?:(?:[\d/.,-]{4,11}[ T]|[A-Z][a-z]{2} ++\d\d? |[IWE]\d{4} )\d\d:\d\d:\d\d"
+    r"|(?:DEBUG|INFO)(?::\w|\]| {2}| - ))|\{\"\w++\": ?"
+)
+# Under a line of code, an indented line that is no item of a list.
+_CONTINUED = re.compile(r"(?: {2}|\t)\s*+(?![-*+] |\d++\. )")
 # "numpy==1.26.4", "- Python: 3.11.2 (main)", "scipy    1.11.0  py311_0", "- [x] I have searched"
 _BOILERPLATE = re.compile(
     r"\W{0,6}[\w.\-]{1,40}(?:(?: (?i:version)\W{0,4} *+|==| {2,}+)v?\d++\.\d"
     r"|(?:\**:\** *+| )v?\d++\.\d++\.\d)[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
-    r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by "
+    r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by |  Binary file \""
+    # "pywin32==306", "pkg @ file:///tmp/pkg", "-e git+…#egg=pkg", "- zlib=1.2.13=h5eee_0"
+    r"|\s*+(?:[\w.-]{3,80}+(?:==\d[\d.]\S*+| @ (?:file:|git\+)\S*+| @)|-e git\+\S*+"
+    r"|(?:- )?[\w.-]++=\d[\w.]*+=\w++|Package {2,}+Version.*|_No response_)\s*+$"
 )
 _SETTING = re.compile(r"\d\.\d|: |(?i:version)|^\W*+(?:\S++\s*+){1,3}$")
 _SENTENCE_WORDS = 15
@@ -78,31 +89,37 @@ _SENTENCE_WORDS = 15
 
 def read_issue(text: str) -> Issue:
     """Takes any text. The first line is the title, unless it is part of a traceback."""
-    plain = _without_comments(_ESCAPES.sub("", normalize("NFC", text)).translate(_PLAIN_MARKS))
-    raw = [piece for line in _LINE_END.split(plain.strip()) for piece in _apart_from_fence(line)]
+    plain = without_markup(plain_text(out_of_strings(text))).strip()
+    raw = [piece for line in restored_lines(plain) for piece in apart_from_fence(line)]
     traces = Traces(raw)
     lines: list[Line] = []
     sections: dict[Slot, list[str]] = defaultdict(list)
     paths: list[PathMention] = []
-    slot, fenced = Slot.OTHERS, False
+    slot, fenced, latest_code = Slot.OTHERS, False, -2
     for number, line in enumerate(raw):
-        if _FENCE.match(line):
-            fenced = not fenced
-            continue
         if not line.strip():
             continue
-        if not fenced and len(raw) > 1 and (opened := heading(line, is_first=number == 0)):
+        in_trace = number in traces.texts
+        if FENCE.match(line):
+            fenced = not fenced
+            continue
+        is_code = fenced or (number == latest_code + 1 and bool(_CONTINUED.match(line)))
+        if not is_code and len(raw) > 1 and (opened := heading(line, is_first=number == 0)):
             slot, from_template = opened
             if from_template:
                 continue
         sections[slot].append(line)
-        in_trace = number in traces.texts
+        if in_trace:
+            line = traces.texts[number]
+        elif not is_code:
+            line = scripts_apart(line)
         if not in_trace or number in traces.errors:
             paths += paths_in(line)
-        line = _URL.sub(_documented_name, traces.texts.get(number, line))
+        if "://" in line:
+            line = _URL.sub(_documented_name, line)
         if ".py" in line:
             line = _PATH.sub(r"\1", line)  # The word "line" would match `iter_lines`.
-        if number == 0 and len(line) <= _LONGEST_TITLE and (not in_trace or 0 in traces.errors):
+        if number == 0 and _may_be_title(line) and (not in_trace or 0 in traces.errors):
             part = Part.TITLE
         elif in_trace:
             part = Part.ERROR if number in traces.errors else Part.TRACE
@@ -110,9 +127,11 @@ def read_issue(text: str) -> Issue:
             continue
         elif prompt := _PROMPT.match(line):
             part, line = Part.CODE, line[prompt.end() :]
+        elif is_code or _CODE.match(line) or _LOG.match(line):
+            part, latest_code = Part.CODE, -2 if fenced else number
         else:
-            part = Part.CODE if fenced or _CODE.match(line) else Part.PROSE
-        lines.append(Line(part, slot, line))
+            part = Part.PROSE
+        lines.append(Line(part, slot, plain_prose(line) if part <= Part.PROSE else line))
     if lines and lines[0].part is not Part.TITLE:
         lines = _stand_in_title(lines) + lines
     runs = groupby(lines, key=lambda line: line.part)
@@ -132,29 +151,18 @@ def read_issue(text: str) -> Issue:
 
 def _stand_in_title(lines: list[Line]) -> list[Line]:
     """Ranking leans on a title. A bare traceback has its error, and prose its first sentence."""
+    lines = [line for line in lines if _WORD.search(line.text)]
     errors = [line for line in lines if line.part is Part.ERROR]
     prose = [line for line in lines if line.part is Part.PROSE]
-    chosen = prose[:1] if lines[0].part is Part.PROSE else errors[-1:] or prose[:1]
+    chosen = prose[:1] if lines[:1] == prose[:1] else errors[-1:] or prose[:1]
     return [
         Line(Part.TITLE, line.slot, line.text[:_LONGEST_TITLE].partition(". ")[0].strip())
         for line in chosen
     ]
 
 
-def _apart_from_fence(line: str) -> list[str]:
-    """A fence may share a line with the first or the last line of its code."""
-    if line.count("```") != 1 or _FENCE.match(line):
-        return [line]
-    before, _, after = line.partition("```")
-    return (
-        [line] if before.strip() and after.strip() else [*filter(str.strip, (before, "```", after))]
-    )
-
-
-def _without_comments(text: str) -> str:
-    """Templates keep their instructions in HTML comments."""
-    first, *commented = text.split("<!--")
-    return first + "".join(piece.split("-->", 1)[-1] for piece in commented)
+def _may_be_title(line: str) -> bool:
+    return len(line) <= _LONGEST_TITLE and bool(_WORD.search(line)) and not _LOG.match(line)
 
 
 def _is_boilerplate(line: str, slot: Slot) -> bool:

@@ -1,50 +1,46 @@
 """Traceback frames and error lines."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-_PATH = r"(?<![^\s\"'(\[|│])(?P<path>[^\s\"'(\[|│]{1,300}?\.py)c?"
-_FUNCTION = r"(?P<function>[\w.<>]{1,200})"
-_FRAMES = [
-    re.compile(pattern)
-    for pattern in (
-        # CPython, faulthandler and Django: File "pkg/io.py", line 133, in read
-        rf'File "(?P<path>[^"]{{1,300}})"(?:, line (?P<line>\d{{1,7}}))?(?:,? in {_FUNCTION})?',
-        # IPython 8: File ~/pkg/io.py:133, in Reader.read(self)
-        rf"File (?P<path>\S.{{0,300}}?\.py):(?P<line>\d{{1,7}})(?:, in {_FUNCTION})?",
-        # pytest and rich: pkg/io.py:133: in read
-        rf"{_PATH}:(?P<line>\d{{1,7}}):? in {_FUNCTION}[\s│]*+$",
-        # A warning, or pytest's long form: pkg/io.py:133: RuntimeWarning
-        rf"{_PATH}:(?P<line>\d{{1,7}}):(?=\s*$| [A-Z]\w*+\s*$| \w*(?:Warning|Error)\b)",
-        # IPython 7, and Colab with a link: ~/pkg/io.py in read(self)
-        rf"{_PATH}(?:\]\([^)]{{0,100}}\))? in {_FUNCTION}\(",
-    )
-]
+from grepo_model.issue.frames import NOTEBOOK, Frame, frames_in
+
 # The failing line in IPython and rich: "--> 133     return parse(text)"
-_POINTED = re.compile(r"[\s│]*+(?:-++>|❱) *+(?P<line>\d{1,7})\b(?P<code>.*)")
+_POINTED = re.compile(r"[\s│]*+(?:-*+>|❱|\\u2771) *+(?P<line>\d{1,7})\b(?P<code>.*)")
+# The same in Django before 3.0: "  133.     return parse(text)"
+_LISTED = re.compile(r"\s*+(?P<line>\d{1,7})\.\s(?P<code>.*)")
 _NUMBERED = re.compile(r"[\s│]*+(?:\d{1,7}\b|\(\.\.\.\))")
+# "  ~~~~^^^^", "...<3 lines>...", "[Previous line repeated 9 more times]", "+-+---- 1 ----"
+_FILLER = re.compile(
+    r"\s*+(?:[~^]++[ …]*+$|\.\.\.<\d++ lines>|\[Previous line repeated|\W{0,2}Local vars$|-{20,}+$"
+    r"|[+╰└][-+─]{8,}+|Extension modules: )"
+)
+# Django's page puts the message into the joint of a chain.
+_JOINT = re.compile(r"\s*+(?:During handling of the|The) above exception(?: \((.*)\))?(?:,| was )")
+# Django's page: "Exception Type: KeyError at /cart/", and then "Exception Value: 'size'"
+_DJANGO_TYPE = re.compile(r"\s*+Exception Type:\s*+(\w++)")
+_DJANGO_VALUE = re.compile(r"\s*+Exception Value:(.*)")
 # "ValueError: empty header", "E   pkg.errors.DoesNotExist: no row", "KeyError"
 _ERROR = re.compile(
     r"(?<![\w.])(?:\w++\.){0,8}(?:[A-Z]\w{0,80}?)?"
     r"(?:Error|Exception|Warning|Exists?|NotFound|Exit|Interrupt|Denied|Failed|Timeout)"
     r"(?:: *\S.*| at /.*)|^(?:E +)?[\w.]{0,200}(?:Error|Exception)$|\b(?:error|ERROR|WARNING):.*"
+    r"|^E {2,}+assert .*"
 )
+_MAY_BE_ERROR = re.compile(r":|Error|Exception| at /|^E ")  # Much quicker to rule out.
 # Straight after a frame, any class's name will do: "StopIteration", "pkg.MissingSchema: no URL"
 _EXCEPTION = re.compile(r"(?:E +)?(?:(?:\w++\.)++[A-Z]\w*+|(?:[A-Z]++[a-z\d]++){2,}+)(?:: .*)?")
-_START = re.compile(r"Traceback \(most recent[\w ]*\)?|\(most recent call first\)|^Traceback:")
+# "Traceback (most recent call last):", "Current thread 0x01 (most recent call first):"
+_START = re.compile(
+    r"(?:\+ Exception Group )?Traceback \(most recent[\w ]*+\)?|^Traceback:"
+    r"|(?:(?:Current t|T)hread 0x\w{1,20} (?:\[[^\]]{0,40}\] )?)?\(most recent call first\)"
+)
 _GAP = 6  # Lines without a sign of a traceback, after which it is over.
 # Pytest's long form puts the failing line, and at last the error, before the frame's place.
 _PYTEST_LINE = re.compile(r">\s{3,}+(\S.*)")
 _PYTEST_ERROR = re.compile(r"\s*+E\s")
+_PYTEST_DEFINITION = re.compile(r" {4}(?:async )?def (\w++)")
 _PYTEST_RULE = re.compile(r"(?:_ ){5}|(?P<next_test>[_=]{3,}+ )")
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    path: str  # As the issue gives it, with `/`.
-    line: int | None
-    function: str | None
-    code: str = ""
 
 
 class Traces:
@@ -57,7 +53,9 @@ class Traces:
         self._frames: list[Frame] = []
         self._innermost_first = False
         self._error_line = ""  # The one that ended these frames.
-        self._pytest_code = ""
+        self._lines = lines
+        self._pytest_failing: tuple[str | None, str] | None = None  # A function, and its line.
+        self._django_error = ""  # Its type, until its value has come.
         self._after_frame: tuple[int, int] = (-1, 0)  # The next line, and the frame's indent.
         self._latest = -1
         for number, line in enumerate(lines):
@@ -67,47 +65,95 @@ class Traces:
 
     def _read(self, number: int, line: str) -> str | None:
         text = line.strip()
+        if not text:
+            return None
+        if self._frames and _FILLER.match(line):
+            return ""
+        if joint := self._frames and _JOINT.match(line):
+            self._finish()
+            return joint[1] or ""
         if rule := _PYTEST_RULE.match(line):
             if rule["next_test"]:
                 self._finish()
             return ""
+        if (self._django_error or "Exception Type:" in line) and (
+            words := self._read_django_error(number, line)
+        ) is not None:
+            return words
         if failing := _PYTEST_LINE.match(line):
-            self._pytest_code = failing[1].strip()
-        if starts := _START.search(line):
+            self._pytest_failing = self._function_above(number), failing[1].strip()
+        if starts := ("Traceback" in line or "call first" in line) and _START.search(line):
             self._finish()
             self._innermost_first = "call first" in line
-        is_open = bool(self._frames) and not self._error_line and number - self._latest <= _GAP
-        error = None if text.startswith(("raise ", "except ")) else _ERROR.search(text)
-        if frames := _frames_in(line):
+        error = _error_in(text)
+        if frames := frames_in(line):
             self._add(frames)
             self._after_frame = (number + 1, _indent(line))
             if error is None and len(frames) == 1:
                 return _words_of(frames[0])
         elif starts:
             return _START.sub("", line)
-        elif is_open and (pointed := _POINTED.match(line)):
-            at = self._frames[-1].line or int(pointed["line"])
-            self._frames[-1] = replace(self._frames[-1], line=at, code=pointed["code"].strip(" │"))
-            return line
-        elif is_open:
-            error = error or _EXCEPTION.fullmatch(text)
-            follows, indent = self._after_frame
-            if _NUMBERED.match(line):
-                return line
-            if number == follows and text and (_indent(line) > indent or not error):
-                self._frames[-1] = replace(self._frames[-1], code=text)
+        elif self._frames and number - self._latest <= _GAP:
+            if not self._error_line:
+                error = error or _EXCEPTION.fullmatch(text)
+            if self._read_source(number, line, may_be_error=error is not None):
                 return line
         if error:
             self.errors[number], self._error_line = error[0], line
         return line if error or frames else None
 
+    def _read_source(self, number: int, line: str, may_be_error: bool) -> bool:
+        """Whether this is a line of source under the latest frame."""
+        frame = self._frames[-1]
+        follows, indent = self._after_frame
+        is_indented = _indent(line) > indent
+        if self._error_line:  # Only a warning has its source after its message.
+            is_source = number == follows and is_indented
+        elif pointed := _POINTED.match(line) or (frame.line is None and _LISTED.match(line)):
+            at = frame.line or int(pointed["line"])
+            self._frames[-1] = replace(frame, line=at, code=pointed["code"].strip(" \t│…"))
+            return True
+        elif _NUMBERED.match(line):
+            return True
+        else:
+            is_source = number == follows and (is_indented or not may_be_error)
+        if not is_source or self._innermost_first or frame.code:
+            return False
+        self._frames[-1] = replace(frame, code=line.strip().removesuffix("…").rstrip())
+        return True
+
+    def _read_django_error(self, number: int, line: str) -> str | None:
+        if named := _DJANGO_TYPE.match(line):
+            self._django_error = named[1]
+            return ""
+        value = _DJANGO_VALUE.match(line)
+        if value and not value[1].strip():  # The page has the message on the next line.
+            return ""
+        name, self._django_error = self._django_error, ""
+        if not name:
+            return None
+        error = f"{name}: {(value[1] if value else line).strip()}"
+        self.errors[number] = self._error_line = error
+        return error
+
+    def _function_above(self, number: int) -> str | None:
+        """Pytest lists the function from its `def` down to the failing line."""
+        for above in range(number - 1, -1, -1):
+            line = self._lines[above]
+            if defined := _PYTEST_DEFINITION.match(line):
+                return defined[1]
+            if line[:4].strip():
+                break
+        return None
+
     def _add(self, frames: list[Frame]) -> None:
         is_place_only = frames[0].function is None
         if self._error_line and not (is_place_only and _PYTEST_ERROR.match(self._error_line)):
             self._finish()
-        if is_place_only and self._pytest_code:
-            frames[0] = replace(frames[0], code=self._pytest_code)
-        self._pytest_code = ""
+        if is_place_only and self._pytest_failing:
+            function, code = self._pytest_failing
+            frames[0] = replace(frames[0], function=function, code=code)
+        self._pytest_failing = None
         self._frames += frames
 
     def _finish(self) -> None:
@@ -122,22 +168,11 @@ def _indent(line: str) -> int:
 
 def _words_of(frame: Frame) -> str:
     """Without "File", "line" and the reporter's own folders."""
-    return " ".join([*frame.path.split("/")[-2:], frame.function or ""])
+    names = [] if frame.path == NOTEBOOK else frame.path.split("/")[-2:]
+    return " ".join([*names, frame.function or ""])
 
 
-def _frames_in(line: str) -> list[Frame]:
-    if ".py" not in line and 'File "' not in line:
-        return []
-    for pattern in _FRAMES:
-        found = [match.groupdict() for match in pattern.finditer(line)]
-        if frames := [
-            Frame(
-                re.sub(r"\\+", "/", parts["path"]),
-                int(parts["line"]) if parts.get("line") else None,
-                parts.get("function"),
-            )
-            for parts in found
-            if parts.get("line") or parts.get("function")
-        ]:
-            return frames
-    return []
+def _error_in(text: str) -> re.Match[str] | None:
+    if text.startswith(("raise ", "except ")) or not _MAY_BE_ERROR.search(text):
+        return None
+    return _ERROR.search(text)

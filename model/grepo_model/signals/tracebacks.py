@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from grepo_indexer.parsed import Kind
-from grepo_model.issue.tracebacks import Frame
+from grepo_model.issue.frames import Frame
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 
