@@ -12,6 +12,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.traces import open_traces
+from grepo_model.adapted import find_adapted
 from grepo_model.corpus import Corpus
 from grepo_model.explain import explain
 from grepo_model.inputs import build_subgraph
@@ -34,6 +35,7 @@ class Pipeline:
 
     A `shallow` one ranks as in a clone of depth 1, whatever the repository holds. Without
     `tests` it ranks as if there were none, and without `traces` as if none had been recorded.
+    With `adapted` and no `model`, it prefers the repository's own model to the bundled one.
     """
 
     def __init__(
@@ -44,12 +46,14 @@ class Pipeline:
         shallow: bool = False,
         tests: bool = True,
         traces: bool = True,
+        adapted: bool = False,
     ) -> None:
         self.history = History(index)
         self._longest_history = History(index, longest=True)
         self._shallow, self._uses_tests, self._uses_traces = shallow, tests, traces
         self._index = index
         self._model = model
+        self._uses_adapted = adapted and model is None
         self._corpus: Corpus | None = None
         self._suite: Suite | None = None
 
@@ -61,7 +65,7 @@ class Pipeline:
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
         corpus, query, eligible = self.read(request, progress)
-        snapshot, network = corpus.snapshot, load_network(self._model)
+        snapshot, network = corpus.snapshot, self._network(corpus.snapshot)
         suite = self.suite(snapshot, progress)
         past = self._past(snapshot, query, request.good, network, progress, wait)
         if not eligible.any():
@@ -104,7 +108,7 @@ class Pipeline:
     def prepare(self, tests: bool, progress: Progress = silent) -> None:
         """Does what a query of the working tree would do first, short of waiting for history."""
         corpus = self._corpus_of(None, tests, progress)
-        network = load_network(self._model)
+        network = self._network(corpus.snapshot)
         window = 0 if network.longest_path else network.window
         timeline, _ = window_of(self.history, corpus.snapshot, window, progress, wait=False)
         if suite := self.suite(corpus.snapshot, progress):
@@ -116,6 +120,10 @@ class Pipeline:
     ) -> Timeline:
         history = self._longest_history if longest_path else self.history
         return history.timeline(snapshot, window, progress)
+
+    def _network(self, snapshot: Snapshot) -> Network:
+        adapted = find_adapted(self._index, snapshot.listing) if self._uses_adapted else None
+        return adapted.network if adapted else load_network(self._model)
 
     def _past(
         self,

@@ -72,6 +72,12 @@ class Engine:
         keeper = self._keeper
         return self._stage or (keeper.stage if keeper else None)
 
+    @property
+    def files_left(self) -> int:
+        """How many are known to need parsing, also between two stages. Asking never waits."""
+        _, done, total = self.stage or ("", 0, 0)
+        return max(total - done, self._index.files_put_off)
+
     def prepare(self, progress: Progress = silent) -> None:
         """Does now what a query would do first."""
         self._run(self._prepare, progress)
@@ -156,7 +162,7 @@ class Engine:
     def _pipeline(self) -> Pipeline:
         from grepo_model.pipeline import Pipeline
 
-        return Pipeline(self._index, self._model)
+        return Pipeline(self._index, self._model, adapted=True)
 
     @cached_property
     def _history(self) -> History:

@@ -11,6 +11,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.traces import open_traces
 from grepo_indexer.traces.layers import is_ancestor
+from grepo_model.adapted import find_adapted
 from grepo_model.network import BUNDLED_MODEL
 
 _DAY = 24 * 60 * 60
@@ -22,13 +23,15 @@ def read_status(index: Index, model: Path | None) -> Status:
     pending = len(survey.pending)
     contents = Contents.of(snapshot)
     history = History(index).coverage(snapshot.listing.commit)
+    adapted = None if model else find_adapted(index, snapshot.listing)
     return Status(
         repository=str(index.repository.root),
         commit=snapshot.listing.commit,
         state="empty" if not snapshot.paths else "stale" if pending else "current",
         index=str(index.store.path),
         index_bytes=index.store.size(),
-        model=str(model or BUNDLED_MODEL),
+        model=str(adapted.path if adapted else model or BUNDLED_MODEL),
+        adapted_at=adapted.commit if adapted else None,
         files=contents.files,
         classes=contents.classes,
         functions=contents.functions,

@@ -70,6 +70,7 @@ def test_status_as_json(grepo, shop):
         "state": "current",
         "index": str(shop.path / ".git/grepo/index.sqlite"),
         "model": str(BUNDLED_MODEL),
+        "adapted_at": None,
         "files": 5,
         "classes": 2,
         "functions": 8,

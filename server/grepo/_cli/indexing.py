@@ -98,6 +98,8 @@ def _status_lines(found: Status) -> Iterator[str]:
         "Model": [found.model],
         "State": [state[found.state]],
     }
+    if found.adapted_at:
+        rows["Model"].append(f"adapted to this repository at {views.short(found.adapted_at)}")
     if found.state != "empty":
         rows["Code"] = [_contents(found)]
     if found.commits:

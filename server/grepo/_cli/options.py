@@ -33,7 +33,7 @@ model_option = click.option(
     "--model",
     metavar="PATH",
     callback=lambda context, parameter, value: model_path(value),
-    help="A model from `grepo-train export`. Default: the bundled one.",
+    help="A model from `grepo-train export`. Default: the adapted or the bundled one.",
 )
 
 

@@ -50,6 +50,7 @@ class StatusAnswer:
 
     def lines(self, trimmed: IndexStatus) -> list[str]:
         commit = f", commit {trimmed.commit[:12]}" if trimmed.commit else ""
+        adapted = f" (adapted at {trimmed.adapted_at[:12]})" if trimmed.adapted_at else ""
         return [
             f"The index of {trimmed.repository}{commit} is {trimmed.state}.",
             *([f"Now: {trimmed.indexing}"] if trimmed.indexing else []),
@@ -57,7 +58,7 @@ class StatusAnswer:
             f"Pending: {counted(trimmed.pending_files, 'file')}",
             f"History: {trimmed.indexed_commits:,} of {counted(trimmed.commits, 'commit')}",
             f"Resolved by Jedi: {counted(trimmed.precise_files, 'file')}",
-            f"Model: {trimmed.model}",
+            f"Model: {trimmed.model}{adapted}",
             *([_traces(trimmed.traces)] if trimmed.traces else []),
             *(f"Skipped: {path} ({why})" for path, why in trimmed.skipped.items()),
             *(f"Syntax error, still searched: {path}" for path in trimmed.syntax_errors),
