@@ -9,7 +9,7 @@ class Role(IntEnum):
     SOURCE = 0
     TEST = 1
     AUXILIARY = 2  # Examples, documentation, benchmarks and scripts.
-    VENDORED = 3
+    VENDORED = 3  # Copied or generated, so a bug in it is fixed elsewhere.
 
 
 # tests/io.py, pkg/test_io.py, testing/io.py; but not django/test/client.py or pkg/commands/test.py
@@ -22,6 +22,11 @@ _TEST = re.compile(
 _VENDORED = re.compile(
     r"(?:^|/)_?(?:vendor|vendored|third_?party|3rd_?party|c?extern|externals?|site-packages)/"
 )
+# build/lib/pkg/io.py, api/generated/client.py, api/shop_pb2.py; but not pkg/build/lib.py
+_GENERATED = re.compile(
+    r"(?:^|/)(?:build/lib(?:\.[^/]*)?|_{0,2}generated_{0,2}|gen-py|\.ipynb_checkpoints)/"
+    r"|_(?:pb2|pb2_grpc|generated)\.py$"
+)
 # examples/mnist.py, pkg/benchmarks/bench_io.py, tools/release.py; but not pkg/tools/merge.py
 _AUXILIARY = re.compile(
     r"^(?:docs?|tools|scripts?|bin|ci|dev|release|\.[^/]+)/|^(?:setup|versioneer|noxfile)\.py$"
@@ -33,6 +38,6 @@ _AUXILIARY = re.compile(
 def role_of(path: str) -> Role:
     if _TEST.search(path):
         return Role.TEST
-    if _VENDORED.search(path):
+    if _VENDORED.search(path) or _GENERATED.search(path):
         return Role.VENDORED
     return Role.AUXILIARY if _AUXILIARY.search(path) else Role.SOURCE

@@ -11,6 +11,7 @@ from grepo_indexer.arrays import Bools, Floats, Ints, occurrences, offsets
 from grepo_indexer.imports import module_of
 from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import Resolver
+from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.terms import tokenize_each
 
@@ -128,21 +129,27 @@ class Corpus:
     def _files_by_name(self) -> dict[str, list[int]]:
         files = defaultdict(list)
         for file, path in enumerate(self.snapshot.paths):
-            files[path.rpartition("/")[2]].append(file)
+            files[path.rpartition("/")[2].lower()].append(file)
         return dict(files)
 
     def files_ending_like(self, path: str) -> tuple[list[int], int]:
-        """The files that share the longest suffix with `path`, and how many names that is."""
-        wanted = path.split("/")[::-1]
+        """The files that share the longest suffix with `path`, and how many names that is.
+
+        A copy gives way to its original. Case does not count in a path that has a drive.
+        """
+        folded = str.lower if path[1:3] == ":/" else str
+        wanted = folded(path).split("/")[::-1]
         shared = {}
-        for file in self._files_by_name.get(wanted[0], ()):
-            names = self.snapshot.paths[file].split("/")[::-1]
+        for file in self._files_by_name.get(wanted[0].lower(), ()):
+            names = folded(self.snapshot.paths[file]).split("/")[::-1]
             differing = (
                 n for n, pair in enumerate(zip(wanted, names, strict=False)) if pair[0] != pair[1]
             )
             shared[file] = next(differing, min(len(wanted), len(names)))
         longest = max(shared.values(), default=0)
-        return [file for file, count in shared.items() if count == longest], longest
+        files = [file for file, count in shared.items() if count == longest > 0]
+        own = [file for file in files if role_of(self.snapshot.paths[file]) is not Role.VENDORED]
+        return own or files, longest
 
     def relative(self, scores: Floats) -> Floats:
         """Scores as shares of the best function's. A class or module may reach 2."""

@@ -15,6 +15,11 @@ from grepo_indexer.roles import Role, role_of
         ("conftest.py", Role.TEST),
         ("examples/mnist.py", Role.AUXILIARY),
         ("setup.py", Role.AUXILIARY),
+        ("pkg/build/lib.py", Role.SOURCE),
+        ("build/lib/pkg/io.py", Role.VENDORED),
+        ("build/lib.linux-x86_64-cpython-311/pkg/io.py", Role.VENDORED),
+        ("api/generated/client.py", Role.VENDORED),
+        ("api/shop_pb2.py", Role.VENDORED),
         ("pip/_vendor/six.py", Role.VENDORED),
     ],
 )

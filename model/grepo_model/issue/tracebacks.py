@@ -139,7 +139,7 @@ class Traces:
     def _function_above(self, number: int) -> str | None:
         """Pytest lists the function from its `def` down to the failing line."""
         for above in range(number - 1, -1, -1):
-            line = self._lines[above]
+            line = self._lines[above] if above else f"    {self._lines[0]}"  # It was stripped.
             if defined := _PYTEST_DEFINITION.match(line):
                 return defined[1]
             if line[:4].strip():
