@@ -1,11 +1,15 @@
 """Terminals, pipes and encodings."""
 
+import errno
+import io
 import os
 import signal
 import subprocess
 from contextlib import suppress
 
 import pytest
+
+from grepo._cli.terminal import print_lines
 
 pty = pytest.importorskip("pty")
 
@@ -98,6 +102,18 @@ def test_a_closed_pipe_is_quiet(grepo, shop):
     os.close(writer)
 
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_a_closed_pipe_as_windows_reports_it(monkeypatch):
+    class Closed(io.TextIOWrapper):
+        def write(self, text):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("sys.platform", "win32")
+    monkeypatch.setattr("sys.stdout", Closed(io.BytesIO(), "utf-8"))
+
+    with pytest.raises(BrokenPipeError):
+        print_lines(["1. shop/cart.py"])
 
 
 def test_names_and_source_cannot_steer_the_terminal(on_screen, make_repo):

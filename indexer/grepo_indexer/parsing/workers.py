@@ -83,7 +83,7 @@ def _start_worker() -> subprocess.Popen[bytes]:
 
 def _stop_worker(worker: subprocess.Popen[bytes]) -> None:
     # Closing the input of a dead worker fails, which must not hide the error that reports it.
-    with suppress(BrokenPipeError), worker:
+    with suppress(OSError), worker:  # EPIPE, or on Windows EINVAL.
         pass
 
 

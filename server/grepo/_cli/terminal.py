@@ -1,5 +1,6 @@
 """Writing to stdout and stderr, whatever their encoding and whatever the text holds."""
 
+import errno
 import json
 import os
 import sys
@@ -26,6 +27,8 @@ def print_lines(lines: Iterable[str]) -> None:
     except BrokenPipeError:
         raise  # Click ends quietly.
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its word for a closed pipe.
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from error
         # Python would try to write what is still buffered as it exits, and complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise GrepoError(
