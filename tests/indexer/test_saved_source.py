@@ -69,3 +69,15 @@ def test_newest_syntax(spans_of):
 
         def after(): ...
         """) == {"Box": [(3, 11)], "Box.get": [(4, 11)], "after": [(13, 13)]}
+
+
+@pytest.mark.parametrize("at", [None, "HEAD"])
+def test_odd_paths_are_read_and_stubs_are_not(make_repo, open_index, at):
+    paths = ["libs/a b/ns/größe.py", "libs/二/ns/it's here.py"]
+    repo = make_repo(dict.fromkeys([*paths, "libs/a b/ns/größe.pyi"], "def read(): ..."))
+    assert list(open_index(repo.path).snapshot(at).paths) == paths
+
+
+def test_overloads_are_one_definition(spans_of):
+    source = "@overload\ndef read(a: int): ...\n@overload\ndef read(a: str): ...\ndef read(a): 1"
+    assert spans_of(source) == {"read": [(1, 2), (3, 4), (5, 5)]}

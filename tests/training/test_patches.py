@@ -1,4 +1,5 @@
 import difflib
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -48,3 +49,24 @@ def test_paths(header, path):
 def test_text_that_is_no_diff_is_refused(text):
     with pytest.raises(InputError, match="the patch is not a"):
         read_patch(text)
+
+
+PIECES = [
+    *(HEADER, "diff --git a/a b/a\n", "@@ -1 +1 @@\n", "@@ -0,0 +1 @@\n", "-a\n", "+b\n", " a\n"),
+    *("\\ No newline at end of file\n", "new file mode 100644\n", "Binary files a and b differ\n"),
+    *("--- /dev/null\n", "+++ /dev/null\n", '--- "\\x"\n', '+++ "\ud800"\n', "\r", "\n"),
+]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5)).map("".join))
+def test_any_text_applies_or_is_refused(text):
+    with suppress(InputError):
+        for patch in read_patch(text):
+            assert patch.apply("a\n")[-1:] in ("", "\n")
+
+
+def test_a_long_note_of_a_binary_file_hides_no_other_file():
+    note = f"diff --git a/b.png b/b.png\nBinary files {'a and ' * 100}b differ\n"
+    found = read_patch(f"{note}diff --git a/a.py b/a.py\n{HEADER}@@ -1 +1 @@\n-a\n+b\n")
+    assert [(patch.new_path, len(patch.hunks)) for patch in found] == [("b.png", 0), ("a.py", 1)]

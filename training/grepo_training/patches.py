@@ -12,6 +12,8 @@ from unidiff.patch import PatchedFile, PatchSet
 from grepo_indexer.errors import InputError
 
 _LINE_END = re.compile(r"\r\n?|\n")
+# unidiff takes seconds to find the two paths in a long one of these.
+_LONG_BINARY_NOTE = re.compile(r"^Binary file.{500,}", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class FilePatch:
 
 def read_patch(text: str) -> list[FilePatch]:
     try:
-        files = PatchSet(text.replace("\r\n", "\n"))
+        files = PatchSet(_LONG_BINARY_NOTE.sub("", text.replace("\r\n", "\n")))
     except (UnidiffParseError, ValueError) as error:
         raise InputError(f"the patch is not a valid diff ({str(error).strip()[:80]})") from None
     if not files and text.strip():

@@ -3,7 +3,7 @@
 import builtins
 import keyword
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -113,21 +113,21 @@ def _loads(spellings: list[str], found: _Found, own_name: str) -> tuple[list[str
     """The dotted chains that a node loads, and the first names of its chains that are not local."""
     dotted = dict.fromkeys(found.after_calls)
     firsts: dict[str, None] = {}
-    unread, hidden = found.unread, found.hidden
-    for spelling in dict.fromkeys(spellings):
+    unread, hidden = Counter(found.unread), found.hidden
+    for spelling, count in Counter(spellings).items():
         first, dot, _ = spelling.partition(".")
         ending = spelling[-1]
         if dot:
             if not first:
                 continue
             is_loaded = ending not in "(=\"'"
-            if is_loaded and not (unread and spellings.count(spelling) <= unread.count(spelling)):
+            if is_loaded and count > unread.get(spelling, 0):
                 dotted[spelling] = None
         elif ending in "=\"'" or (first := first.removesuffix("(")) in hidden:
             continue
         elif first == own_name or first in unread:
-            not_loads = unread.count(spelling) + (first == own_name)  # `def size(` loads nothing.
-            if spellings.count(spelling) <= not_loads:
+            not_loads = unread[spelling] + (first == own_name)  # `def size(` loads nothing.
+            if count <= not_loads:
                 continue
         if first not in hidden:
             firsts[first] = None

@@ -17,7 +17,7 @@ from grepo_indexer.parsing.syntax import Definition, Syntax
 _BOUND = re.compile(r"(?<![\w.])[^\W\d]\w*+(?![.\[])")
 # Optional["Reader"] -> Reader; io.Reader | None -> io.Reader; list[Reader] -> list
 _ANNOTATED = re.compile(r"""(?:(?:\w+\.)?(?:Optional|Union|Final|ClassVar)\[|["'\s(])*([\w.]+)""")
-_PROPERTY = re.compile(r"^\s*+@[\w.]*(?:property|\.setter|\.getter)", re.MULTILINE)
+_PROPERTY = re.compile(r"^[^\S\n]*+@[\w.]*(?:property|\.setter|\.getter)", re.MULTILINE)
 _KEYWORDS = frozenset(keyword.kwlist)
 
 

@@ -9,6 +9,7 @@ import tree_sitter_python
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from grepo_indexer.arrays import Ints
+from grepo_indexer.limits import why_unparsable
 from grepo_indexer.parsed import Kind
 from grepo_indexer.parsing.outline import Block, blocks_by_indent, blocks_by_tree
 from grepo_indexer.parsing.repair import repair
@@ -60,7 +61,8 @@ class Syntax:
     def __init__(self, source: bytes) -> None:
         self.source = source
         parser = Parser(_PYTHON)
-        tree = parser.parse(source)
+        # An index skips such a file. An issue's code and an editor's buffer come here unchecked.
+        tree = parser.parse(b"" if why_unparsable(source) else source)
         self.clean = not tree.root_node.has_error
         if not self.clean:
             self.source, lines = repair(source)

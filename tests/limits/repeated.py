@@ -1,0 +1,79 @@
+"""Feeds one reader long repetitions, each under a cap on CPU time and memory.
+
+The sizes are such that linear work takes a fraction of the cap, and quadratic work exceeds it.
+The last line printed is the input that was being read.
+"""
+
+import random
+import resource
+import signal
+import sys
+from contextlib import suppress
+
+from grepo_indexer.errors import InputError
+
+CPU_SECONDS = 4
+MEMORY_BYTES = 2 << 30
+FRAME = 'File "a.py", line 1, in f '
+HEADER = "--- a/a.py\n+++ b/a.py\n"
+
+
+def repetitions(pieces, size, mixtures):
+    """Each piece, and then seeded mixtures. The text before a `|` comes just once."""
+    seeded = random.Random(0)
+    units = [piece.rpartition("|")[2] for piece in pieces]
+    for piece in [*pieces, *("".join(seeded.sample(units, 3)) for _ in range(mixtures))]:
+        start, _, unit = piece.rpartition("|")
+        yield repr(piece), start + unit * (size // len(unit)) + "x"
+
+
+def issues():
+    from grepo_model.issue.reader import read_issue
+
+    pieces = [
+        *("a", "A", "1", "a| ", "-", "`", "\\", "[", "{{", "> ", "<!--", "<img ", "![", "&lt;"),
+        *("{code:", "\x1b]", "\u0301\u0316", "a.", "Aa", "a.py", "a.py:1", "File ", "Error"),
+        *("https://a.b/", ">   a\n", "### Versions\n a| ", "    def f():\n", f"1 {FRAME}\n"),
+        *(f"{FRAME}|{unit}" for unit in (" ", "^", "~", "Aa", "a.", "-", "1", FRAME, "│ a │\n")),
+        *(f'"\\n {FRAME}|{unit}' for unit in ('\\"', "'", "\\", "\\n  ")),
+    ]
+    return read_issue, repetitions(pieces, 100_000, mixtures=12)
+
+
+def patches():
+    from grepo_training.patches import read_patch
+
+    pieces = [
+        *("a", "--- | ", "diff --git |a ", "diff --git |a/ b/", 'diff --git "a/|" "b/', HEADER),
+        *("Binary files |a and ", "diff --git a/a b/a\n", f"{HEADER}@@ -|1"),
+        *(f"{HEADER}|@@ -1 +1 @@\n-a\n+b\n", f"{HEADER}@@ -1 +1 @@\n-a\n+|\r"),
+    ]
+    return read_patch, repetitions(pieces, 100_000, mixtures=8)
+
+
+def sources():
+    from grepo_indexer.parsing.extract import parse
+
+    pieces = [
+        *("(", "-", "lambda:", "\\\n", "x\n|# a\n", '"""', '"a" ', "@a\n", "a = ", "a|.b", "\0"),
+        *("@a(|\n", "=======\n", "def f():pass\n", "class |A", "$"),
+    ]
+    texts = {
+        **dict(repetitions(pieces, 100_000, mixtures=3)),
+        "blank lines in a decorator": "@a(" + "\n" * 100_000 + ")\ndef f(): pass",
+        "many variables": "".join(f"a{n},b{n}=1\n" for n in range(15_000)),
+        "deep blocks": "".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + '"a"',
+    }
+    return lambda text: parse(text.encode()), texts.items()
+
+
+if __name__ == "__main__":
+    read, inputs = {"issues": issues, "patches": patches, "sources": sources}[sys.argv[1]]()
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    for name, text in inputs:
+        print(ascii(name), flush=True)
+        signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)  # Ends the process, even inside C.
+        with suppress(InputError):
+            read(text)
+    print("done")

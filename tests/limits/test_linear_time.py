@@ -1,0 +1,19 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("resource")
+
+
+@pytest.mark.parametrize("inputs", ["issues", "patches", "sources"])
+def test_no_repetition_crashes_a_reader_or_holds_it_up(inputs):
+    done = subprocess.run(
+        [sys.executable, Path(__file__).with_name("repeated.py"), inputs],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Each thread reserves memory.
+    )
+    assert (done.stdout.splitlines()[-1:], done.stderr) == (["done"], "")
