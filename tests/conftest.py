@@ -91,7 +91,7 @@ def github():
 
 @pytest.fixture(autouse=True, scope="session")
 def isolated_environment(tmp_path_factory):
-    """Keeps tests away from the developer's git settings, index folder, cache and GitHub."""
+    """Keeps tests away from the developer's settings, index folder, cache and GitHub."""
     with pytest.MonkeyPatch.context() as patch, FakeGitHub.running() as no_issues:
         ours = ("GIT_", "GREPO_", "GH_", "GITHUB_")
         for name in [name for name in os.environ if name.startswith(ours)]:
@@ -102,6 +102,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GREPO_CONFIG", os.devnull)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")

@@ -17,7 +17,8 @@ def module_of(path: str) -> str:
 
 
 class Imports:
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], roots: Sequence[str] = ()) -> None:
+        self._given_roots = roots
         self.of_file = list(map(module_of, paths))
         # A package comes later in path order than a file of its name, and wins, as in Python.
         self.files = {module: file for file, module in enumerate(self.of_file)}
@@ -67,7 +68,8 @@ class Imports:
         """The usual ones, and those that hold a package that is no test or example."""
         tops = (package for named in self._top_packages.values() for package in named)
         above = {dirname(top) for top in tops if role_of(f"{top}/__init__.py") is Role.SOURCE}
-        return [*(root for root in _SOURCE_ROOTS if root in self._folders), *sorted(above)]
+        usual = (*self._given_roots, *_SOURCE_ROOTS)
+        return [*(root for root in usual if root in self._folders), *sorted(above)]
 
     def _top_level(self, name: str, folder: str) -> str | None:
         nearby = [root for root in _ancestors(folder) if root not in self._packages]
@@ -79,6 +81,7 @@ class Imports:
         usual = [join(root, name) for root in _SOURCE_ROOTS]
         # The last two are namespace packages, which Python also tries last.
         found = (
+            *filter(None, (self.submodule(root, name) for root in self._given_roots)),
             *(module for module in usual if module in self.files),
             *self._top_packages.get(name, ()),
             *(module for module in usual if module in self._folders),
@@ -88,9 +91,9 @@ class Imports:
 
 
 @lru_cache(maxsize=2)
-def imports_of(paths: tuple[str, ...]) -> Imports:
+def imports_of(paths: tuple[str, ...], roots: tuple[str, ...]) -> Imports:
     """A save seldom changes the paths, so the next snapshot takes over what has been found."""
-    return Imports(paths)
+    return Imports(paths, roots)
 
 
 def _ancestors(folder: str) -> Iterator[str]:

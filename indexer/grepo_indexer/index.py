@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from grepo_indexer import worktree
@@ -43,6 +43,7 @@ class Index:
         self.repository = Repository.find(path)
         self.lister = Lister(self.repository, lambda: self.store)
         self.files_parsed = 0  # By this object, so far.
+        self.source_roots: tuple[str, ...] = ()  # For the snapshots to come.
         self._jobs = jobs
         self._opened: Store | None = None
         self._loaded: dict[str, ParsedFile] = {}
@@ -134,7 +135,8 @@ class Index:
         return self.recovering(lambda: self._snapshot(snapshot.listing, True, report))
 
     def _listing(self, at: str | None) -> Listing:
-        return with_unsaved(self.lister.listing(at), self.repository, self._unsaved)
+        listing = with_unsaved(self.lister.listing(at), self.repository, self._unsaved)
+        return replace(listing, source_roots=self.source_roots) if self.source_roots else listing
 
     def _snapshot(self, listing: Listing, tests: bool, progress: Progress) -> Snapshot:
         self._latest = {key: kept for key, kept in self._latest.items() if kept.listing == listing}

@@ -44,7 +44,7 @@ class Links(NamedTuple):
 class Resolver:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.imports = imports_of(tuple(snapshot.paths))
+        self.imports = imports_of(tuple(snapshot.paths), snapshot.listing.source_roots)
         self._kinds: list[int] = snapshot.kinds.tolist()
         self._parents: list[int] = snapshot.parents.tolist()
         self._file_of: list[int] = snapshot.file_of.tolist()

@@ -25,6 +25,7 @@ class Listing:
     other_paths: tuple[str, ...]
     root: Path | None = None  # Of a working tree.
     unsaved: dict[str, bytes] = field(default_factory=dict)  # What to read in place of these files.
+    source_roots: tuple[str, ...] = ()  # Folders that the user says imports start from.
 
     @property
     def in_worktree(self) -> bool:

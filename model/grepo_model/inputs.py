@@ -14,10 +14,12 @@ from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.issue.sections import Slot
 from grepo_model.matches import Matches, rarity
+from grepo_model.nearest import Nearest
 from grepo_model.past import Past
 from grepo_model.signals import (
     coverage,
     history,
+    meaning,
     names,
     phrases,
     proximity,
@@ -39,6 +41,7 @@ SIGNALS: tuple[type[Signal], ...] = (
     usage.Usage,
     names.Names,
     text.Text,
+    meaning.Meaning,
     shape.Shape,
     spread.Spread,
     proximity.Proximity,
@@ -93,12 +96,18 @@ class Subgraph:
 
 
 def build_subgraph(
-    corpus: Corpus, query: Query, past: Past, suite: Suite | None, eligible: Bools, budget: int
+    corpus: Corpus,
+    query: Query,
+    past: Past,
+    suite: Suite | None,
+    eligible: Bools,
+    budget: int,
+    nearest: tuple[Nearest, ...] = (),
 ) -> Subgraph:
     """Weighs every node, and keeps the `budget` eligible functions with the most evidence."""
     prior = np.zeros(len(corpus.snapshot))
     evidence = Evidence(
-        corpus, query, Matches(corpus, query), past, eligible, prior, past.lift, suite
+        corpus, query, Matches(corpus, query), past, eligible, prior, past.lift, suite, nearest
     )
     signals = []
     for make_signal in SIGNALS:

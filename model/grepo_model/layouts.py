@@ -8,6 +8,7 @@ from grepo_indexer.arrays import Ints
 from grepo_model.inputs import LAYOUT, NetworkInput
 from grepo_model.paper.inputs import PAPER_LAYOUT
 from grepo_model.signals.coverage import Coverage
+from grepo_model.signals.meaning import Meaning
 from grepo_model.subgraph import Link
 
 Layout = Mapping[str, Sequence[str]]
@@ -17,6 +18,11 @@ WITHOUT_TESTS: Layout = LAYOUT | {
     "nodes": [name for name in LAYOUT["nodes"] if name not in Coverage.FEATURES],
     "edge_types": LAYOUT["edge_types"][: Link.COVER],
 }
+
+
+def without_encoder(layout: Layout) -> Layout:
+    """For a model whose tasks were prepared with none, so that an encoder lifts its logits."""
+    return {**layout, "nodes": [name for name in layout["nodes"] if name not in Meaning.FEATURES]}
 
 
 def whole_of(layout: Layout) -> dict[str, list[str]]:

@@ -1,7 +1,6 @@
 """An ONNX file of ours: a network, and the metadata that says what it expects."""
 
 import json
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import InputError
+from grepo_model.devices import NoGpuError, open_session
 
 MODEL_FORMAT = 1
 METADATA_KEY = "grepo"
@@ -17,22 +17,14 @@ RETRIEVER_KEY = "grepo.retriever"  # A whole model file, in base 64.
 
 
 class ModelFile:
-    def __init__(self, content: bytes, name: object) -> None:
-        # By default, onnxruntime stores a device id and reports its use to its makers.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # One thread is the fastest at this size, and sums in the same order on every run.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
+    def __init__(self, content: bytes, name: object, gpu: bool = False) -> None:
         try:
-            self._session = onnxruntime.InferenceSession(
-                content, options, providers=["CPUExecutionProvider"]
-            )
+            self._session = open_session(content, gpu=gpu)
             self.stored: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
             self.metadata: dict[str, Any] = json.loads(self.stored[METADATA_KEY])
             found = int(self.metadata["format"])
+        except (ImportError, NoGpuError):
+            raise
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise damaged(name) from error
         if found > MODEL_FORMAT:

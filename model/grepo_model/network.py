@@ -8,6 +8,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_model.devices import NoGpuError
 from grepo_model.inputs import NetworkInput
 from grepo_model.layouts import Layout, can_serve, kept_rows, narrowed
 from grepo_model.model_file import RETRIEVER_KEY, ModelFile, damaged
@@ -33,8 +34,8 @@ class Retriever:
 
 
 class Network:
-    def __init__(self, content: bytes, name: object) -> None:
-        self._file = ModelFile(content, name)
+    def __init__(self, content: bytes, name: object, gpu: bool = False) -> None:
+        self._file = ModelFile(content, name, gpu)
         self.metadata = self._file.metadata
         if self.metadata.get("layout") == POOL_LAYOUT:
             raise InputError(f"{name} is a retriever: give it to `grepo-train prepare --retriever`")
@@ -59,18 +60,23 @@ class Network:
         return logits
 
 
-def load_network(path: Path | None = None) -> Network:
-    """The bundled model, or another. It is read again only when the file has changed."""
+def load_network(path: Path | None = None, device: str = "auto") -> Network:
+    """The bundled model, or another. It is read again only when the file has changed.
+
+    It runs in less time than CUDA takes to start, so `auto` leaves it on the CPU.
+    """
     if path is None:
         try:
-            return load_network(BUNDLED_MODEL)
+            return load_network(BUNDLED_MODEL, device)
+        except NoGpuError:
+            raise
         except InputError as error:
             raise GrepoError(
                 "the bundled model is missing or damaged: reinstall grepo-localizer"
             ) from error
     try:
         status = path.stat()
-        return _load(path.resolve(), status.st_mtime_ns, status.st_size)
+        return _load(path.resolve(), status.st_mtime_ns, status.st_size, device == "cuda")
     except OSError as error:
         raise InputError(
             f"cannot read the model {path} ({error.strerror}): check the path"
@@ -78,5 +84,5 @@ def load_network(path: Path | None = None) -> Network:
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, modified: int, size: int) -> Network:
-    return Network(path.read_bytes(), path)
+def _load(path: Path, modified: int, size: int, gpu: bool) -> Network:
+    return Network(path.read_bytes(), path, gpu)

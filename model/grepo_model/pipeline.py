@@ -20,6 +20,7 @@ from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.matches import Matches
 from grepo_model.network import Network, load_network
+from grepo_model.own_models import OwnModels
 from grepo_model.paper.inputs import build_paper_input
 from grepo_model.past import Past, read_past, window_of
 from grepo_model.ranking import Ranking
@@ -47,7 +48,9 @@ class Pipeline:
         tests: bool = True,
         traces: bool = True,
         adapted: bool = False,
+        own: OwnModels | None = None,
     ) -> None:
+        self.own = own or OwnModels(index)
         self.history = History(index)
         self._longest_history = History(index, longest=True)
         self._shallow, self._uses_tests, self._uses_traces = shallow, tests, traces
@@ -77,7 +80,9 @@ class Pipeline:
             notes += (
                 f"indexing is not done: {suite.whole.unparsed:,} test files are not read yet",
             )
-        subgraph = build_subgraph(corpus, query, past, suite, eligible, network.budget)
+        query, hints = self.own.rewritten(request, query)
+        nearest = self.own.nearest(snapshot, query, hints, progress)
+        subgraph = build_subgraph(corpus, query, past, suite, eligible, network.budget, nearest)
         if network.paper:  # The signals only explain such a model's results.
             nodes, given = build_paper_input(corpus, query, past.timeline, eligible, *network.paper)
             lift = past.lift[nodes] * past.is_good_given
@@ -87,7 +92,8 @@ class Pipeline:
         logits = network.logits(given)[: len(nodes)] + lift
         order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
         scores = np.exp(logits[order] - logits.max(initial=-np.inf))
-        return Ranking(snapshot, nodes[order], scores / scores.sum(), subgraph, notes)
+        ranking = Ranking(snapshot, nodes[order], scores / scores.sum(), subgraph, notes)
+        return self.own.finished(ranking, query)
 
     def read(self, request: Request, progress: Progress = silent) -> tuple[Corpus, Query, Bools]:
         """The code, the query, and the functions that may be results."""
@@ -114,6 +120,7 @@ class Pipeline:
         if suite := self.suite(corpus.snapshot, progress):
             suite.files.timeline(timeline.window)
         corpus.warm()
+        self.own.prepare(corpus.snapshot, progress)
 
     def timeline(
         self, snapshot: Snapshot, window: int, longest_path: bool, progress: Progress = silent
@@ -123,7 +130,7 @@ class Pipeline:
 
     def _network(self, snapshot: Snapshot) -> Network:
         adapted = find_adapted(self._index, snapshot.listing) if self._uses_adapted else None
-        return adapted.network if adapted else load_network(self._model)
+        return load_network(adapted.path if adapted else self._model, self.own.settings.device)
 
     def _past(
         self,

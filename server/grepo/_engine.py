@@ -5,6 +5,7 @@ Each method imports its own module, so that a command loads only what it runs.
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections import deque
@@ -20,8 +21,10 @@ from grepo._model import check_model
 from grepo_indexer.hurry import Hurry
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
+from grepo_model.settings.sources import Chosen, current_folder, read_settings
 
 if TYPE_CHECKING:
+    from grepo._background.job import Task
     from grepo._background.keeper import Keeper
     from grepo._shapes import Status, Symbol
     from grepo._update import Updated
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     from grepo_model.pipeline import Pipeline
     from grepo_model.request import Request
     from grepo_model.results import Localization
+    from grepo_model.settings.values import Settings
 
 _REPORT_SECONDS = 0.1
 _MOST_WARNINGS = 10
@@ -46,12 +50,25 @@ class Engine:
     `time.monotonic`), it answers from the files that it could parse by then, and says so.
 
     A `model` is read only when a call needs it, and again whenever its file has changed.
+
+    Each call reads the settings anew, and those that are `given` count over them. With `detach`,
+    as with `watch`, a query does not wait for embeddings: a process that outlives it makes them.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, model: Path | None = None, watch: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        model: Path | None = None,
+        watch: bool = False,
+        given: Mapping[str, object] = {},
+        detach: bool = False,
     ) -> None:
-        self._model = model
+        self._given, self._detach = {**given, "model": model}, detach
+        self._folder = current_folder()  # What relative paths of models start from, from now on.
+        self._is_serving = watch  # Set before the keeper, whose thread asks at once.
+        self._built: Pipeline | None = None
+        self._put_off: dict[bool, Task] = {}  # For the working tree (False), and for a revision.
         self._index = Index(path)
         self._turn = threading.Lock()
         self._tests = False  # Whether the last query included them, as the next probably will.
@@ -63,20 +80,22 @@ class Engine:
             from grepo._background.keeper import Keeper
 
             self._keeper = Keeper(
-                self._index, self._turn, self._prepare, precise=True, warn=self._warnings.append
+                self._index,
+                self._turn,
+                self._prepare,
+                precise=True,
+                warn=self._warnings.append,
+                more_tasks=lambda: list(self._put_off.copy().values()),
             )
+
+    def settings(self) -> Chosen:
+        return read_settings(self.repository, self._given, self._folder)
 
     @property
     def stage(self) -> tuple[str, int, int] | None:
         """The progress of whatever is indexing in this process. Asking never waits."""
         keeper = self._keeper
         return self._stage or (keeper.stage if keeper else None)
-
-    @property
-    def files_left(self) -> int:
-        """How many are known to need parsing, also between two stages. Asking never waits."""
-        _, done, total = self.stage or ("", 0, 0)
-        return max(total - done, self._index.files_put_off)
 
     def prepare(self, progress: Progress = silent) -> None:
         """Does now what a query would do first."""
@@ -91,39 +110,63 @@ class Engine:
         deadline: float | None = None,
     ) -> Localization:
         """An issue that is only a link to one is fetched."""
-        check_model(self._model)  # Before the wait for a first index.
-        notes: tuple[str, ...] = ()
+        chosen = self.settings()
+        check_model(chosen.settings.model)  # Before the wait for a first index.
+        request = replace(request, exclude=(*chosen.settings.exclude, *request.exclude))
+        notes = chosen.notes
         if link := find_link(request.issue, self.repository):
             from grepo._github.fetching import fetch_issue
 
             issue = fetch_issue(link)
-            request, notes = replace(request, issue=issue.text), (f"read {link}: {issue.title}",)
+            request = replace(request, issue=issue.text)
+            notes += (f"read {link}: {issue.title}",)
         subject = " ".join((request.issue, *request.queries, *request.entities, *request.under))
         with self._querying(progress, unsaved, deadline, subject) as report:
             self._tests = request.include_tests
+            pipeline = self._pipeline(chosen.settings)
+            pipeline.own.deadline = math.inf if deadline is None else deadline
+            pipeline.own.check()
             found = self._index.recovering(
-                lambda: self._pipeline.localize(request, report, wait=self._keeper is None)
+                lambda: pipeline.localize(request, report, wait=self._keeper is None)
             )
+            self._pass_on(pipeline, request.at and found.commit)
             return self._with_notes(replace(found, notes=(*notes, *found.notes)))
 
-    def update(self, progress: Progress = silent, *, history: int | None, precise: bool) -> Updated:
+    def update(
+        self,
+        progress: Progress = silent,
+        *,
+        history: int | None,
+        precise: bool,
+        tests: bool = False,
+    ) -> Updated:
+        """With `tests`, an encoder embeds those too."""
+        from grepo._background.models import prepare_models
         from grepo._update import update
+        from grepo_model.devices import check_device
 
-        return self._run(
-            lambda report: update(self._index, history=history, precise=precise, progress=report),
-            progress,
-        )
+        chosen = self.settings()
+        check_device(chosen.settings.device)
+        self._warnings.extend(chosen.notes)
+
+        def update_all(report: Progress) -> Updated:
+            self._index.source_roots = chosen.settings.source_roots
+            updated = update(self._index, history=history, precise=precise, progress=report)
+            embedded = prepare_models(self._index, chosen.settings, report, tests=tests)
+            return replace(updated, functions_embedded=embedded)
+
+        return self._run(update_all, progress)
 
     def status(self) -> Status:
         """It waits for no other call: if one is running, it opens the index a second time."""
         from grepo._status import read_status
 
-        check_model(self._model)
+        check_model(model := self.settings().settings.model)
         if not self._turn.acquire(blocking=False):
             with closing(Index(self.repository.root)) as onlooker:
-                return onlooker.recovering(lambda: read_status(onlooker, self._model))
+                return onlooker.recovering(lambda: read_status(onlooker, model))
         try:
-            return self._index.recovering(lambda: read_status(self._index, self._model))
+            return self._index.recovering(lambda: read_status(self._index, model))
         finally:
             self._turn.release()
 
@@ -139,6 +182,7 @@ class Engine:
         from grepo._symbols import inspect_symbol
 
         with self._querying(progress, unsaved, deadline, symbol) as report:
+            self._index.source_roots = self.settings().settings.source_roots
             wait = self._keeper is None
             found = self._index.recovering(
                 lambda: inspect_symbol(self._index, self._history, symbol, at, report, wait=wait)
@@ -157,12 +201,34 @@ class Engine:
             keeper.close()
         with self._turn:
             self._index.close()
+            self._built, self._is_serving = None, False
 
-    @cached_property
-    def _pipeline(self) -> Pipeline:
+    def _pipeline(self, settings: Settings) -> Pipeline:
+        from grepo_model.own_models import OwnModels
         from grepo_model.pipeline import Pipeline
 
-        return Pipeline(self._index, self._model, adapted=True)
+        self._index.source_roots = settings.source_roots
+        if self._built is None or self._built.own.settings != settings:
+            serves = self._is_serving
+            own = OwnModels(
+                self._index, settings, background=serves or self._detach, download=not serves
+            )
+            self._built = Pipeline(self._index, settings.model, adapted=True, own=own)
+            self._put_off = {}
+        return self._built
+
+    def _pass_on(self, pipeline: Pipeline, commit: str | None) -> None:
+        """Has the background do what the user's models have put off, for a revision or none."""
+        if not pipeline.own.has_put_off:
+            self._put_off.pop(bool(commit), None)
+            return
+        from grepo._background.models import models_task, start_detached
+
+        task = models_task(self._index, pipeline.own.settings, commit, self._tests)
+        if self._is_serving:
+            self._put_off[bool(commit)] = task
+        else:
+            start_detached(self.repository.root, task)
 
     @cached_property
     def _history(self) -> History:
@@ -177,7 +243,9 @@ class Engine:
         return replace(reply, notes=(*reply.notes, *self._take_notes()))
 
     def _prepare(self, progress: Progress) -> None:
-        self._pipeline.prepare(self._tests, progress)
+        pipeline = self._pipeline(self.settings().settings)
+        pipeline.prepare(self._tests, progress)
+        self._pass_on(pipeline, None)
 
     def _take_notes(self) -> list[str]:
         warnings = [self._warnings.popleft() for _ in range(len(self._warnings))]

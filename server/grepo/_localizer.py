@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Self
+from typing import Literal, Self
 
 from grepo._model import check_model, model_path
 from grepo_indexer.progress import silent
@@ -21,15 +21,28 @@ class Localizer:
 
     `model` is a file from `grepo-train export`, in place of the bundled one. A bad one raises
     InputError.
+
+    `encoder`, `llm`, `llm_url`, `rerank` and `device` are the settings of those names, and count
+    over the user's file and the environment. Without `watch`, a call waits for an encoder.
     """
 
     def __init__(
-        self, repo: _Path = ".", *, model: _Path | None = None, watch: bool = False
+        self,
+        repo: _Path = ".",
+        *,
+        model: _Path | None = None,
+        watch: bool = False,
+        encoder: _Path | None = None,
+        llm: _Path | None = None,
+        llm_url: str | None = None,
+        rerank: bool | None = None,
+        device: Literal["auto", "cpu", "cuda"] | None = None,
     ) -> None:
         from grepo._engine import Engine  # Here, so that `import grepo` does not load numpy.
 
         check_model(path := model_path(model))
-        self._engine = Engine(repo, model=path, watch=watch)
+        given = {"encoder": encoder, "llm": llm, "llm_url": llm_url, "rerank": rerank}
+        self._engine = Engine(repo, model=path, watch=watch, given=given | {"device": device})
 
     def localize(
         self,

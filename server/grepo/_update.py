@@ -16,6 +16,7 @@ class Updated:
     files_parsed: int
     commits_read: int
     files_resolved: int  # By Jedi.
+    functions_embedded: int = 0
 
 
 def update(index: Index, *, history: int | None, precise: bool, progress: Progress) -> Updated:

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.repository import Repository
+from grepo_model.own_models import check_models
+from grepo_model.settings.sources import read_settings, settings_from
 from grepo_training import local
 from grepo_training.console import (
     COUNT,
@@ -37,7 +39,10 @@ from grepo_training.splits import split_tasks
 from grepo_training.tables import render
 from grepo_training.tasks import Task, read_tasks
 
-_RANKING_OPTIONS = ("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions")
+_RANKING_OPTIONS = (
+    *("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions"),
+    *("encoder", "llm", "llm_url", "rerank", "device", "own_settings"),
+)
 _FEW_FIXES = 20
 
 
@@ -83,6 +88,14 @@ _FEW_FIXES = 20
 @click.option(
     "--adapted", is_flag=True, help="Use each repository's model from `grepo-train adapt`."
 )
+@click.option("--encoder", metavar="NAME", help="An embedding model, as for `grepo localize`.")
+@click.option("--llm", metavar="NAME", help="A GGUF model, or one of --llm-url, as the rewriter.")
+@click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint.")
+@click.option("--rerank", is_flag=True, default=None, help="Have the LLM reorder the top 20.")
+@click.option("--device", metavar="auto|cpu|cuda", help="Where models run. Default: auto.")
+@click.option(
+    "--settings", "own_settings", is_flag=True, help="Use the models that your settings choose."
+)
 @click.option("--traces", is_flag=True, help="Use the traces that each repository has recorded.")
 @click.option("--entropy", is_flag=True, help="Report how much doubt the matched tests remove.")
 @click.option(
@@ -119,6 +132,8 @@ def command(
     clone: bool,
     jobs: int | None,
     scheduler: str | None,
+    own_settings: bool,
+    **given_settings: object,
 ) -> None:
     """Measure how often the functions that real fixes changed are ranked first.
 
@@ -130,8 +145,19 @@ def command(
       grepo-eval --tasks tasks.jsonl --repos repos --score theirs.jsonl --against ours.jsonl
     """
     _check_source(repo, tasks_file, repos)
+    settings = (
+        read_settings(None, given_settings).settings
+        if own_settings
+        else settings_from(given_settings)
+    )
     setup = Setup(
-        method, model, traces, entropy or plot_file is not None, protocol, adapted=adapted
+        method,
+        model or settings.model,
+        traces,
+        entropy or plot_file is not None,
+        protocol,
+        adapted=adapted,
+        settings=replace(settings, exclude=()),
     )
     if score:
         refuse_options(_RANKING_OPTIONS, "--score ranks nothing")
@@ -226,6 +252,10 @@ def _check_setup(setup: Setup) -> None:
         )
     if setup.entropy and setup.protocol == "grepo":
         raise InputError("entropies need the headline labels: leave out --protocol grepo")
+    own = setup.settings
+    if setup.method == "bm25" and (own.encoder or own.llm or own.llm_url):
+        raise InputError("--method bm25 uses no encoder and no LLM: leave them out")
+    check_models(own)  # A bad model is one error, not a miss on every task.
 
 
 def _check_writable(option: str, path: Path, inputs: dict[str, Path | None]) -> None:

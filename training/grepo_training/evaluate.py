@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
 from grepo_model.adapted import find_adapted
 from grepo_model.network import load_network
+from grepo_model.own_models import OwnModels
 from grepo_model.pipeline import Pipeline, rank_bm25
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
+from grepo_model.settings.values import Settings
 from grepo_training.entropy import Counts, count
 from grepo_training.executor import Failure, Work, run_tasks
 from grepo_training.labels import derive_labels, request_for, source_patches
@@ -35,17 +37,22 @@ class Setup:
     entropy: bool = False
     protocol: str = "headline"
     adapted: bool = False  # Whether a repository's own model ranks, at the commits where it may.
+    settings: Settings = field(default_factory=Settings)  # For an encoder and an LLM.
 
     def rank(self, index: Index, request: Request) -> Ranking:
         if self.method == "bm25":
             return rank_bm25(index, request)
         shallow, tests = self.method == "gnn-shallow", self.method != "gnn-no-tests"
-        pipeline = Pipeline(index, self.model, shallow=shallow, tests=tests, traces=self.traces)
+        own = OwnModels(index, self.settings)
+        pipeline = Pipeline(
+            index, self.model, shallow=shallow, tests=tests, traces=self.traces, own=own
+        )
         return pipeline.rank(request)
 
     def rank_directly(self, index: Index, request: Request) -> Ranking:
         shallow = self.method == "gnn-shallow"
-        return Pipeline(index, self.model, shallow=shallow, tests=False).rank(request)
+        own = OwnModels(index, self.settings)
+        return Pipeline(index, self.model, shallow=shallow, tests=False, own=own).rank(request)
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,11 +19,13 @@ from grepo_model.corpus import Corpus
 from grepo_model.inputs import NetworkInput, build_subgraph
 from grepo_model.issue.rewriter import Query
 from grepo_model.network import Retriever
+from grepo_model.own_models import OwnModels
 from grepo_model.paper.anchors import find_anchors
 from grepo_model.paper.inputs import build_paper_input
 from grepo_model.paper.pool import PoolInput, build_pool
 from grepo_model.past import Past
 from grepo_model.pipeline import Pipeline
+from grepo_model.settings.sources import settings_from
 from grepo_training.labels import derive_labels, request_for
 from grepo_training.recipe import Recipe
 from grepo_training.tasks import Task
@@ -43,7 +45,8 @@ class Preparation:
     def __call__(self, index: Index, task: Task) -> Arrays:
         if self.code != code_digest():
             raise GrepoError("its worker has another release of grepo-localizer: install this one")
-        pipeline = Pipeline(index, traces=False)
+        own = OwnModels(index, settings_from({"encoder": self.recipe.encoder}))
+        pipeline = Pipeline(index, traces=False, own=own)
         corpus, query, eligible = read_task(pipeline, task, self.recipe.protocol)
         labels = derive_labels(index, corpus.snapshot, task, self.recipe.protocol)
         nodes, given = self._input(pipeline, corpus, query, eligible)
@@ -70,7 +73,8 @@ class Preparation:
                 corpus, query, timeline, eligible, recipe.extraction, retriever
             )
         suite = pipeline.suite(snapshot)
-        subgraph = build_subgraph(corpus, query, Past(timeline), suite, eligible, recipe.budget)
+        past, nearest = Past(timeline), pipeline.own.nearest(snapshot, query, ())
+        subgraph = build_subgraph(corpus, query, past, suite, eligible, recipe.budget, nearest)
         return subgraph.functions, subgraph.input
 
 

@@ -15,6 +15,7 @@ from grepo_model.layouts import Layout, kept_rows, narrowed
 from grepo_model.paper.inputs import PAPER_LAYOUT
 from grepo_model.paper.pool import POOL_LAYOUT
 from grepo_model.signals.history import History
+from grepo_model.signals.meaning import Meaning
 from grepo_training.networks.ranker import Ranker
 from grepo_training.networks.retrievers import RETRIEVERS
 from grepo_training.prepared import Entry, Example, Prepared
@@ -25,6 +26,8 @@ _HISTORY = {
     "signals": [LAYOUT["nodes"].index(name) for name in (*History.FEATURES, "test_changed_with")],
     "paper": [PAPER_LAYOUT["nodes"].index("prior")],
 }
+_MEANING = [LAYOUT["nodes"].index(name) for name in Meaning.FEATURES]
+_WITHOUT_ENCODER = 0.25  # Of the steps, so that a model trained with one also serves without.
 _SMALLEST_SCALE = 0.15  # Dividing a rare feature by its tiny spread would let it drown the rest.
 
 
@@ -86,6 +89,8 @@ class RankerLearner(Learner):
         recipe, example = self.schedule, data.load(entry)
         if torch.rand(()) < recipe.history_dropout:
             example.input.nodes[:, _HISTORY[recipe.features]] = 0
+        if recipe.encoder and torch.rand(()) < _WITHOUT_ENCODER:
+            example.input.nodes[:, _MEANING] = 0
         (edited,) = self._tensors([example.edited[self._ranked(example)]])
         weight = min(1.0, recipe.focused_fix / example.label_count) if recipe.focused_fix else 1.0
         if entry.title_only:

@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from grepo_indexer.errors import InputError
 from grepo_indexer.history import WINDOW
 from grepo_model.inputs import LAYOUT
-from grepo_model.layouts import WITHOUT_TESTS, Layout
+from grepo_model.layouts import WITHOUT_TESTS, Layout, without_encoder
 from grepo_model.paper.inputs import PAPER_LAYOUT, Extraction
 
 FORMAT = 1
@@ -46,7 +46,7 @@ _REMOVED: dict[Ablation, tuple[str, ...]] = {
     "temporal_anchors": ("prior", "routing", "virtual", "virtual_reverse"),
 }
 _EXTRACTION = [field.name for field in fields(Extraction)]
-_INPUTS = ("features", "protocol", "longest_path", "window", *_EXTRACTION)
+_INPUTS = ("features", "protocol", "longest_path", "window", "encoder", *_EXTRACTION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,7 @@ class Recipe:
     longest_path: bool = False
     window: _Size = WINDOW
     budget: _Count = 200
+    encoder: str = ""
     nearest: _Size = 20
     hops: _Size = 1
     pool: _Size = 2000
@@ -103,6 +104,8 @@ class Recipe:
             raise InputError(
                 'only edges can be left out, and none added, unless features = "paper"'
             )
+        if self.encoder and self.features != "signals":
+            raise InputError('an encoder needs features = "signals": leave one out')
         if not all(names for part, names in self.layout.items() if part != "edge_types"):
             raise InputError("`without` leaves the network no nodes or no features: shorten it")
 
@@ -120,6 +123,7 @@ class Recipe:
         removed = {f"{name}{way}" for name in self.without for way in ("", "_reverse")}
         if self.features == "signals":
             whole = LAYOUT if self.tests else WITHOUT_TESTS
+            whole = whole if self.encoder else without_encoder(whole)
             return {**whole, "edge_types": [n for n in whole["edge_types"] if n not in removed]}
         removed.update(name for part in self.without for name in _REMOVED.get(part, ()))
         removed.update(["routing"] if self.virtual_edges else ["virtual", "virtual_reverse"])

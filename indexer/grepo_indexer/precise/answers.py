@@ -30,7 +30,7 @@ class Answers:
     """`blobs` are those of all Python files, also where the snapshot leaves tests out."""
 
     def __init__(self, store: Store, snapshot: Snapshot, blobs: Mapping[str, str]) -> None:
-        self._imports = imports_of(tuple(sorted(blobs)))
+        self._imports = imports_of(tuple(sorted(blobs)), snapshot.listing.source_roots)
         self._store, self._snapshot, self._blobs = store, snapshot, blobs
         self._states: dict[str, str] = {}
         self._checked: dict[str, bool] = {}

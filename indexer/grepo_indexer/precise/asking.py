@@ -31,7 +31,7 @@ def ask(
 
     `questions` are by path, and are taken only when a process is free for them.
     """
-    imports = imports_of(tuple(sorted(snapshot.listing.blobs)))
+    imports = imports_of(tuple(sorted(snapshot.listing.blobs)), snapshot.listing.source_roots)
     waiting = iter(questions)
     with ExitStack() as stack:
         idle = [

@@ -10,6 +10,7 @@ from grepo_indexer.arrays import Bools, Floats
 from grepo_model.corpus import Corpus
 from grepo_model.issue.rewriter import Query
 from grepo_model.matches import Matches
+from grepo_model.nearest import Nearest
 from grepo_model.past import Past
 from grepo_model.results import Reason
 from grepo_model.suite.static import Reach
@@ -28,6 +29,7 @@ class Evidence:
     prior: Floats  # The weighted sum of columns that chooses the anchors.
     lift: Floats  # What rules add to that, and to the network's logits.
     suite: Suite | None
+    nearest: tuple[Nearest, ...] = ()  # For each query, by the user's encoder.
     columns: dict[str, Floats] = field(default_factory=dict)
     likeness: Floats = field(default_factory=lambda: np.zeros(0))  # Of each commit to the issue.
     tests: list[MatchedTest] = field(default_factory=list)  # Best first.

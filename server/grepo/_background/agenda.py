@@ -10,7 +10,11 @@ from grepo._background.tuning import release_free_memory
 
 _IDLE_SECONDS = 30.0
 _RETRY_SECONDS = 60.0
-_SUBJECTS = {"history": "indexing history", "precise": "resolving calls with Jedi"}
+_SUBJECTS = {
+    "history": "indexing history",
+    "models": "downloading or embedding",
+    "precise": "resolving calls with Jedi",
+}
 
 
 class Agenda:

@@ -16,8 +16,8 @@ _GRACE_SECONDS = 2.0  # For a worker to delete its temporary files, before it is
 
 
 class Task(NamedTuple):
-    kind: Literal["history", "precise"]
-    commit: str = ""
+    kind: Literal["history", "models", "precise"]
+    commit: str = ""  # For the models, their whole argument.
     version: object = None  # Of what it reads. Work on another version is another task.
 
 

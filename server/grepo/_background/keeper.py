@@ -46,7 +46,9 @@ class Keeper:
         precise: bool,
         warn: Callable[[str], None],
         say: Callable[[str], None] = lambda message: None,
+        more_tasks: Callable[[], list[Task]] = list,
     ) -> None:
+        self._more_tasks = more_tasks
         self.stage: tuple[str, int, int] | None = None  # The progress of `prepare`, while it runs.
         self._index, self._turn, self._prepare = index, turn, prepare
         self._precise, self._say, self._warn = precise, say, warn
@@ -133,6 +135,7 @@ class Keeper:
             for commit in (self._asked, listing.commit if listing else None)
             if commit
         ]
+        tasks += self._more_tasks()
         if self._precise and listing:
             tasks.append(Task("precise", version=(generation, self._changes)))
         return tasks

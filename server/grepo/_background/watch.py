@@ -5,12 +5,17 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
+from grepo._background.job import Task
 from grepo._background.keeper import Keeper
+from grepo._background.models import models_task
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
+from grepo_model.settings.sources import read_settings
 
 
 def watch_forever(path: str, tell: Callable[[str], None]) -> None:
+    tasks: list[Task] = []
+
     def say(message: str) -> None:
         with suppress(OSError):  # The index is still wanted when nobody reads the log.
             tell(message)
@@ -18,6 +23,8 @@ def watch_forever(path: str, tell: Callable[[str], None]) -> None:
     def prepare(progress: Progress) -> None:
         before = index.files_parsed
         index.snapshot(progress=progress)
+        settings = read_settings(index.repository).settings
+        tasks[:] = [models_task(index, settings, None, False)] if settings.encoder else []
         for note in index.take_notes():
             say(note)
         if parsed := index.files_parsed - before:
@@ -25,7 +32,11 @@ def watch_forever(path: str, tell: Callable[[str], None]) -> None:
 
     with closing(Index(path)) as index:
         index.recovering(lambda: index.lister.listing(None))  # Bad input ends the command now.
+        read_settings(index.repository)
         say(f"Watching {index.repository.root}. Press Ctrl-C to stop.")
-        with closing(Keeper(index, threading.Lock(), prepare, precise=False, say=say, warn=say)):
+        turn = threading.Lock()
+        with closing(
+            Keeper(index, turn, prepare, precise=False, say=say, warn=say, more_tasks=tasks.copy)
+        ):
             while True:
                 time.sleep(3600)

@@ -11,8 +11,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,24 +38,48 @@ def _index_history(index: Index, commit: str) -> None:
 
 def _run_jedi(index: Index, _: str) -> None:
     from grepo_indexer.precise import refine
+    from grepo_model.settings.sources import read_settings
 
+    index.source_roots = read_settings(index.repository).settings.source_roots
     with _alone(index, "precise"):
         refine(index, silent, jobs=1)
 
 
 def _follow_hook(index: Index, waiting: str) -> None:
+    from grepo._background.models import prepare_models
     from grepo._update import update
+    from grepo_model.settings.sources import read_settings
 
     with _alone(index, "history"):
         Path(waiting).unlink(missing_ok=True)  # From here on, a new commit needs a new worker.
         update(index, history=None, precise=False, progress=silent)
+    if (settings := read_settings(index.repository).settings).encoder:
+        with suppress(_Taken), _alone(index, "models", wait=False):
+            prepare_models(index, settings, silent)
 
 
-_TASKS = {"history": _index_history, "precise": _run_jedi, "hook": _follow_hook}
+def _prepare_models(index: Index, argument: str, wait: bool = True) -> None:
+    from grepo._background.models import run_task
+
+    with suppress(_Taken), _alone(index, "models", wait=wait):
+        run_task(index, argument, silent)
+
+
+_TASKS: dict[str, Callable[[Index, str], None]] = {
+    "history": _index_history,
+    "precise": _run_jedi,
+    "hook": _follow_hook,
+    "models": _prepare_models,
+    "detached": partial(_prepare_models, wait=False),  # Each query of the CLI may start one.
+}
+
+
+class _Taken(Exception):
+    """Another process is doing this work."""
 
 
 @contextmanager
-def _alone(index: Index, work: str) -> Iterator[None]:
+def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[None]:
     """Waits for whoever else does this work on the index, and then finds little left of it."""
     path = index.repository.index_folder() / f"{work}.lock"
     try:
@@ -69,7 +94,10 @@ def _alone(index: Index, work: str) -> Iterator[None]:
             import fcntl
 
             with suppress(OSError):  # Without locks, work may be done twice, which does no harm.
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                except BlockingIOError:
+                    raise _Taken from None
         yield
     finally:
         os.close(lock)
@@ -86,7 +114,7 @@ def _main(root: str, kind: str, argument: str) -> int:
     if sys.platform != "win32":
         os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    if kind != "hook":
+    if kind not in ("hook", "detached"):
         threading.Thread(target=_end_with_input, daemon=True).start()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:

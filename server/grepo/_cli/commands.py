@@ -3,7 +3,7 @@
 import click
 
 from grepo import __version__
-from grepo._cli import hooks, indexing, localize, lsp, servers, setup, show, trace
+from grepo._cli import doctor, hooks, indexing, localize, lsp, servers, setup, show, trace
 
 
 @click.group(
@@ -12,6 +12,7 @@ from grepo._cli import hooks, indexing, localize, lsp, servers, setup, show, tra
         show.show,
         indexing.index,
         indexing.status,
+        doctor.doctor,
         trace.trace,
         servers.watch,
         hooks.hooks,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grepo._cli import views
-from grepo._cli.options import json_option, model_option, open_engine, repo_option
+from grepo._cli.options import json_option, model_option, open_engine, repo_option, settings_options
 from grepo._cli.progress import shown_progress
 from grepo._cli.terminal import print_json, print_lines, styled
 from grepo_indexer.escapes import printable
@@ -41,19 +41,22 @@ def _depth(context: click.Context, parameter: click.Parameter, value: str) -> in
     help="How many commits to read, newest first. Default: all.",
 )
 @click.option("--precise", is_flag=True, help="Then have Jedi resolve the calls that are left.")
+@click.option("--include-tests", is_flag=True, help="Have the encoder embed test files too.")
+@settings_options
 @repo_option
-def index(history: int | None, precise: bool, repo: str) -> None:
+def index(history: int | None, precise: bool, include_tests: bool, repo: str) -> None:
     """Build or refresh the index: the current files, tests included, and then history.
 
     The other commands index what they need by themselves; this does it ahead of time. It may be
-    stopped at any moment, and goes on from there when it is run again.
+    stopped at any moment, and goes on from there when it is run again. It also downloads the
+    models that are set, and has the encoder embed the functions.
 
     \b
       grepo index --history 0
       grepo index --precise
     """
     with open_engine(repo) as engine, shown_progress() as progress:
-        updated = engine.update(progress, history=history, precise=precise)
+        updated = engine.update(progress, history=history, precise=precise, tests=include_tests)
     print_lines(_indexed(updated))
 
 
@@ -79,6 +82,8 @@ def _indexed(updated: Updated) -> Iterator[str]:
         yield f"Read {views.count(updated.commits_read, 'commit')} of history."
     if updated.files_resolved:
         yield f"Resolved the calls of {views.count(updated.files_resolved, 'file')} with Jedi."
+    if updated.functions_embedded:
+        yield f"Embedded {views.count(updated.functions_embedded, 'new or changed function')}."
     if found.syntax_errors or found.skipped:
         troubled = views.count(len(found.syntax_errors) + len(found.skipped), "file")
         yield f"{troubled} could not be read in full: see `grepo status`."

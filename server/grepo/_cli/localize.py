@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 import click
 
 from grepo._cli import paths, views
-from grepo._cli.options import at_option, json_option, model_option, open_engine, repo_option
+from grepo._cli.options import (
+    at_option,
+    json_option,
+    model_option,
+    open_engine,
+    repo_option,
+    settings_options,
+)
 from grepo._cli.progress import shown_progress
 from grepo._cli.terminal import print_json, print_lines, styled, tell
 from grepo_indexer.escapes import printable
@@ -37,6 +44,7 @@ _REASON_WIDTH = len("traceback")
 @click.option("--good", metavar="REV", help="It still worked here: later changes rise.")
 @click.option("--precise", is_flag=True, help="Follow the calls that Jedi has resolved, too.")
 @model_option
+@settings_options
 @json_option
 @repo_option
 def localize(

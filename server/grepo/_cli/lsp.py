@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
-from grepo._cli.options import model_option, repo_option
+from grepo._cli.options import export_settings, model_option, repo_option, settings_options
 
 
 @click.command()
 @repo_option
 @model_option
+@settings_options
 @click.option(
     "--log-level",
     type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
@@ -25,6 +26,7 @@ def lsp(repo: str, model: Path | None, log_level: str) -> None:
     from grepo._lsp.stdio import serve
     from grepo_indexer.repository import Repository
 
+    export_settings()
     if repo != ".":
         Repository.find(repo)  # A mistyped --repo should fail now, not on the first search.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

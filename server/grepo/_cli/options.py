@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -35,6 +36,51 @@ model_option = click.option(
     callback=lambda context, parameter, value: model_path(value),
     help="A model from `grepo-train export`. Default: the adapted or the bundled one.",
 )
+_Command = TypeVar("_Command", bound=Callable[..., None])
+_GIVEN = "grepo.given"
+_SETTINGS = {
+    "--encoder": ("NAME", "An embedding model: a path, a name on Hugging Face, or `none`."),
+    "--llm": ("NAME", "A GGUF model to rewrite the issue, a model of --llm-url, or `none`."),
+    "--llm-url": ("URL", "An OpenAI-compatible endpoint, to send the issue to."),
+    "--rerank/--no-rerank": (None, "Have the LLM reorder the top 20."),
+    "--device": ("auto|cpu|cuda", "Where models run. Default: auto."),
+}
+
+
+def settings_options(command: _Command) -> _Command:
+    """They are no arguments of the command: `given_settings` has them."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+        if value is not None:
+            context.meta.setdefault(_GIVEN, {})[parameter.name] = value
+
+    for flag, (metavar, text) in reversed(_SETTINGS.items()):
+        option = click.option(
+            flag, metavar=metavar, default=None, help=text, expose_value=False, callback=keep
+        )
+        command = option(command)
+    return command
+
+
+def given_settings() -> dict[str, object]:
+    return dict(click.get_current_context().meta.get(_GIVEN, {}))
+
+
+def export_settings() -> None:
+    """For a server, each of whose engines reads the environment. A bad option fails now."""
+    if given := given_settings():
+        from grepo_model.settings.sources import read_settings, variable_of
+
+        settings = read_settings(None, given).settings
+        if "llm_url" in given and not settings.llm_key:
+            given["llm_key"] = "none"  # Any that there is, is for another endpoint.
+        os.environ.update(
+            {variable_of(name): str(value) or "none" for name, value in given.items()}
+        )
+        if settings.device == "cuda":
+            from grepo_model.devices import check_device
+
+            check_device(settings.device)
 
 
 @contextmanager
@@ -44,7 +90,7 @@ def open_engine(repo: str, model: Path | None = None) -> Iterator[Engine]:
     from grepo._engine import Engine
 
     check_model(model)  # Before the user types an issue.
-    with closing(Engine(repo, model=model)) as engine:
+    with closing(Engine(repo, model=model, given=given_settings(), detach=True)) as engine:
         yield engine
         for note in engine.take_notes():
             tell(f"note: {note}")

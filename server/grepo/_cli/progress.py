@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from grepo._cli.terminal import tell
-from grepo_indexer.progress import HISTORY_STAGE, Progress
+from grepo_indexer.progress import Progress, unit_of
 
 # Shorter stages, such as parsing the files that were just saved, end before anyone could read them.
 _FEWEST_STEPS = 20
@@ -26,7 +26,7 @@ def shown_progress() -> Iterator[Progress]:
                 advance(stage, done, total)
             elif stage != current_stage:
                 current_stage = stage
-                tell(f"{stage}: {total:,} {'commits' if stage == HISTORY_STAGE else 'files'}")
+                tell(f"{stage}: {total:,} {unit_of(stage)}")
 
         yield report
 

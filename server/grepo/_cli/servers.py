@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from grepo._cli.options import model_option, repo_option
+from grepo._cli.options import export_settings, model_option, repo_option, settings_options
 from grepo._cli.terminal import tell
 
 _PORT = 8473
@@ -23,6 +23,7 @@ _WAIT_SECONDS = 30  # Clients give up after 60, and what was parsed has yet to b
     help="A repository, or a folder of them. May be repeated. Default: the current folder.",
 )
 @model_option
+@settings_options
 @click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1, not stdio.")
 @click.option(
     "--port",
@@ -59,6 +60,7 @@ def mcp(
     """
     if port is not None and not http:
         raise click.UsageError("--port needs --http.")
+    export_settings()
     # A thread waits on stdin, and Python would wait for it before it acted on Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 

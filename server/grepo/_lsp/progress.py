@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from grepo_indexer.progress import HISTORY_STAGE
+from grepo_indexer.progress import unit_of
 
 Stage = tuple[str, int, int]  # Its name, the steps done, and the steps in all.
 
@@ -22,7 +22,7 @@ def describe_stage(stage: Stage) -> str | None:
     name, done, total = stage
     if total < _FEWEST_STEPS:
         return None
-    return f"{name}: {done:,} of {total:,} {'commits' if name == HISTORY_STAGE else 'files'}"
+    return f"{name}: {done:,} of {total:,} {unit_of(name)}"
 
 
 @asynccontextmanager

@@ -1,0 +1,78 @@
+"""Whether work goes to the GPU."""
+
+import ctypes
+import os
+import sys
+from functools import cache
+from typing import Any
+
+from grepo_indexer.errors import InputError
+
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+@cache
+def has_gpu() -> bool:
+    """Asks NVIDIA's driver, which is there whichever packages are installed."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        count = ctypes.c_int()
+        failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    except (OSError, AttributeError):
+        return False
+    return not failed and count.value > 0
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def why_no_onnx_gpu() -> str | None:
+    """With the remedy."""
+    if not has_gpu():
+        return "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
+    if _CUDA not in _onnxruntime().get_available_providers():
+        return (
+            "this onnxruntime is built for the CPU: run `pip uninstall onnxruntime` "
+            "and `pip install --force-reinstall onnxruntime-gpu`"
+        )
+    return None
+
+
+def check_device(device: str) -> None:
+    if device == "cuda" and (why := why_no_onnx_gpu()):
+        raise InputError(f"the device is cuda, but {why}")
+
+
+class NoGpuError(InputError):
+    """The device `cuda` cannot be used after all."""
+
+
+def open_session(model: bytes | str, *, gpu: bool = False) -> Any:
+    """On one thread, which is the fastest for small inputs and sums in the same order each time."""
+    onnxruntime = _onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(
+        model,
+        options,
+        providers=[_CUDA, _CPU] if gpu else [_CPU],
+        enable_fallback=False,  # Falling back prints to stdout, which may be a protocol's.
+    )
+    if gpu and _CUDA not in session.get_providers():
+        raise NoGpuError(
+            "onnxruntime cannot start CUDA: install the CUDA and cuDNN libraries that it needs, "
+            "or choose the device cpu"
+        )
+    return session
+
+
+def _onnxruntime() -> Any:
+    # By default, onnxruntime stores a device id and reports its use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime

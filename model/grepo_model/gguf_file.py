@@ -1,0 +1,92 @@
+"""Finding a GGUF model, and opening it with llama-cpp-python."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from grepo_indexer.errors import GrepoError, InputError
+from grepo_model.devices import cores, has_gpu
+from grepo_model.hub import Hosted, NotDownloadedError, damaged, local_path
+
+_MAGIC = b"GGUF"
+_ALL_LAYERS = -1
+_MOST_THREADS = 8  # Past that, it waits for memory.
+
+
+def find_gguf(name: str, role: str, *, download: bool) -> Path:
+    if find_spec("llama_cpp") is None:  # Before a download of gigabytes.
+        raise GrepoError(
+            f"a GGUF {role} needs llama-cpp-python, of the extra [llm]: "
+            "run `pip install '.[llm]'` in a checkout of grepo-localizer"
+        )
+    path = local_path(name, role)
+    if path is None:
+        hosted = Hosted(name)
+        if not hosted.file:
+            raise InputError(
+                f"the {role} {name} names no file: write {name}/FILE.gguf, or set llm-url as well"
+            )
+        if (path := hosted.cached(hosted.file)) is None:
+            if not download:
+                raise NotDownloadedError(name)
+            path = hosted.download([hosted.file])
+    elif path.is_dir():
+        path = _only_one(sorted(path.glob("*.gguf")), name, role)
+    with suppress(OSError), path.open("rb") as file:  # Its fingerprint reports an unreadable one.
+        if file.read(len(_MAGIC)) != _MAGIC:
+            raise damaged(role, path, "is no GGUF file")
+    return path
+
+
+def _only_one(files: Sequence[Path], name: str, role: str) -> Path:
+    if len(files) != 1:
+        raise InputError(f"the {role} {name} holds {len(files)} GGUF files: name one file")
+    return files[0]
+
+
+def why_no_llama_gpu() -> str | None:
+    if not has_gpu():
+        return "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
+    if not llama_library().llama_supports_gpu_offload():
+        return (
+            "this llama-cpp-python is built for the CPU: install it with CMAKE_ARGS=-DGGML_CUDA=on"
+        )
+    return None
+
+
+def llama_library() -> Any:
+    try:
+        import llama_cpp
+    except (ImportError, OSError, RuntimeError) as error:
+        raise GrepoError(
+            f"llama-cpp-python does not load ({' '.join(str(error).split())[:120]}): "
+            "install it again"
+        ) from error
+    return llama_cpp
+
+
+def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
+    """With `auto`, a model that does not fit on the GPU runs on the CPU."""
+    library = llama_library()
+
+    class Quiet(library.Llama):  # type: ignore[misc, name-defined]
+        def __del__(self) -> None:
+            with suppress(Exception):  # One that failed to load would print a traceback.
+                super().__del__()
+
+    why_not = None if device == "cpu" else why_no_llama_gpu()
+    if device == "cuda" and why_not:
+        raise InputError(f"the device is cuda, but {why_not}")
+    attempts = [0] if device == "cpu" or why_not else [_ALL_LAYERS] + [0] * (device == "auto")
+    threads = min(cores(), _MOST_THREADS)
+    options |= {"n_threads": threads, "n_threads_batch": threads, "seed": 0, "verbose": False}
+    # It prints to stderr whatever is at this level or above, and sets the level as it loads.
+    library.llama.set_verbose = lambda verbose: None
+    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
+    for layers in attempts:
+        with suppress(ValueError, RuntimeError, OSError):
+            return Quiet(str(path), n_gpu_layers=layers, **options)
+    raise damaged(role, path, "is damaged, too large or too new for this llama-cpp-python")

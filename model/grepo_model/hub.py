@@ -1,0 +1,107 @@
+"""The files of a user's own model: on disk already, or from Hugging Face."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from grepo_indexer.errors import GrepoError, InputError
+
+_SAMPLES = 64
+_SAMPLE_BYTES = 16 << 10
+
+
+class NotDownloadedError(GrepoError):
+    """The caller cannot wait for a download."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is not downloaded yet: run `grepo index`")
+
+
+class Hosted:
+    """`owner/name` or `owner/name/file`. What is downloaded is used without the network."""
+
+    def __init__(self, name: str) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # One line for a failure.
+        self.name = name
+        owner, project, *file = name.split("/")
+        self.project, self.file = f"{owner}/{project}", "/".join(file)
+
+    def cached(self, file: str) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            found = try_to_load_from_cache(self.project, file)
+        except (OSError, ValueError) as error:
+            raise self._failure(error) from error
+        return Path(found) if isinstance(found, str) else None
+
+    def files(self) -> list[str]:
+        from huggingface_hub import HfApi
+
+        try:
+            return HfApi().list_repo_files(self.project)
+        except Exception as error:  # Those of its HTTP client and its own share no other base.
+            raise self._failure(error) from error
+
+    def download(self, files: Sequence[str]) -> Path:
+        """Gives the last. Put the weights there: that they are cached then says that all is."""
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return [Path(hf_hub_download(self.project, file)) for file in files][-1]
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> GrepoError:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        start = f"cannot download {self.name} from Hugging Face"
+        if status in (401, 403, 404) or type(error).__name__ == "HFValidationError":
+            return InputError(
+                f"{start} ({f'HTTP {status}' if status else 'no such name'}), and there is no such "
+                "path: check the name, or set HF_TOKEN if it is private"
+            )
+        if isinstance(error, OSError) and error.filename:
+            return GrepoError(f"{start} ({error.strerror}): set HF_HOME to a folder with room")
+        cause = f"HTTP {status}" if status else type(error).__name__
+        return GrepoError(
+            f"{start} ({cause}): check the network and HF_HUB_OFFLINE, or give a local path"
+        )
+
+
+def local_path(name: str, role: str) -> Path | None:
+    """None for a name on Hugging Face."""
+    if not os.path.isabs(name):
+        return None
+    if not os.path.exists(name):
+        raise InputError(
+            f"the {role} {name} does not exist: check the path, "
+            "or write a Hugging Face model as OWNER/NAME or OWNER/NAME/FILE.gguf"
+        )
+    return Path(name)
+
+
+def damaged(role: str, path: Path, cause: str) -> InputError:
+    """In Hugging Face's cache the path is a link, and deleting only that would download nothing."""
+    return InputError(
+        f"the {role} {path} {cause}: delete {os.path.realpath(path)} and get it again, "
+        "or choose another"
+    )
+
+
+def fingerprint(path: Path, role: str) -> str:
+    """Of samples, since a model may take gigabytes, and training changes all its weights."""
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            digest = hashlib.sha256(str(size).encode())
+            for start in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+                file.seek(start)
+                digest.update(file.read(_SAMPLE_BYTES))
+    except OSError as error:
+        raise InputError(
+            f"cannot read the {role} {path} ({error.strerror}): check the file"
+        ) from error
+    return digest.hexdigest()
