@@ -17,6 +17,8 @@ from grepo_model.network import BUNDLED_MODEL, load_network
 from grepo_training import train_cli
 from grepo_training.adapting import adapt, storage, tuning
 from grepo_training.adapting.fixes import Fixes, in_history
+from grepo_training.evaluate import Outcome
+from grepo_training.export import export
 from grepo_training.local import MINED_CAVEAT, mined_tasks
 from grepo_training.tasks import write_tasks
 
@@ -70,33 +72,42 @@ def tasks(repository):
 
 @pytest.fixture(scope="module")
 def adapted(original, tmp_path_factory):
-    """A copy that was adapted in two runs, and the shards that the interrupted one left."""
+    """A copy that was adapted in two runs, and the work that each had done before exporting."""
     path = shutil.copytree(original.path, tmp_path_factory.mktemp("adapted") / "project")
     options = ("--repo", path, "--jobs", 1)
 
-    def shards():
-        return {file: file.stat().st_mtime_ns for file in path.glob(".git/grepo/adapting/**/*.npz")}
-
-    def interrupt(*arguments):
-        seen.append(shards())
-        raise KeyboardInterrupt
+    def export_the_second_time(run, model):
+        files = [*run.iterdir(), *run.parent.rglob("*.npz")]
+        seen.append({file: file.stat().st_mtime_ns for file in files})
+        if len(seen) == 1:
+            raise KeyboardInterrupt
+        export(run, model)
 
     seen = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "RATE_SHARE", 5)  # So few tasks need bolder steps.
         patch.setattr(tuning, "EPOCHS", 4)
-        with pytest.MonkeyPatch.context() as stopping:
-            stopping.setattr(tuning, "export", interrupt)
-            assert [_main(*options), _main(*options)] == [130, 130]
+        patch.setattr(tuning, "export", export_the_second_time)
+        assert _main(*options) == 130
         assert read_adapted(Repository.find(path)) is None
         assert _main(*options) == 0
     return Repository.find(path), seen
 
 
 @pytest.fixture
-def tuned_as(monkeypatch):
-    """Takes a finished model in place of training one."""
-    return lambda model: monkeypatch.setattr(tuning, "tune", lambda *arguments: model)
+def ranking(monkeypatch, contrary_model):
+    """Takes the place of training and ranking: each model has every label at a given rank."""
+
+    def at(*, tuned, bundled, installed=None):
+        def evaluate(tasks, repos, setup, **options):
+            rank = {None: bundled, contrary_model: tuned}.get(setup.model, installed)
+            ranked = (*["a.py::other"] * (rank - 1), "a.py::fixed")
+            return dict.fromkeys(tasks, Outcome(ranked, ("a.py::fixed",)))
+
+        monkeypatch.setattr(tuning, "tune", lambda *arguments: contrary_model)
+        monkeypatch.setattr(adapt, "evaluate", evaluate)
+
+    return at
 
 
 def test_a_better_model_is_installed_and_never_saw_the_newest_fixes(adapted):
@@ -111,18 +122,18 @@ def test_a_better_model_is_installed_and_never_saw_the_newest_fixes(adapted):
 def test_it_resumes_then_cleans_up_and_leaves_the_checkout_alone(adapted):
     repository, (first, second) = adapted
 
-    assert len(first) == FIXES - 20
+    assert len(first) > FIXES - 20
     assert second == first
     assert not (repository.index_folder() / "adapting").exists()
     assert repository.git("status", "--porcelain", "--ignored") == b" M api.py\n"
     assert (repository.root / "api.py").read_text() == "# Unsaved work\n"
 
 
-def test_a_better_model_replaces_a_worse_one(run, repository, adapted, tuned_as):
+def test_a_better_model_replaces_a_worse_one(run, repository, ranking):
     old = storage.install(repository, BUNDLED_MODEL, repository.resolve("HEAD~30"))
-    tuned_as(read_adapted(adapted[0]).path)
+    ranking(tuned=1, bundled=3, installed=2)
 
-    status, out, _ = run("--jobs", 1)
+    status, out, _ = run()
 
     assert status == 0
     assert "Functions  Bundled  Installed  Tuned" in out
@@ -131,27 +142,19 @@ def test_a_better_model_replaces_a_worse_one(run, repository, adapted, tuned_as)
     assert not old.exists()
 
 
-def test_an_equal_model_is_not_installed(run, repository, tuned_as):
-    tuned_as(BUNDLED_MODEL)
+def test_an_equal_model_is_not_installed(run, repository, ranking):
+    ranking(tuned=2, bundled=2)
 
-    status, out, _ = run("--jobs", 1)
+    status, out, _ = run()
 
     assert status == 0
     assert out.endswith("Nothing was installed: grepo keeps using the bundled model.\n")
     assert not adapted_folder(repository).exists()
 
 
-def test_a_model_that_beats_only_the_bundled_one_leaves_the_installed_one(
-    run, repository, tuned_as, contrary_model, monkeypatch
-):
-    def evaluate(tasks, repos, setup, **options):
-        rank = {None: 3, contrary_model: 2, installed: 1}[setup.model]
-        ranked = (*["a.py::other"] * (rank - 1), "a.py::fixed")
-        return dict.fromkeys(tasks, adapt.Outcome(ranked, ("a.py::fixed",)))
-
+def test_a_model_that_beats_only_the_bundled_one_leaves_the_installed_one(run, repository, ranking):
     installed = storage.install(repository, BUNDLED_MODEL, repository.head())
-    tuned_as(contrary_model)
-    monkeypatch.setattr(adapt, "evaluate", evaluate)
+    ranking(tuned=2, bundled=3, installed=1)
 
     done = json.loads(run("--json")[1])
 
@@ -160,16 +163,16 @@ def test_a_model_that_beats_only_the_bundled_one_leaves_the_installed_one(
 
 
 def test_out_installs_nothing_and_real_issues_need_no_warning(
-    run, repository, adapted, tuned_as, tasks, tmp_path
+    run, repository, ranking, contrary_model, tasks, tmp_path
 ):
-    tuned_as(model := read_adapted(adapted[0]).path)
+    ranking(tuned=1, bundled=2)
     write_tasks(tmp_path / "issues.jsonl", [replace(task, mined=False) for task in tasks])
 
-    _, out, _ = run("--tasks", tmp_path / "issues.jsonl", "--out", tmp_path / "m.onnx", "--jobs", 1)
+    _, out, _ = run("--tasks", tmp_path / "issues.jsonl", "--out", tmp_path / "m.onnx")
 
     assert "The tuned model is better" in out
     assert MINED_CAVEAT not in out
-    assert (tmp_path / "m.onnx").read_bytes() == model.read_bytes()
+    assert (tmp_path / "m.onnx").read_bytes() == contrary_model.read_bytes()
     assert not adapted_folder(repository).exists()
 
 
