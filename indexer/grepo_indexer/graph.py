@@ -28,7 +28,7 @@ def users(resolver: Resolver, node: int) -> Users:
     if snapshot.kinds[node] == Kind.MODULE:
         return found
     name = snapshot.own_name(node)
-    for other in _Search(resolver, node).suspects():
+    for other in resolver.sweep(_Search(resolver, node).suspects()):
         links = resolver.links(other)
         if node in links.calls:
             found.callers.append(other)
@@ -48,7 +48,7 @@ def overriders(resolver: Resolver, method: int) -> list[int]:
         return []
     return [
         other
-        for other in snapshot.named[snapshot.own_name(method)]
+        for other in resolver.sweep(snapshot.named[snapshot.own_name(method)])
         if snapshot.is_method(other)
         and snapshot.parents[method] in resolver.lineage(int(snapshot.parents[other]))[1:]
     ]
@@ -70,7 +70,7 @@ class _Search:
         waiting = [(self._target, ""), (int(snapshot.parents[self._target]), "")]
         while waiting:
             new: set[str] = set()
-            for node, spelled in waiting:
+            for node, spelled in self._resolver.sweep(waiting):
                 new.update(self._names(node, spelled))
                 waiting += [(other, "") for other in self._insiders(node)]
                 found.add(node)

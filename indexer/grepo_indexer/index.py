@@ -24,7 +24,6 @@ _FILES_PER_WRITE = 200
 _TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 20} MiB"
 _MISSING = "missing from this clone"
 _ATTEMPTS = 3
-_MOST_DECODED_TESTS = 50
 _T = TypeVar("_T")
 
 
@@ -43,6 +42,7 @@ class Index:
         self.repository = Repository.find(path)
         self.lister = Lister(self.repository, lambda: self.store)
         self.files_parsed = 0  # By this object, so far.
+        self._parsed_when_done = 0  # What that will be, once hurried queries are made up for.
         self.source_roots: tuple[str, ...] = ()  # For the snapshots to come.
         self._jobs = jobs
         self._opened: Store | None = None
@@ -61,6 +61,11 @@ class Index:
         if self._opened is None:
             self._opened = Store(self.repository.index_folder(), self._notes.setdefault)
         return self._opened
+
+    @property
+    def files_put_off(self) -> int:
+        """About how many of the working tree a hurried query has left. Any thread may ask."""
+        return max(self._parsed_when_done - self.files_parsed, 0)
 
     def close(self) -> None:
         if self._opened is not None:
@@ -109,16 +114,8 @@ class Index:
             yield
         finally:
             self._unsaved, self._hurry = {}, None
-            self._shrink()
-
-    def _shrink(self) -> None:
-        """Each query reads other test files, so a server would end up with all of them decoded."""
-        if (whole := self._latest.get(True)) is not None:
-            files = zip(whole.paths, whole.files, strict=True)
-            tests = [file for path, file in files if file.is_decoded and role_of(path) is Role.TEST]
-            if len(tests) > _MOST_DECODED_TESTS:
-                for file in tests:
-                    file.shrink()
+            if (whole := self._latest.get(True)) is not None:
+                whole.shrink()
 
     def snapshot(
         self, at: str | None = None, *, tests: bool = True, progress: Progress = silent
@@ -161,6 +158,9 @@ class Index:
         self._loaded = {blob: self._loaded[blob] for blob in still_listed} | loaded
         if not snapshot.unparsed:
             self._latest[tests] = snapshot
+        if listing.in_worktree and (snapshot.unparsed or tests):
+            left = set(listing.blobs.values()) - self._loaded.keys() if snapshot.unparsed else ()
+            self._parsed_when_done = self.files_parsed + len(left)
         return snapshot
 
     def survey(self) -> Survey:

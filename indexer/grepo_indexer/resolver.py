@@ -4,8 +4,9 @@ It works on demand, so a query pays only for the nodes that it looks at. An answ
 depends on what was asked before.
 """
 
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from grepo_indexer.imports import imports_of
 from grepo_indexer.memo import Memo
@@ -13,6 +14,9 @@ from grepo_indexer.parsed import Kind, Trait
 from grepo_indexer.snapshot import Snapshot
 
 CONSTRUCTORS = ("__init__", "__new__")
+_NODES_PER_SHRINK = 100
+_MOST_LINKS_IN_SWEEP = 2000
+_T = TypeVar("_T")
 
 
 class Sort(Enum):
@@ -52,6 +56,20 @@ class Resolver:
         self._memo = Memo()
         self._links: dict[int, Links] = {}
         self._stars: dict[int, list[int]] = {}
+        self._swept = 0
+
+    def sweep(self, items: Iterable[_T]) -> Iterator[_T]:
+        """For a loop that may resolve most of a repository: it forgets as it goes.
+
+        Python keeps the memory of its highest peak, so one wide search would swell a server.
+        """
+        for item in items:
+            yield item
+            self._swept += 1
+            if self._swept % _NODES_PER_SHRINK == 0:
+                self.snapshot.shrink()
+                if len(self._links) > _MOST_LINKS_IN_SWEEP:
+                    self._links, self._memo = {}, Memo()
 
     def links(self, node: int) -> Links:
         if node not in self._links:

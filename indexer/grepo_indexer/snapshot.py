@@ -13,7 +13,9 @@ import numpy as np
 
 from grepo_indexer.arrays import Ints, Records, offsets
 from grepo_indexer.parsed import NODE, POSTING, Access, Kind, ParsedFile, Scope
-from grepo_indexer.roles import role_of
+from grepo_indexer.roles import Role, role_of
+
+_MOST_DECODED_BYTES = 1_000_000  # Of the test files' scopes as text. Decoded, it is far more.
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +112,20 @@ class Snapshot:
     @cached_property
     def word_starts(self) -> Ints:
         return offsets(self.nodes["words"])
+
+    @cached_property
+    def _test_files(self) -> list[ParsedFile]:
+        """Each once: a project may have hundreds of empty ones, which are one object."""
+        files = zip(self.paths, self.files, strict=True)
+        tests = {id(file): file for path, file in files if role_of(path) is Role.TEST}
+        return list(tests.values())
+
+    def shrink(self) -> None:
+        """Each query reads other test files, so a server would end up with all of them decoded."""
+        decoded = [file for file in self._test_files if file.is_decoded]
+        if sum(len(file.scope_json) for file in decoded) > _MOST_DECODED_BYTES:
+            for file in decoded:
+                file.shrink()
 
     def path(self, node: int) -> str:
         return self.paths[int(self.file_of[node])]

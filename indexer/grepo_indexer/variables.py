@@ -61,7 +61,7 @@ class _Search:
         snapshot = self._snapshot
         nodes: set[int] = set()
         for name in self._names:
-            for node in snapshot.spelling(name):
+            for node in self._resolver.sweep(snapshot.spelling(name)):
                 nodes.add(node)
                 self._names += [
                     alias
@@ -71,7 +71,7 @@ class _Search:
                     and self._is_imported(node, alias, set())
                 ]
         found = Uses([], [], [])
-        for node in sorted(nodes):
+        for node in self._resolver.sweep(sorted(nodes)):
             reads = {self._means(node, chain) for chain in self._read_chains(node)}
             if True in reads:
                 found.readers.append(node)

@@ -54,8 +54,9 @@ def inspect_symbol(
     else:
         traces = open_traces(index, snapshot.listing)
         commit = snapshot.listing.commit
-        may_index = wait or history.is_at_hand(commit, WINDOW)
-        depth = max(history.depth(commit), WINDOW if may_index else 0)
+        depth = history.depth(commit)
+        if depth < WINDOW and (wait or history.is_at_hand(commit, WINDOW)):
+            depth = WINDOW
         seen = _node(resolver, traces, found, lines)
         seen = _with_past(seen, history, snapshot, found, depth, progress)
     if snapshot.unparsed:
@@ -131,7 +132,7 @@ def _with_past(
     found: Symbol, history: History, snapshot: Snapshot, node: int, depth: int, progress: Progress
 ) -> Symbol:
     timeline = history.timeline(snapshot, depth, progress)
-    read, total = len(timeline.window), history.coverage(snapshot.listing.commit).total
+    read, total = len(timeline.window), history.length(snapshot.listing.commit)
     notes = []
     if read < total:
         notes.append(

@@ -107,3 +107,22 @@ def test_the_search_misses_nothing(resolver, monkeypatch, most_names):
 def test_overriders_are_descendants(resolver):
     run = resolver.snapshot.names.index("Base.run")
     assert named(resolver, overriders(resolver, run)) == ["Late.run"]
+
+
+def test_a_wide_search_forgets_as_it_goes_and_finds_the_same(snapshot_of, monkeypatch):
+    tests = {
+        f"tests/test_{n}.py": f"from pkg import assist\ndef test_{n}(): assist()" for n in range(40)
+    }
+    remembering = Resolver(snapshot_of(SOURCES | tests))
+    expected = users_of(remembering, "helper")
+    monkeypatch.setattr("grepo_indexer.snapshot._MOST_DECODED_BYTES", 0)
+    monkeypatch.setattr("grepo_indexer.resolver._NODES_PER_SHRINK", 3)
+    monkeypatch.setattr("grepo_indexer.resolver._MOST_LINKS_IN_SWEEP", 5)
+    forgetting = Resolver(snapshot_of(SOURCES | tests))
+
+    assert users_of(forgetting, "helper") == expected
+
+    snapshot = forgetting.snapshot
+    assert len(expected["callers"]) == 43
+    assert sum(snapshot.files[snapshot.file_numbers[path]].is_decoded for path in tests) <= 3
+    assert len(forgetting._links) < 10 < len(remembering._links)

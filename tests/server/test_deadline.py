@@ -1,5 +1,6 @@
 """A query that cannot wait for a first index is answered from the files that matter most."""
 
+import threading
 from contextlib import closing
 
 import pytest
@@ -67,3 +68,24 @@ def test_a_server_gives_way_and_then_goes_on_by_itself(zoo, until, monkeypatch):
         until(lambda: stages)
         assert "indexing is not done" in engine.localize(ASKED, deadline=LONG_AGO).notes[0]
         until(lambda: engine.status().state == "current")
+
+
+def test_what_was_put_off_counts_before_the_server_gets_to_it(zoo, until, monkeypatch):
+    from grepo._background.keeper import Keeper
+
+    may_look, look = threading.Event(), Keeper._look
+
+    def look_later(keeper, **options):
+        may_look.wait()
+        look(keeper, **options)
+
+    monkeypatch.setattr(Keeper, "_look", look_later)
+    with closing(Engine(zoo, watch=True)) as engine:
+        try:
+            engine.localize(ASKED, deadline=LONG_AGO)
+            stage = engine.stage
+        finally:
+            may_look.set()
+        assert stage == ("Parsing", 0, 302)
+        until(lambda: engine.stage is None)
+        assert engine.status().state == "current"

@@ -1,6 +1,7 @@
 """An engine that keeps its index current in the background, as in a server."""
 
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -264,7 +265,7 @@ def test_a_program_that_does_not_close_it_ends_quietly(shop):
 
 
 def test_queries_do_not_pile_up_decoded_test_files(make_shop, monkeypatch):
-    monkeypatch.setattr("grepo_indexer.index._MOST_DECODED_TESTS", 3)
+    monkeypatch.setattr("grepo_indexer.snapshot._MOST_DECODED_BYTES", 300)
     fruits = ("apple", "cherry", "damson", "fig", "grape", "lemon", "mango", "olive")
     tests = {f"tests/test_{fruit}.py": f"def test_{fruit}(): ..." for fruit in fruits}
     with closing(Engine(make_shop(tests).path)) as engine:
@@ -272,3 +273,12 @@ def test_queries_do_not_pile_up_decoded_test_files(make_shop, monkeypatch):
             assert engine.localize(Request(f"No {fruit}")).tests[0].name == f"test_{fruit}"
         whole = engine._index.snapshot()
     assert sum(whole.files[whole.file_numbers[path]].is_decoded for path in tests) <= 3
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
+def test_a_server_takes_no_huge_pages():
+    program = (
+        "from grepo._background.tuning import tune_for_serving; tune_for_serving();"
+        "print(open('/proc/self/status').read())"
+    )
+    assert b"THP_enabled:\t0" in subprocess.check_output([sys.executable, "-c", program])

@@ -1,6 +1,6 @@
 """The temporal graph: what each commit changed, and from that the past of any snapshot."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _COMMITS_IN_PASSING = 50
 _FILES_IN_PASSING = 500
 _COMMITS_PER_WRITE = 200
 _KEPT = 3  # Of lines, windows and overlays: a server may rank and inspect in turn.
+_MOST_COMMITS_KEPT = 10_000  # In all windows together. The latest stays, however long it is.
 
 
 class Coverage(NamedTuple):
@@ -34,6 +35,10 @@ class _Line(NamedTuple):
     commit: str
     depth: int | None
     clone: log.Clone
+
+    @property
+    def whole(self) -> "_Line":
+        return self._replace(depth=None)
 
 
 class History:
@@ -51,7 +56,9 @@ class History:
                 return longest_paths(repository, line.clone).steps(line.commit, line.depth)
             return log.first_parents(repository, *line)
 
-        self._steps = lru_cache(_KEPT)(steps)
+        self._recent_steps = lru_cache(_KEPT)(steps)
+        self._read_steps = steps
+        self._whole: dict[_Line, list[log.Step]] = {}  # Of one commit, since it may be long.
         self._overlay = lru_cache(_KEPT)(lambda commit, clone: Overlay(index, commit, clone))
         self._known_distance = lru_cache(256)(
             lambda commit, tagged, clone: releases.known_distance(repository, commit, tagged)
@@ -79,14 +86,21 @@ class History:
         edits = log.read_edits(self._index.repository, line.clone, missing) if missing else {}
         return sum(map(len, edits.values())) <= _FILES_IN_PASSING
 
+    def length(self, commit: str | None) -> int:
+        """How many commits there are from this one back. It asks nothing of the index."""
+        line = self._line(commit, None)
+        return len(self._steps(line)) if line else 0
+
     def depth(self, commit: str | None) -> int:
-        """How many commits are indexed from this one back, without a gap."""
+        """How many of them are indexed, or in memory, without a gap."""
         line = self._line(commit, None)
         if line is None:
             return 0
-        steps = self._steps(line)
-        indexed = indexed_steps(self._index.store, line.clone, steps)
-        return next((age for age, step in enumerate(steps) if step not in indexed), len(steps))
+        windows = self._windows.items()
+        held = max((len(window) for its, window in windows if its.whole == line), default=0)
+        rest = self._steps(line)[held:]
+        indexed = indexed_steps(self._index.store, line.clone, rest)
+        return held + next((n for n, step in enumerate(rest) if step not in indexed), len(rest))
 
     def extend(
         self, commit: str | None, depth: int | None = None, progress: Progress = silent
@@ -153,20 +167,38 @@ class History:
             return None
         return _Line(commit, depth, log.Clone.of(self._index.repository))
 
+    def _steps(self, line: _Line) -> list[log.Step]:
+        if line.whole not in self._whole:
+            if line.depth is not None:
+                return self._recent_steps(line)
+            self._whole.clear()
+            self._whole[line] = self._read_steps(line)
+        return self._whole[line.whole][: line.depth]
+
     def _window(self, line: _Line, progress: Progress) -> Window:
         """It holds what it has read or built, so a locked index or a full disk does not stop it."""
         window = self._windows.pop(line, None)
         if window is None:
             steps = self._steps(line)
-            records = read_records(self._index.store, line.clone, steps)
-            for batch in self._build(line, set(records), progress):
+            records = {  # After a checkout, nearly all are those of the window before.
+                log.Step(record.id, record.parent): record
+                for its, earlier in self._windows.items()
+                if its.clone == line.clone
+                for record in earlier.records
+            }
+            unread = [step for step in steps if step not in records]
+            records |= read_records(self._index.store, line.clone, unread)
+            for batch in self._build(line, records, progress):
                 records |= batch
             window = Window([records[step] for step in steps])
-        self._windows = dict([*self._windows.items(), (line, window)][-_KEPT:])
+        kept = [*self._windows.items(), (line, window)][-_KEPT:]
+        while len(kept) > 1 and sum(len(one) for _, one in kept) > _MOST_COMMITS_KEPT:
+            del kept[0]
+        self._windows = dict(kept)
         return window
 
     def _build(
-        self, line: _Line, indexed: set[log.Step], progress: Progress
+        self, line: _Line, indexed: Container[log.Step], progress: Progress
     ) -> Iterator[dict[log.Step, Record]]:
         """The records that were missing, a batch at a time, each handed to the store first."""
         missing = [step for step in self._steps(line) if step not in indexed]

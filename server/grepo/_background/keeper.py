@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from grepo._background.agenda import Agenda
 from grepo._background.job import Task
+from grepo._background.tuning import release_free_memory
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.log import Clone
 from grepo_indexer.hurry import LEAST_FILES
@@ -49,7 +50,7 @@ class Keeper:
         more_tasks: Callable[[], list[Task]] = list,
     ) -> None:
         self._more_tasks = more_tasks
-        self.stage: tuple[str, int, int] | None = None  # The progress of `prepare`, while it runs.
+        self._stage: tuple[str, int, int] | None = None  # The progress of `prepare`, while it runs.
         self._index, self._turn, self._prepare = index, turn, prepare
         self._precise, self._say, self._warn = precise, say, warn
         self._wake = threading.Event()
@@ -68,6 +69,13 @@ class Keeper:
         self._thread = threading.Thread(target=self._run, name="grepo-keeper", daemon=True)
         self._thread.start()
         atexit.register(self.close)
+
+    @property
+    def stage(self) -> tuple[str, int, int] | None:
+        """What a hurried query has put off counts at once, before the thread gets to it."""
+        stage, put_off = self._stage, self._index.files_put_off
+        _, done, total = stage or ("", 0, 0)
+        return ("Parsing", done, done + put_off) if put_off > total - done else stage
 
     def note_activity(self) -> None:
         """Jedi gives way."""
@@ -155,6 +163,7 @@ class Keeper:
                 if is_new or has_grown:
                     index.recovering(lambda: self._prepare(self._report))
                     self._listing, self._generation = listing, index.store.generation
+                    release_free_memory()
             except GrepoError as error:  # A query would raise it too, so a server need not tell.
                 self._listing, trouble = None, str(error)
             except _Overtaken:
@@ -165,7 +174,7 @@ class Keeper:
             except Exception as error:
                 self._warn(f"following the files failed: unexpected {error!r}")
             finally:
-                self.stage = None
+                self._stage = None
         unwatched = index.lister.why_unwatched
         trouble = trouble or (unwatched and f"Polling for changes, because {unwatched}.")
         if trouble and trouble != self._trouble:
@@ -179,4 +188,4 @@ class Keeper:
             raise _Closed
         if self._hurried and total - done > LEAST_FILES:
             raise _Overtaken
-        self.stage = stage, done, total
+        self._stage = stage, done, total
