@@ -35,6 +35,9 @@ def issues():
         *("{code:", "\x1b]", "\u0301\u0316", "a.", "Aa", "a.py", "a.py:1", "File ", "Error"),
         *("https://a.b/", ">   a\n", "### Versions\n a| ", "    def f():\n", f"1 {FRAME}\n"),
         *(f"{FRAME}|{unit}" for unit in (" ", "^", "~", "Aa", "a.", "-", "1", FRAME, "│ a │\n")),
+        *(f"{FRAME}|{unit}" for unit in ("_____ ", "    def f( >   ", "FAILED ", "a.py:1: E   ")),
+        *(f"╭─ Traceback (most recent call last) |{unit}" for unit in ("│ ", "❱ 1 ", " ╭──")),
+        *("a.py|\n E   a\n", f"{FRAME}|\n"),
         *(f'"\\n {FRAME}|{unit}' for unit in ('\\"', "'", "\\", "\\n  ")),
     ]
     return read_issue, repetitions(pieces, 100_000, mixtures=12)

@@ -40,6 +40,17 @@ Traceback (most recent call last):
            ^^^^^^^^^^^
 ValueError: empty header
 """,
+    "cpython 3.14": """
+Traceback (most recent call last):
+  File "/app/pkg/cli.py", line 8, in main
+    read(path)
+    ...<3 lines>...
+    )
+    ^
+  File "/app/pkg/io.py", line 133, in read
+    return parse(text)
+ValueError: empty header
+""",
     "ipython 7": """
 ValueError                                Traceback (most recent call last)
 /app/pkg/cli.py in main(path)
@@ -200,6 +211,36 @@ def behind(prefix):
     )
 
 
+MEMBER = behind("    | ")(FORMS["cpython"].strip())
+GROUP = f"""
+  + Exception Group Traceback (most recent call last):
+  |   File "/app/run.py", line 2, in <module>
+  |     gather()
+  | ExceptionGroup: two (2 sub-exceptions)
+  +-+---------------- 1 ----------------
+{MEMBER}
+    +---------------- 2 ----------------
+{MEMBER}
+    +------------------------------------
+"""
+FAULT = """
+Current thread 0x01 [python] (most recent call first):
+  File "io.py", line 133 in read
+  File "cli.py", line 8 in main
+  Binary file "/lib/libc.so.6", at +0x3c050 [0x7fb1]
+Extension modules: zlib (total: 1)
+"""
+CAUSE = "\nThe above exception was the direct cause of the following exception:\n"
+OTHER_FORMS = {
+    "group": GROUP,
+    "faulthandler": FAULT,
+    "warning": "\n/app/pkg/io.py:12: RuntimeWarning: divide by zero\n  a / b\n",
+    "chain": CAUSE.join([FORMS["cpython"]] * 2),
+    "rich's chain": CAUSE.join([FORMS["rich"]] * 2),
+    "pytest's two forms": "\n_____ test_it _____".join(["", FORMS["pytest long"], FORMS["pytest"]]),
+    "coloured pytest": FORMS["pytest long"].replace("setup()", '\x1b[94msetup("a")\x1b[0m'),
+    "four digits": FORMS["ipython 7"].replace("--> 133", "-> 1333"),
+}
 PASTINGS = {
     "quoted": behind("> "),
     "quoted twice": behind("> > "),
@@ -207,6 +248,8 @@ PASTINGS = {
     "journal": behind("May  1 12:00:{:02} host gunicorn[41]: "),
     "compose": behind("web-1  | "),
     "mpi": behind("[1,0]<stderr>: "),
+    "github actions": behind("2024-05-01T12:00:{:02}.1234567Z "),
+    "indented": behind("    "),
     "json string": json.dumps,
     "json without its quotes": lambda text: json.dumps(text)[1:-1],
     "python string": repr,
@@ -235,23 +278,42 @@ def test_each_form_gives_the_same_frames(form):
 
 @pytest.mark.parametrize("pasting", PASTINGS)
 def test_each_pasting_gives_the_same_frames_and_mentions(pasting):
-    for form, text in FORMS.items():
+    for form, text in (FORMS | OTHER_FORMS).items():
         assert findings("Crash\n" + PASTINGS[pasting](text)) == findings(f"Crash\n{text}"), form
 
 
-@pytest.mark.parametrize(
-    "form", ["cpython 3.8", "cpython", "ipython 7", "ipython 8", "pytest", "coloured"]
-)
+@pytest.mark.parametrize("form", FORMS)
 def test_a_traceback_that_an_input_box_flattened(form):
     text = "Crash" + FORMS[form]
     assert findings(text.replace("\n", " ")) == findings(text)
     assert read_issue(text.replace("\n", " ")).title == "Crash"
 
 
-@pytest.mark.parametrize("form", ["cpython 3.8", "cpython 3.13", "pytest"])
+@pytest.mark.parametrize("form", ["cpython 3.8", "cpython 3.13", "pytest", "rich", "django's page"])
 def test_flattening_may_also_collapse_spaces(form):
     issue = read_issue(" ".join(FORMS[form].split()))
     assert (issue.tracebacks, issue.errors) == ((FRAMES,), ("ValueError: empty header",))
+
+
+@pytest.mark.parametrize("form", [form for form in OTHER_FORMS if form != "warning"])
+def test_the_other_forms_flattened(form):
+    text = "Crash" + OTHER_FORMS[form]
+    assert read_issue(text.replace("\n", " ")).tracebacks == read_issue(text).tracebacks != ()
+
+
+def test_a_flattened_warning_keeps_its_place():
+    issue = read_issue("Noise" + OTHER_FORMS["warning"].replace("\n", " "))
+    assert issue.tracebacks == ((Frame("/app/pkg/io.py", 12, None),),)
+
+
+@pytest.mark.parametrize("form", ["cpython", "ipython 8", "pytest", "django's page"])
+def test_doubled_line_ends(form):
+    assert findings(FORMS[form].replace("\n", "\n\n")) == findings(FORMS[form])
+
+
+def test_the_error_that_vs_code_copies_from_a_notebook():
+    error = {"name": "ValueError", "message": "empty header", "stack": FORMS["ipython 8"]}
+    assert read_issue(json.dumps(error, indent="\t")).tracebacks == (FRAMES,)
 
 
 def test_richs_box_without_its_top():
@@ -286,16 +348,7 @@ def test_source_that_holds_an_escaped_line_end_stays_whole():
 
 
 def test_an_exception_group_gives_a_traceback_for_each_exception():
-    member = behind("    | ")(FORMS["cpython"].strip())
-    issue = read_issue(
-        "  + Exception Group Traceback (most recent call last):\n"
-        '  |   File "/app/run.py", line 2, in <module>\n'
-        "  |     gather()\n"
-        "  | ExceptionGroup: two (2 sub-exceptions)\n"
-        f"  +-+---------------- 1 ----------------\n{member}\n"
-        f"    +---------------- 2 ----------------\n{member}\n"
-        "    +------------------------------------"
-    )
+    issue = read_issue(GROUP)
     outer = (Frame("/app/run.py", 2, "<module>", "gather()"),)
     assert issue.tracebacks == (outer, FRAMES, FRAMES)
     assert issue.errors == ("ExceptionGroup: two (2 sub-exceptions)", "ValueError: empty header")
@@ -332,12 +385,7 @@ def test_a_chain_gives_a_traceback_for_each_exception(joint):
 
 
 def test_faulthandler_lists_the_innermost_frame_first():
-    issue = read_issue(
-        "Current thread 0x01 [python] (most recent call first):\n"
-        '  File "io.py", line 133 in read\n  File "cli.py", line 8 in main\n'
-        '  Binary file "/lib/libc.so.6", at +0x3c050 [0x7fb1]\n'
-        "Extension modules: zlib (total: 1)"
-    )
+    issue = read_issue(FAULT)
     assert issue.tracebacks == ((Frame("cli.py", 8, "main"), Frame("io.py", 133, "read")),)
     assert " ".join(line.text for line in issue.lines).split() == [
         *(":", "io.py", "read", "cli.py", "main")

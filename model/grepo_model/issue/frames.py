@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 NOTEBOOK = "<cell>"  # The path of a frame in a notebook's cell.
+# ╭──── Traceback (most recent call last) ────╮
+BOX_TOP = re.compile(r"[╭┌+][─-]++ Traceback \(most recent call last\)")
 
 _PATH = r"(?<![^\s\"'(\[|│])(?P<path>[^\s\"'(\[|│]{1,300}?\.py)c?"
 _LINE = r"(?P<line>\d{1,7})"
@@ -20,13 +22,13 @@ _FORMS = [
         # pytest and rich: pkg/io.py:133: in read
         rf"{_PATH}:{_LINE}(?:: in| in(?= \S++[\s│]*+$)) {_FUNCTION}",
         # A warning, or pytest's long form: pkg/io.py:133: RuntimeWarning
-        rf"{_PATH}:{_LINE}:(?=\s*$| [A-Z]\w*+\s*$| \w*(?:Warning|Error)\b| _ _ _)",
+        rf"{_PATH}:{_LINE}:(?=(?: [A-Z]\w*+)?\s*+(?:$|_ _ _|[_=]{{5}})| \w*(?:Warning|Error)\b)",
         # IPython 7, and Colab with a link: ~/pkg/io.py in read(self)
         rf"{_PATH}(?:\]\([^)]{{0,100}}\))? in (?=[\w.]++\(|<){_FUNCTION}{_ARGUMENTS}?",
         # Django's debug page: /app/pkg/io.py, line 133, in read
         rf"(?<!Location:\s){_PATH}, line {_LINE}, in {_FUNCTION}",
         # TensorFlow: /app/pkg/io.py:133 read  *
-        rf"(?:^|(?<=  )){_PATH}:{_LINE} {_FUNCTION}(?:  \*\*?)?\s*+$",
+        rf"(?:^|(?<=  )){_PATH}:{_LINE} {_FUNCTION}(?:  \*\*?)?(?:\s*+$|(?= {{5}}))",
     )
 ]
 # "Cell In[3], line 2", "Input In [3], in load(path)", "<ipython-input-3-9a69> in load(path)"
@@ -51,6 +53,17 @@ def frame_matches(line: str) -> list[re.Match[str]]:
             if found := list(form.finditer(line)):
                 return found
     return list(_CELL.finditer(line)) if " In" in line or "<ipython" in line else []
+
+
+def matches_of_every_form(line: str) -> list[re.Match[str]]:
+    """For a line that was many: pytest mixes its two forms, and a warning may come first."""
+    found, taken = [], bytearray(len(line))
+    for form in (*_FORMS, _CELL):
+        for match in form.finditer(line):
+            if not any(taken[slice(*match.span())]):
+                taken[slice(*match.span())] = b"x" * len(match[0])
+                found.append(match)
+    return found
 
 
 def frames_in(line: str) -> list[Frame]:

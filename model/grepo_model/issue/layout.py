@@ -1,29 +1,21 @@
-"""Gives a traceback its own lines again: out of quotes, logs and boxes, or out of one line."""
+"""Gives a traceback its own lines again: out of quotes, logs and boxes."""
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
+from textwrap import dedent
 
-from grepo_model.issue.frames import frame_matches
+from grepo_model.issue.flattened import rows_of, unflattened
+from grepo_model.issue.frames import BOX_TOP, frame_matches
 
 _DEEPEST_QUOTE = 4
 _QUOTE = re.compile(r" {0,3}>>?(?: |$)")
 _LONGEST_PREFIX = 200
 _SAME_DIGITS = str.maketrans("123456789", "0" * 9)
-# ╭──── Traceback (most recent call last) ────╮
-_BOX_TOP = re.compile(r"[╭┌+][─-]++ Traceback \(most recent call last\)")
 _BOX_SIDES = ("│", "|")
 _WRAPPED_PLACE = re.compile(r"(\S.{0,300}?\.py:\d{1,7}) ?in ?(\S++)")
-# In a flattened traceback, what began a line: a header, "--> 133", "   134 ", "E   ", "KeyError: "
-_LINE_START = re.compile(
-    r"(?<!\S)(?:(?:[A-Z]\w*+ ++(?=Traceback \(most recent call last\)(?!:)))?Traceback \(most"
-    r"|During handling of|The above exception was|--++> ++\d|(?<=  )\d++ |~*+\^[~^]*+(?!\S)"
-    r"|>   |_ _ _[_ ]*+|-{20}|(?<!raise )(?<!except )"
-    r"(?:E ++)?(?:\w++\.){0,8}(?:[A-Z][a-z\d]*+){1,8}+(?P<colon>: ))"
-)
-# "KeyError", "pkg.DoesNotExist"; but not "Note" or "None"
-_CLASS_NAME = re.compile(r"[a-z][A-Z]|Error|Exception|Warning")
-_CARETS = re.compile(r"^[~^]++ *+")
+_GROUP_TOP = re.compile(r"\+ Exception Group Traceback")
+_PYTEST_ERROR = re.compile(r" ++E {3}")
 
 
 def restored_lines(text: str) -> list[str]:
@@ -32,10 +24,16 @@ def restored_lines(text: str) -> list[str]:
         lines = _without_quote_marks(lines)
     if ".py" not in text and 'File "' not in text and "Traceback" not in text:
         return lines
+    if "Traceback" in text:
+        lines = [row for line in lines for row in rows_of(line)]
     lines = _without_prefixes(lines)
+    if "Exception Group" in text:  # Its margin of bars is a second prefix.
+        lines = _without_prefixes(lines)
+    if " E   " in text:
+        lines = list(_without_indent(lines))
     if "│" in text or "- Traceback" in text:
         lines = list(_out_of_boxes(lines))
-    return [piece for line in lines for piece in _unflattened(line)]
+    return [piece for line in lines for piece in unflattened(line)]
 
 
 def _without_quote_marks(lines: list[str]) -> list[str]:
@@ -75,7 +73,9 @@ def _without_prefixes(lines: list[str]) -> list[str]:
 
 def _prefix_of(line: str) -> str:
     found = frame_matches(line)
-    opening = found[0] if found else _BOX_TOP.search(line) if "Traceback" in line else None
+    opening = found[0] if found else None
+    if opening is None and "Traceback" in line:
+        opening = BOX_TOP.search(line) or _GROUP_TOP.search(line)
     if opening is None or not 0 < opening.start() <= _LONGEST_PREFIX:
         return ""
     before = line[: opening.start()].removesuffix("[")  # That opens Colab's link.
@@ -86,13 +86,21 @@ def _prefix_of(line: str) -> str:
     return before.rstrip().translate(_SAME_DIGITS)
 
 
+def _without_indent(lines: list[str]) -> Iterator[str]:
+    """Markdown takes indented lines for code, and pytest's marks count in the first column only."""
+    for is_indented, run in groupby(lines, key=lambda line: not line[:1].strip()):
+        rows = list(run)
+        is_pytests = is_indented and any(map(_PYTEST_ERROR.match, rows))
+        yield from dedent("\n".join(rows)).split("\n") if is_pytests else rows
+
+
 def _out_of_boxes(lines: list[str]) -> Iterator[str]:
     """Rich draws a box, marks indents with bars and wraps a long path."""
     after_top = False
     for is_inside, run in groupby(lines, key=lambda line: line.lstrip().startswith(_BOX_SIDES)):
         rows = list(run)
         if not (is_inside and (after_top or "│" in rows[0])):  # A table has `|` too.
-            after_top = bool(_BOX_TOP.search(rows[-1]))
+            after_top = bool(BOX_TOP.search(rows[-1]))
             yield from rows
             continue
         rows = [row.strip().strip("│|").replace("│", " ").rstrip() for row in rows]
@@ -100,26 +108,3 @@ def _out_of_boxes(lines: list[str]) -> Iterator[str]:
             wrapped = list(paragraph)
             place = _WRAPPED_PLACE.fullmatch("".join(row.strip() for row in wrapped))
             yield from [f"{place[1]} in {place[2]}"] if place else wrapped
-
-
-def _unflattened(line: str) -> list[str]:
-    """An input box turns line ends into spaces."""
-    found = frame_matches(line)
-    if not found:
-        return [line]
-    rest = line[found[0].end() :]
-    goes_on = rest[:1].isspace() and rest.strip(" \t│|*") and not found[0][0].endswith((":", "("))
-    if len(found) == 1 and not goes_on:
-        return [line]
-    cuts = {0, len(line)}
-    for match in found:
-        cuts |= {match.start()} if match[0].endswith(":") else set(match.span())
-    for start in _LINE_START.finditer(line):
-        if not start["colon"] or _CLASS_NAME.search(start[0]):
-            cuts.add(start.start())
-    ends = {match.end() for match in found}
-    pieces = []
-    for start_at, end_at in pairwise(sorted(cuts)):
-        if piece := _CARETS.sub("", line[start_at:end_at].strip()):
-            pieces.append(f"    {piece}" if start_at in ends else piece)
-    return pieces

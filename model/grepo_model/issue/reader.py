@@ -78,7 +78,7 @@ _CONTINUED = re.compile(r"(?: {2}|\t)\s*+(?![-*+] |\d++\. )")
 _BOILERPLATE = re.compile(
     r"\W{0,6}[\w.\-]{1,40}(?:(?: (?i:version)\W{0,4} *+|==| {2,}+)v?\d++\.\d"
     r"|(?:\**:\** *+| )v?\d++\.\d++\.\d)[\w.+\-]*+(?: ++\S++){0,2}\s*+$"
-    r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by |  Binary file \""
+    r"|\s*+[-*] \[[ xX]\] (?:I |This |Check|Search|Read)|\s*+\(last modified by | ++Binary file \""
     # "pywin32==306", "pkg @ file:///tmp/pkg", "-e git+…#egg=pkg", "- zlib=1.2.13=h5eee_0"
     r"|\s*+(?:[\w.-]{3,80}+(?:==\d[\d.]\S*+| @ (?:file:|git\+)\S*+| @)|-e git\+\S*+"
     r"|(?:- )?[\w.-]++=\d[\w.]*+=\w++|Package {2,}+Version.*|_No response_)\s*+$"

@@ -11,6 +11,7 @@ _TRACE = re.compile(
     r"Traceback \(most recent|\", line \d|\.py(?::\d++[:, ]|, line \d|\\?\"? in [\w<])"
     r"|\\n-++> ++\d|\\(?:u001b|x1b)\["
 )
+_SINGLE_QUOTED = re.compile(r"""File "|^\s*+'|(?<!\\)\\'""")  # As by `repr`, and never in JSON.
 _DRIVE = re.compile(r"\b[A-Z]:\\(?!\\)")
 _ESCAPE = re.compile(r"\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|(.))")
 _MEANINGS = {"n": "\n", "r": "\r", "t": "\t", **{mark: mark for mark in "\"'\\/"}}
@@ -48,7 +49,7 @@ def _holds_trace(line: str) -> bool:
 
 def _unquoted(line: str) -> str:
     """The string's lines stand between what came before it and what came after."""
-    strings = _STRINGS["'" if 'File "' in line else '"']
+    strings = _STRINGS["'" if _SINGLE_QUOTED.search(line) else '"']
     opened = strings.sub(
         lambda found: f"\n{_unescaped(found[1])}\n" if _holds_trace(found[1]) else found[0], line
     )

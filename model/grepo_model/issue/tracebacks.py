@@ -66,6 +66,12 @@ class Traces:
     def _read(self, number: int, line: str) -> str | None:
         text = line.strip()
         if not text:
+            follows, indent = self._after_frame
+            if (
+                number == follows
+                and _indent("".join(self._lines[number + 1 : number + 2])) > indent
+            ):
+                self._after_frame = (number + 1, indent)  # Mail and web pages double line ends.
             return None
         if self._frames and _FILLER.match(line):
             return ""
