@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from functools import partial
 
 from grepo._lsp.served import Served
 
@@ -135,3 +136,22 @@ def test_a_lookup_gives_way_to_a_search_and_starts_again(make_shop):
 
     asyncio.run(both())
     assert calls == ["lookup", "search", "lookup"]
+
+
+def test_a_lookup_does_not_slip_in_as_a_search_ends(make_shop, monkeypatch):
+    monkeypatch.setattr("grepo._lsp.served._LULL_SECONDS", 3600)
+    calls = []
+
+    async def two_searches():
+        served = Served(make_shop().path, lambda *state: None)
+        search = partial(served.search, lambda *_: calls.append("search"), lambda stage: None)
+        first = asyncio.create_task(search())
+        looking = asyncio.create_task(served.look_up(lambda *_: calls.append("lookup")))
+        await first
+        await asyncio.wait([looking], timeout=0.2)
+        await search()
+        looking.cancel()
+        await served.close()
+
+    asyncio.run(two_searches())
+    assert calls == ["search", "search"]

@@ -22,6 +22,8 @@ Tell = Callable[[Path, State, str], None]
 
 _CALLS_AT_ONCE = 2  # A call that was cancelled on the network must not hold up the next.
 _REPORT_SECONDS = 0.25
+# Time for a search to replace the marks, which cancels the lookups for the old ones.
+_LULL_SECONDS = 0.1
 _T = TypeVar("_T")
 Action = Callable[["Engine", Progress], _T]
 
@@ -46,6 +48,7 @@ class Served:
         self._searches = 0
         self._is_free = asyncio.Event()  # Of searches.
         self._is_free.set()
+        self._lull: asyncio.TimerHandle | None = None
         self._lookup = asyncio.Lock()
         self._state: tuple[State, str] = ("idle", "")
         self._following = asyncio.create_task(self._follow())
@@ -54,12 +57,14 @@ class Served:
         """`action` runs on a thread, and `report` a few times a second on the event loop."""
         self._searches += 1
         self._is_free.clear()
+        if self._lull is not None:
+            self._lull.cancel()
         try:
             return await self._call(action, report)
         finally:
             self._searches -= 1
             if not self._searches:
-                self._is_free.set()
+                self._lull = asyncio.get_running_loop().call_later(_LULL_SECONDS, self._is_free.set)
 
     async def look_up(self, action: Action[_T]) -> _T:
         """It gives way to a search, and starts again after that."""
