@@ -34,6 +34,9 @@ class Client(ABC):
     def localize(self, issue: str) -> dict[str, Any]: ...
 
     @abstractmethod
+    def status(self) -> dict[str, Any]: ...
+
+    @abstractmethod
     def look_at(self, path: str, name: str) -> None:
         """What a user does next with a result."""
 
@@ -76,7 +79,10 @@ class McpClient(Client):
 
     def look_at(self, path: str, name: str) -> None:
         self._use("inspect_symbol", symbol=f"{path}::{name}")
-        self._use("index_status")
+        self.status()
+
+    def status(self) -> dict[str, Any]:
+        return self._use("index_status")
 
     def _use(self, tool: str, **arguments: str) -> dict[str, Any]:
         reply = self._call("tools/call", name=tool, arguments=arguments, _meta={"progressToken": 1})
@@ -116,6 +122,9 @@ class LspClient(Client):
         for lens in self._call("textDocument/codeLens", textDocument=document):
             self._call("textDocument/hover", textDocument=document, position=lens["range"]["start"])
         self._notify("didClose", textDocument=document)
+
+    def status(self) -> dict[str, Any]:
+        return dict(self._execute("grepo.indexStatus"))
 
     def _execute(self, command: str, **argument: str) -> Any:
         return self._call("workspace/executeCommand", command=command, arguments=[argument])

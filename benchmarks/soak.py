@@ -3,12 +3,14 @@
     python benchmarks/soak.py path/to/django --tasks tasks.jsonl
 
 It works on a clone in a temporary folder, and exits with 1 if the last quarter of the queries
-needed more than the second. The first quarter fills the server's caches.
+needed more than the second. The first quarter fills the server's caches. If the history is not
+indexed by its end, as on a busy machine, the second waits for that.
 """
 
 import random
 import statistics
 import subprocess
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +26,7 @@ _CLIENTS = {client.command: client for client in (McpClient, LspClient)}
 _SAVE_EVERY, _LOOK_EVERY, _CHECKOUT_EVERY = 5, 10, 25  # Queries.
 _COMMITS = 200  # A checkout goes to one of the last so many, and never twice to the same.
 _MEMORY_NOISE = 1.03
+_POLL_SECONDS, _MOST_POLLS = 10, 360
 
 
 class Usage(NamedTuple):
@@ -42,6 +45,8 @@ def soak(client: Client, issues: list[str], queries: int) -> Iterator[Usage]:
     for number in range(1, queries + 1):
         best = client.localize(f"{chance.choice(issues)}\n\nSeen {number} times.")["results"][0]
         yield Usage(server.memory_info().rss / 1e6, server.num_threads(), server.num_fds())
+        if number == queries // 4:
+            wait_for_history(client)
         if number % _LOOK_EVERY == 1:
             client.look_at(best["path"], best["name"])
         if number % _SAVE_EVERY == 2:
@@ -50,6 +55,17 @@ def soak(client: Client, issues: list[str], queries: int) -> Iterator[Usage]:
         if number % _CHECKOUT_EVERY == 0:
             commit = commits[number // _CHECKOUT_EVERY % len(commits)]
             subprocess.run([*git, "checkout", "--quiet", "--force", commit], check=True)
+
+
+def wait_for_history(client: Client) -> None:
+    """A server holds as much of it as is indexed, and indexes at a low priority."""
+    for _ in range(_MOST_POLLS):
+        status = client.status()
+        if not (missing := status["commits"] - status["indexed_commits"]):
+            return
+        click.echo(f"Waiting for {missing:,} commits of history.", err=True)
+        time.sleep(_POLL_SECONDS)
+    raise click.ClickException("the server did not finish indexing the history")
 
 
 def report(command: str, usages: list[Usage]) -> bool:
