@@ -1,7 +1,7 @@
 """Ranks and labels each task, through the pipeline that `grepo localize --at` uses."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from grepo_model.request import Request
 from grepo_model.settings.values import Settings
 from grepo_training.entropy import Counts, count
 from grepo_training.executor import Failure, Work, run_tasks
-from grepo_training.labels import derive_labels, request_for, source_patches
+from grepo_training.labels import derive_labels, may_have_labels, request_for
 from grepo_training.repos import clone_missing
 from grepo_training.tasks import Task
 
@@ -140,8 +140,4 @@ def _label(protocol: str, index: Index, task: Task, snapshot: Snapshot | None = 
 
 
 def _not_run(task: Task, failure: Failure, protocol: str) -> Outcome:
-    """Even with no repository, a patch may show that it has no label."""
-    with suppress(InputError):
-        if not source_patches(task, protocol):
-            return Outcome(labels=(), failure=failure.reason)
-    return Outcome(failure=failure.reason)
+    return Outcome(labels=None if may_have_labels(task, protocol) else (), failure=failure.reason)

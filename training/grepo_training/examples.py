@@ -1,6 +1,5 @@
 """One task as arrays, built with the code that `grepo localize` runs."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -26,6 +25,7 @@ from grepo_model.paper.pool import PoolInput, build_pool
 from grepo_model.past import Past
 from grepo_model.pipeline import Pipeline
 from grepo_model.settings.sources import settings_from
+from grepo_training.files import files_digest
 from grepo_training.labels import derive_labels, request_for
 from grepo_training.recipe import Recipe
 from grepo_training.tasks import Task
@@ -105,4 +105,4 @@ def code_digest() -> str:
     paths = [here, here.with_name("labels.py"), here.with_name("patches.py")]
     for package in (grepo_indexer, grepo_model):
         paths += sorted(Path(package.__path__[0]).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+    return files_digest(paths)

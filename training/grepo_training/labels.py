@@ -66,6 +66,14 @@ def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[Fil
     return patches
 
 
+def may_have_labels(task: Task, protocol: str) -> bool:
+    """Even with no repository, a patch may show that it has none."""
+    try:
+        return bool(source_patches(task, protocol))
+    except InputError:
+        return True
+
+
 def _edited(parsed: ParsedFile, text: str, steps: list[FilePatch]) -> Iterator[tuple[str, int]]:
     """Names and kinds. A class is edited only by a change outside its methods."""
     before = _own_lines(parsed, text)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
 from grepo_training.executor import interrupts_ignored
-from grepo_training.files import replacing
+from grepo_training.files import files_digest, replacing
 from grepo_training.prepared import Prepared
 from grepo_training.recipe import Recipe
 
@@ -95,4 +95,4 @@ def digest(content: object) -> str:
 def _code_digest() -> str:
     package = Path(__file__).parents[1]
     paths = [package / "fit.py", package / "learners.py", *sorted(package.glob("networks/*.py"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+    return files_digest(paths)

@@ -19,7 +19,7 @@ from grepo_training.experiments.runs import (
     run_each,
     write_rankings,
 )
-from grepo_training.labels import source_patches
+from grepo_training.labels import may_have_labels
 from grepo_training.prepared import Prepared, Workers, prepare
 from grepo_training.recipe import Recipe
 from grepo_training.splits import split_tasks
@@ -78,7 +78,7 @@ class Workbench:
         found = {
             task: self.pools.names(entry)[1] if (entry := entries.get(task.instance_id)) else None
             for task in self.tested
-            if self._may_have_labels(task)
+            if may_have_labels(task, self.recipe.protocol)
         }
         return {task: labels for task, labels in found.items() if labels != []}
 
@@ -119,12 +119,6 @@ class Workbench:
                 rankings[task.instance_id] = list(outcome.functions)
         write_rankings(path, rankings)
         return rankings
-
-    def _may_have_labels(self, task: Task) -> bool:
-        try:
-            return bool(source_patches(task, self.recipe.protocol))
-        except InputError:
-            return True
 
     def _prepare(self, name: str, retriever: Path | None) -> Prepared:
         prepared, failures = prepare(
