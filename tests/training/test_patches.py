@@ -70,3 +70,9 @@ def test_a_long_note_of_a_binary_file_hides_no_other_file():
     note = f"diff --git a/b.png b/b.png\nBinary files {'a and ' * 100}b differ\n"
     found = read_patch(f"{note}diff --git a/a.py b/a.py\n{HEADER}@@ -1 +1 @@\n-a\n+b\n")
     assert [(patch.new_path, len(patch.hunks)) for patch in found] == [("b.png", 0), ("a.py", 1)]
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_ends_do_not_matter(ending):
+    patch = f"diff --git a/a.py b/a.py\n{HEADER}@@ -1 +1 @@\n-a\n+b\n"
+    assert read_patch(patch.replace("\n", ending)) == read_patch(patch)

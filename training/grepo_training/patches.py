@@ -53,8 +53,9 @@ class FilePatch:
 
 
 def read_patch(text: str) -> list[FilePatch]:
+    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     try:
-        files = PatchSet(_LONG_BINARY_NOTE.sub("", text.replace("\r\n", "\n")))
+        files = PatchSet(_LONG_BINARY_NOTE.sub("", text))
     except (UnidiffParseError, ValueError) as error:
         raise InputError(f"the patch is not a valid diff ({str(error).strip()[:80]})") from None
     if not files and text.strip():
