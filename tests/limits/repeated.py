@@ -55,6 +55,7 @@ def patches():
 
 
 def sources():
+    from grepo_indexer.history.outline import outline
     from grepo_indexer.parsing.extract import parse
 
     pieces = [
@@ -67,7 +68,7 @@ def sources():
         "many variables": "".join(f"a{n},b{n}=1\n" for n in range(15_000)),
         "deep blocks": "".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + '"a"',
     }
-    return lambda text: parse(text.encode()), texts.items()
+    return lambda text: (parse(text.encode()), outline(text.encode())), texts.items()
 
 
 if __name__ == "__main__":

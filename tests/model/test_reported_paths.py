@@ -64,6 +64,18 @@ def test_pytests_long_form_of_another_version(localize):
     assert with_reason(found, "traceback") == [("src/Shop/Reader.py", "read_header", (2,))]
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        "https://github.com/acme/shop/blob/2950f66/src/Shop/Reader.py#L5-L6",
+        r"C:\work\shop\src\Shop\Reader.py:5",
+    ],
+)
+def test_a_permalink_or_a_place_in_prose(localize, place):
+    found = localize(f"Wrong result\nThe cause is at {place}")
+    assert ("src/Shop/Reader.py", "skip_header", (5,)) in with_reason(found, "mention")
+
+
 def test_vendored_and_generated_copies_rank_below_the_source(localize):
     found = localize("`read_header` fails on empty text")
     best = {result.path for result in found[:2]}

@@ -24,6 +24,13 @@ def test_a_file_as_windows_saves_it(grepo, shop, crash, expected, tmp_path, enco
     assert grepo.json("localize", "--file", report, cwd=shop.path) == expected
 
 
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-16", "\r\n"), ("cp1252", "\r")])
+def test_standard_input_as_other_shells_pipe_it(grepo, shop, crash, expected, encoding, ending):
+    piped = crash.replace("\n", ending).replace('File "', "File \u201c").encode(encoding)
+
+    assert grepo.json("localize", stdin=piped, cwd=shop.path) == expected
+
+
 def test_a_text_is_the_title_of_a_file(grepo, shop, crash, expected, tmp_path):
     title, body = crash.split("\n\n")
     (tmp_path / "crash.log").write_text(body)
