@@ -77,6 +77,8 @@ def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
             with suppress(Exception):  # One that failed to load would print a traceback.
                 super().__del__()
 
+    with suppress(AttributeError):  # So would its inner model, which closes this before it has one.
+        library._internals.LlamaModel.sampler = None
     why_not = None if device == "cpu" else why_no_llama_gpu()
     if device == "cuda" and why_not:
         raise InputError(f"the device is cuda, but {why_not}")

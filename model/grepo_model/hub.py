@@ -1,7 +1,6 @@
 """The files of a user's own model: on disk already, or from Hugging Face."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +23,7 @@ class Hosted:
 
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # One line for a failure.
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # One line for a failure.
         self.name = name
         owner, project, *file = name.split("/")
         self.project, self.file = f"{owner}/{project}", "/".join(file)
@@ -76,9 +75,10 @@ def local_path(name: str, role: str) -> Path | None:
     if not os.path.isabs(name):
         return None
     if not os.path.exists(name):
+        other = "or set llm-url for a server's" if role == "LLM" else "or OWNER/NAME"
         raise InputError(
             f"the {role} {name} does not exist: check the path, "
-            "or write a Hugging Face model as OWNER/NAME or OWNER/NAME/FILE.gguf"
+            f"or write a Hugging Face model as OWNER/NAME/FILE.gguf, {other}"
         )
     return Path(name)
 

@@ -88,7 +88,7 @@ class OwnModels:
         notes, self._notes = self._notes, []
         return replace(ranking, notes=(*ranking.notes, *dict.fromkeys(notes)))
 
-    def prepare(self, snapshot: Snapshot, progress: Progress) -> None:
+    def prepare(self, snapshot: Snapshot, progress: Progress = silent) -> None:
         self.check()
         self._search_of(snapshot, progress)
 

@@ -39,10 +39,18 @@ class Localizer:
         device: Literal["auto", "cpu", "cuda"] | None = None,
     ) -> None:
         from grepo._engine import Engine  # Here, so that `import grepo` does not load numpy.
+        from grepo_model.settings.sources import read_settings
 
         check_model(path := model_path(model))
-        given = {"encoder": encoder, "llm": llm, "llm_url": llm_url, "rerank": rerank}
-        self._engine = Engine(repo, model=path, watch=watch, given=given | {"device": device})
+        given = {
+            "encoder": encoder,
+            "llm": llm,
+            "llm_url": llm_url,
+            "rerank": rerank,
+            "device": device,
+        }
+        read_settings(None, given)  # A bad one raises now, as a bad model does.
+        self._engine = Engine(repo, model=path, watch=watch, given=given)
 
     def localize(
         self,

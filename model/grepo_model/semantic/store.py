@@ -90,7 +90,7 @@ class VectorStore:
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
-            self.path.parent.mkdir(exist_ok=True)
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS)) as db:
                 (found,) = db.execute("PRAGMA user_version").fetchone()
                 if found > FORMAT:

@@ -79,11 +79,11 @@ def _merged(layers: list[_Layer], notes: list[str]) -> Chosen:
     if excluding := [layer for layer in layers if "exclude" in layer.values]:
         values["exclude"] = tuple(glob for layer in excluding for glob in layer.values["exclude"])
         origins["exclude"] = " and ".join(layer.origin for layer in excluding)
+    if values.get("llm_url") and _overrules_endpoint(layers, winners):
+        values["llm_url"], origins["llm_url"] = None, origins["llm"]
     url = values.get("llm_url")
     if values.get("llm_key") and winners["llm_key"].values.get("llm_url", url) != url:
         del values["llm_key"], origins["llm_key"]  # It was given for another endpoint.
-    if "llm" in values and not values["llm"]:
-        values["llm_url"] = url = None
     if model := values.get("model"):
         values["model"] = (winners["model"].folder / os.path.expanduser(model)).absolute()
     for name in ("encoder",) if url else ("encoder", "llm"):
@@ -94,6 +94,19 @@ def _merged(layers: list[_Layer], notes: list[str]) -> Chosen:
             raise InputError("rerank needs an LLM: set llm or llm-url, or leave rerank out")
         values["rerank"] = False
     return Chosen(Settings(**values), origins, tuple(notes))
+
+
+def _overrules_endpoint(layers: list[_Layer], winners: dict[str, _Layer]) -> bool:
+    """Whoever turns the LLM off, or names a file over an endpoint, wants nothing sent there."""
+    if (layer := winners.get("llm")) is None:
+        return False
+    lead, name = layers.index(layer) - layers.index(winners["llm_url"]), layer.values["llm"]
+    if name is None:
+        return lead >= 0
+    is_file = name.lower().endswith(".gguf") or os.path.exists(
+        layer.folder / os.path.expanduser(name)
+    )
+    return lead > 0 and is_file
 
 
 def _of_caller(given: Mapping[str, object]) -> _Layer:
@@ -115,7 +128,7 @@ def _of_environment() -> _Layer:
 
 
 def _misspelt_variables() -> Iterator[str]:
-    known = [name.upper() for name in (*NAMES, "config", "debug", "index_dir")]
+    known = [name.upper() for name in (*NAMES, "config", "debug", "index_dir", "poll")]
     for variable in sorted(name for name in os.environ if name.startswith("GREPO_")):
         name = variable.removeprefix("GREPO_")
         if name not in known and (near := _nearest(name, known, 0.8)):

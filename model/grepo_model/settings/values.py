@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
+from grepo_indexer.errors import InputError
+
 Device = Literal["auto", "cpu", "cuda"]
 Pooling = Literal["mean", "cls", "last", "max"]
 DEVICES: tuple[Device, ...] = get_args(Device)
@@ -43,13 +45,18 @@ def checked(name: str, value: object) -> Any:
 
 
 def placed(name: str, folder: Path) -> str:
-    """A model's path made absolute. A name on Hugging Face stays, unless there is such a path."""
+    """A model's path made absolute. A name on Hugging Face stays."""
     path = folder / os.path.expanduser(name)
     parts = name.split("/")
-    is_named = len(parts) > 2 if name.endswith((".gguf", ".onnx")) else len(parts) == 2
-    if is_named and not name.startswith((".", "~", "/")) and not os.path.exists(path):
-        return name
-    return os.path.abspath(path)
+    is_named = len(parts) > 2 if name.lower().endswith((".gguf", ".onnx")) else len(parts) == 2
+    if not is_named or name.startswith((".", "~")) or os.path.isabs(name):
+        return os.path.abspath(path)
+    if os.path.exists(path):  # A repository could put its own model under a well-known name.
+        raise InputError(
+            f"{name} is both a path and a name on Hugging Face: "
+            f"write ./{name} for the path, or move {os.path.abspath(path)}"
+        )
+    return name
 
 
 def _text(value: object) -> str:

@@ -74,6 +74,8 @@ def export_settings() -> None:
         settings = read_settings(None, given).settings
         if "llm_url" in given and not settings.llm_key:
             given["llm_key"] = "none"  # Any that there is, is for another endpoint.
+        if "llm" in given and not settings.llm_url:
+            given["llm_url"] = "none"  # In one layer, an endpoint would count over a file.
         os.environ.update(
             {variable_of(name): str(value) or "none" for name, value in given.items()}
         )
