@@ -40,6 +40,15 @@ def test_files_as_they_are_saved(tmp_path, name, data):
     assert read(tmp_path / name, data).rankings == {"a": ("café.py::Cart.total",)}
 
 
+def test_decomposed_accents_read_as_composed_ones(tmp_path):
+    both = ["cafe\u0301.py::Rec\u0327u.total", "café.py::Reçu.total"]
+    line = json.dumps({"instance_id": "a", "functions": both})
+
+    found = read(tmp_path / "p.jsonl", line.encode())
+
+    assert (found.rankings, found.audit.repeated) == ({"a": ("café.py::Reçu.total",)}, 1)
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

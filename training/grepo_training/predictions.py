@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from grepo_indexer.errors import InputError
 from grepo_training.tasks import numbered_lines, parse_record, read_text
@@ -88,4 +89,5 @@ def _entry(line: str) -> tuple[str, list[str]]:
         raise InputError(f"instance_id is missing, or is not a string: write {_SHAPE}")
     if not isinstance(symbols, list) or not all(isinstance(symbol, str) for symbol in symbols):
         raise InputError(f"functions is missing, or is not a list of strings: write {_SHAPE}")
-    return name.strip(), [symbol.strip() for symbol in symbols]
+    # macOS may list `é` as `e` and an accent, where git has one character.
+    return name.strip(), [normalize("NFC", symbol.strip()) for symbol in symbols]
