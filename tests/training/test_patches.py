@@ -76,3 +76,24 @@ def test_a_long_note_of_a_binary_file_hides_no_other_file():
 def test_line_ends_do_not_matter(ending):
     patch = f"diff --git a/a.py b/a.py\n{HEADER}@@ -1 +1 @@\n-a\n+b\n"
     assert read_patch(patch.replace("\n", ending)) == read_patch(patch)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        HEADER,
+        f"diff --git a/a.py b/a.py\nindex 12ab..34cd 100644\n{HEADER}",
+        "diff --git a/a.py b/a.py\ndeleted file mode 100644\n--- a/a.py\n+++ /dev/null\n",
+        "diff --git a/a b.py b/a b.py\n--- a/a b.py\t\n+++ b/a b.py\t\n",
+    ],
+    ids=["plain", "git", "deleted", "space in the path"],
+)
+@pytest.mark.parametrize("padding", [" ", "    "])
+def test_spaces_after_every_line_do_not_matter(header, padding):
+    patch = f"{header}@@ -1,3 +1,3 @@\n \n-a\n+b\n \n"
+    assert read_patch(patch.replace("\n", f"{padding}\n")) == read_patch(patch)
+
+
+def test_spaces_after_some_lines_are_kept():
+    (patch,) = read_patch(HEADER + "@@ -1 +1 @@\n-a\n+b \n")
+    assert patch.apply("a\n") == "b \n"

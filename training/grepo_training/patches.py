@@ -12,6 +12,8 @@ from unidiff.patch import PatchedFile, PatchSet
 from grepo_indexer.errors import InputError
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_UNPADDED_LINE = re.compile(r"[^ \n]\n")
+_PADDING = re.compile(r"(?<! ) ++(?=\n)")
 # unidiff takes seconds to find the two paths in a long one of these.
 _LONG_BINARY_NOTE = re.compile(r"^Binary file.{500,}", re.MULTILINE)
 
@@ -54,6 +56,8 @@ class FilePatch:
 
 def read_patch(text: str) -> list[FilePatch]:
     text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    if not _UNPADDED_LINE.search(text):  # As copied from a terminal: no path ends in those spaces.
+        text = _PADDING.sub("", text)
     try:
         files = PatchSet(_LONG_BINARY_NOTE.sub("", text))
     except (UnidiffParseError, ValueError) as error:
