@@ -1,5 +1,7 @@
+import errno
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import click
 import pytest
@@ -42,6 +44,27 @@ def test_a_closed_pipe_ends_quietly():
         process.stdin.write(b"hello\n")
         process.stdin.close()
         assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "is_quiet"),
+    [("win32", None, True), ("win32", "a?.jsonl", False), ("linux", None, False)],
+)
+def test_a_closed_pipe_as_windows_reports_it(
+    capsys, monkeypatch, tmp_path, platform, name, is_quiet
+):
+    def command():
+        monkeypatch.setattr(sys, "platform", platform)
+        raise OSError(errno.EINVAL, "Invalid argument", name)
+
+    monkeypatch.setattr(sys, "argv", ["command"])
+    with (
+        (tmp_path / "output").open("w") as output,
+        redirect_stdout(output),
+        pytest.raises(SystemExit) as ended,
+    ):
+        run(click.Command("write", callback=command))
+    assert (ended.value.code, capsys.readouterr().err == "") == (1, is_quiet)
 
 
 def test_a_terminal_gets_a_bar_on_stderr(capsys, monkeypatch):

@@ -1,5 +1,6 @@
 """What `grepo-train` and `grepo-eval` share: options, progress, and how a command ends."""
 
+import errno
 import io
 import os
 import sys
@@ -74,10 +75,6 @@ def run(command: click.Command) -> NoReturn:
         sys.stdout.flush()
     except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
-    except BrokenPipeError:
-        # Python flushes stdout again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
@@ -88,6 +85,10 @@ def run(command: click.Command) -> NoReturn:
     except InputError as error:
         _fail(str(error), 2)
     except (GrepoError, OSError) as error:
+        if _is_closed_pipe(error):
+            # Python flushes stdout again as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         _fail(str(error), 1)
     except Exception as error:
         if os.environ.get("GREPO_DEBUG"):
@@ -153,6 +154,13 @@ def _progress_lines() -> Progress:
             note(f"{stage}: {done}/{total}")
 
     return report
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows says EINVAL, as it does of a bad file name. That error has the name."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _fail(message: str, status: int) -> NoReturn:
