@@ -384,6 +384,21 @@ def test_a_chain_gives_a_traceback_for_each_exception(joint):
     assert Part.PROSE not in {line.part for line in issue.lines}
 
 
+@pytest.mark.parametrize("form", ["django's page", "django's text"])
+@pytest.mark.parametrize(
+    "joint",
+    [
+        "During handling of the above exception (no size), another exception occurred:",
+        "The above exception (no size) was the direct cause of the following exception:",
+    ],
+)
+def test_django_gives_the_first_error_of_a_chain_in_its_joint(form, joint):
+    issue = read_issue(re.sub(r"(?m)^.*io\.py.*\n    return", rf"{joint}\n\g<0>", FORMS[form]))
+    assert issue.tracebacks == ((FRAMES[0],), (FRAMES[1],))
+    assert set(issue.errors) == {"no size", "ValueError: empty header"}
+    assert issue.title == "ValueError: empty header"
+
+
 def test_faulthandler_lists_the_innermost_frame_first():
     issue = read_issue(FAULT)
     assert issue.tracebacks == ((Frame("cli.py", 8, "main"), Frame("io.py", 133, "read")),)

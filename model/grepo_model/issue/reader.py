@@ -133,7 +133,7 @@ def read_issue(text: str) -> Issue:
             part = Part.PROSE
         lines.append(Line(part, slot, plain_prose(line) if part <= Part.PROSE else line))
     if lines and lines[0].part is not Part.TITLE:
-        lines = _stand_in_title(lines) + lines
+        lines = _stand_in_title(lines, traces.causes) + lines
     runs = groupby(lines, key=lambda line: line.part)
     return Issue(
         text="\n".join(raw),
@@ -149,10 +149,10 @@ def read_issue(text: str) -> Issue:
     )
 
 
-def _stand_in_title(lines: list[Line]) -> list[Line]:
+def _stand_in_title(lines: list[Line], causes: set[str]) -> list[Line]:
     """Ranking leans on a title. A bare traceback has its error, and prose its first sentence."""
     lines = [line for line in lines if _WORD.search(line.text)]
-    errors = [line for line in lines if line.part is Part.ERROR]
+    errors = [line for line in lines if line.part is Part.ERROR and line.text not in causes]
     prose = [line for line in lines if line.part is Part.PROSE]
     chosen = prose[:1] if lines[:1] == prose[:1] else errors[-1:] or prose[:1]
     return [

@@ -49,6 +49,7 @@ class Traces:
     def __init__(self, lines: list[str]) -> None:
         self.tracebacks: list[tuple[Frame, ...]] = []  # Each from outermost to innermost frame.
         self.errors: dict[int, str] = {}
+        self.causes: set[str] = set()  # The errors that Django gives in a joint, with no class.
         self.texts: dict[int, str] = {}  # For each line of a traceback, the words worth matching.
         self._frames: list[Frame] = []
         self._innermost_first = False
@@ -77,6 +78,9 @@ class Traces:
             return ""
         if joint := self._frames and _JOINT.match(line):
             self._finish()
+            if joint[1]:
+                self.errors[number] = joint[1]
+                self.causes.add(joint[1])
             return joint[1] or ""
         if rule := _PYTEST_RULE.match(line):
             if rule["next_test"]:
