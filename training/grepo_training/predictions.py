@@ -8,7 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from grepo_indexer.errors import InputError
-from grepo_training.tasks import numbered_lines, parse_record, read_text
+from grepo_training.json_lines import numbered_lines, parse_record, read_text
 
 # pkg/io.py::Reader.read; but not pkg/io.py:read, ./io.py::read, pkg\io.py::read or io.py::read()
 _SYMBOL = re.compile(r"(?!\.{0,2}/)[^:\\]+(?<! )::[^\s:()]+")
@@ -65,11 +65,9 @@ def read_predictions(path: Path, wanted: Sequence[str], known: Collection[str]) 
 
 
 def _read(path: Path) -> dict[str, list[str]]:
-    if not path.exists():  # `read_text` would ask for a file of tasks.
-        raise InputError(f"{path} does not exist: name a file of predictions")
     listed: dict[str, list[str]] = {}
     numbers: dict[str, int] = {}
-    for number, line in numbered_lines(read_text(path)):
+    for number, line in numbered_lines(read_text(path, "predictions")):
         try:
             name, symbols = _entry(line)
             if (first := numbers.setdefault(name, number)) != number:

@@ -1,11 +1,9 @@
 """Real issues with their fixes, as JSON Lines with SWE-bench's field names."""
 
 import gzip
-import io
 import json
 import re
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,10 +11,10 @@ from typing import Any
 
 from grepo_indexer.errors import InputError
 from grepo_training.files import replacing
+from grepo_training.json_lines import numbered_lines, parse_record, read_text
 
 # pallets/flask, zopefoundation/zope.interface; but not ../etc, -x/y or a/b/c
 _REPO_NAME = re.compile(r"\w[\w.-]{0,99}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
-_GZIP_MAGIC = b"\x1f\x8b"
 _FORMAT = 1  # Of the lines that we write. Other people's files have none.
 
 
@@ -79,49 +77,6 @@ def check_repo_name(name: str) -> str:
     if not _REPO_NAME.fullmatch(name):
         raise InputError(f"repo is {name[:80]!r}: write it as owner/name, such as pallets/flask")
     return name
-
-
-def read_text(path: Path) -> str:
-    """A JSON file's text, gzipped or not."""
-    try:
-        data = path.read_bytes()
-        if data.startswith(_GZIP_MAGIC):
-            data = gzip.decompress(data)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file ({error}): copy it again") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}): name a file of tasks") from None
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding, errors="replace").count("\n") + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text: save it as UTF-8") from None
-
-
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
-    # Not `splitlines`, which also splits at U+2028 inside a JSON string.
-    for number, content in enumerate(io.StringIO(text, newline=None), 1):
-        # Files joined with `cat` have a BOM at the start of each part; DOS ends one with Ctrl-Z.
-        if content := content.strip("\ufeff\x1a").strip():
-            yield number, content
-
-
-def parse_record(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not JSON ({_cause(error)}): write one JSON object per line") from None
-    if not isinstance(record, dict):
-        raise InputError("not a JSON object: write one task per line, with no list around them")
-    return record
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    return "too deeply nested, or a number is too long"
 
 
 def task_of(record: dict[str, Any]) -> Task:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
+from grepo_training.json_lines import read_text
 from grepo_training.patches import read_patch
 from grepo_training.sources import hub, released
 from grepo_training.sources.rows import PICKLE_SUFFIXES, read_rows
-from grepo_training.tasks import Task, read_text, task_of
+from grepo_training.tasks import Task, task_of
 
 _COLUMNS = {*(field.name for field in fields(Task)), "grepo_format", *released.COLUMNS}
 # princeton-nlp/SWE-bench_Lite, SWE-bench/SWE-bench@main

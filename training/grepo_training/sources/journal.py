@@ -7,8 +7,9 @@ from typing import Any
 
 from grepo_indexer.errors import InputError
 from grepo_training.files import replacing
+from grepo_training.json_lines import parse_record
 from grepo_training.sets import repo_key
-from grepo_training.tasks import Task, parse_record, record_of, task_of
+from grepo_training.tasks import Task, record_of, task_of
 
 _FORMAT = 1
 

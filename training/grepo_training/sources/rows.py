@@ -8,7 +8,7 @@ from typing import Any
 
 from grepo_indexer.errors import InputError
 from grepo_training.extras import require
-from grepo_training.tasks import numbered_lines, parse_record, read_text
+from grepo_training.json_lines import numbered_lines, parse_record, read_text
 
 Row = dict[str, Any] | InputError
 
