@@ -267,7 +267,6 @@ for source in ("acme/shop", "acme/shop --split train", "acme/unknown", "acme/sho
 
 
 def test_a_dataset_by_its_name(tmp_path):
-    pytest.importorskip("huggingface_hub")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, args=(0.005,), daemon=True).start()
         env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}

@@ -21,7 +21,7 @@ RATE_SHARE = 0.1
 EPOCHS = 3
 
 
-def gentle(recipe: Recipe) -> Recipe:
+def _gentle(recipe: Recipe) -> Recipe:
     """Weight decay would wear away whatever these tasks do not exercise."""
     rate = recipe.learning_rate * RATE_SHARE
     return recipe.given(epochs=EPOCHS, learning_rate=rate, weight_decay=0.0)
@@ -30,7 +30,7 @@ def gentle(recipe: Recipe) -> Recipe:
 def tune(tasks: Sequence[Task], workers: Workers, folder: Path, progress: Progress) -> Path:
     """Returns the model's file. It goes on from what an earlier call left in `folder`."""
     parent = read_model(BUNDLED_MODEL)
-    recipe = gentle(parent.recipe)
+    recipe = _gentle(parent.recipe)
     data, failures = prepare(tasks, workers, folder / "prepared", recipe, progress=progress)
     if failures:
         task, failure = next(iter(failures.items()))

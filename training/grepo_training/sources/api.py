@@ -29,7 +29,7 @@ class ServerError(GrepoError):
 
 
 class GitHub:
-    """The variables are those that `grepo localize URL` reads."""
+    """Its variables mean what they do for `grepo localize URL`, but GH_HOST is not read."""
 
     def __init__(self, note: Callable[[str], None]) -> None:
         self._note = note

@@ -4,7 +4,6 @@ import re
 from pathlib import Path, PurePosixPath
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.extras import require
 
 # Best first: a dataset may hold the same rows in several forms.
 DATA_SUFFIXES = (".parquet", ".arrow", ".jsonl", ".jsonl.gz", ".json", ".json.gz")
@@ -15,7 +14,6 @@ _SHARD = re.compile(r"(?:^|-)\d{4,}(?:-of-\d+.*)?$")
 
 def download(source: str, split: str) -> list[Path]:
     """`source` is `owner/name`, or `owner/name@revision`."""
-    require("train", "huggingface_hub")
     from huggingface_hub import HfApi, errors
 
     name, _, revision = source.partition("@")

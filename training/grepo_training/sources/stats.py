@@ -15,6 +15,7 @@ from grepo_training.executor import Failure, run_tasks
 from grepo_training.labels import derive_labels
 from grepo_training.patches import read_patch
 from grepo_training.sets import repo_key
+from grepo_training.tables import aligned
 from grepo_training.tasks import Task
 
 _FORMAT = 1
@@ -93,10 +94,8 @@ def render(report: dict[str, Any]) -> Iterator[str]:
         rows = [["Quantile", *(f"{percent}%" for percent in _PERCENTS)]]
         for key, values in report["quantiles"].items():
             rows.append([_ROWS[key], *(f"{value:,}" for value in values.values())])
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         yield ""
-        for title, *cells in rows:
-            yield "  ".join([title.ljust(first), *map(str.rjust, cells, widths)])
+        yield from aligned(rows)
     if report["failures"]:
         yield "\nCould not be measured:"
         for failure in report["failures"]:
