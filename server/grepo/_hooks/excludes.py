@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from grepo._hooks.files import missing_folders, remove_folders, replace
+from grepo._files import replace
+from grepo._hooks.files import missing_folders, remove_folders
 
 # The number is how many of the file and its folder had to be made.
 _BLOCK = re.compile(rb"\n# grepo hooks \((\d)\)\n(.*?)# end of grepo hooks\n", re.S)

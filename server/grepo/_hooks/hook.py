@@ -9,8 +9,8 @@ import os
 import re
 from pathlib import Path
 
+from grepo._files import replace
 from grepo._hooks import scripts
-from grepo._hooks.files import replace
 from grepo_indexer.errors import InputError
 
 NAMES = ("post-commit", "post-merge", "post-checkout", "post-rewrite")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from grepo._files import replace
 from grepo._hooks import excludes, files, hook, scripts
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.repository import Repository
@@ -30,7 +31,7 @@ def install(repository: Repository) -> Iterator[str]:
         names = dict.fromkeys([*known, *(_name(folder, common) for folder in folders)])
         home.mkdir(exist_ok=True)
         files.write_record(home / _REPOSITORY_RECORD, {"folders": list(names)})
-        files.replace(home / "run", scripts.runner())
+        replace(home / "run", scripts.runner())
         for folder, worktree in folders.items():
             yield from _install_in(folder, worktree, common)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
-from grepo._hooks.files import replace
+from grepo._files import replace
 from grepo._setup import jsonc, toml
 from grepo._setup.clients import SERVER, Client, Entry
 from grepo_indexer.errors import GrepoError, InputError
