@@ -1,4 +1,4 @@
-"""One issue from GitHub's REST API. This is all that grepo ever asks of a network."""
+"""One issue from GitHub's REST API."""
 
 import json
 import time
@@ -57,16 +57,14 @@ def _get(link: Link) -> tuple[httpx.Response, bytes]:
             raise GrepoError(f"{variable} has characters that no token has: set it again")
         headers["Authorization"] = f"Bearer {value}"
     url = httpx.URL(f"{link.host.api}/repos/{link.project}/issues/{link.number}")
+    origin = url.scheme, url.netloc
     # A proxy would read the token of a plain request, and take `localhost` for its own machine.
     is_direct = url.scheme == "http" and url.host in THIS_MACHINE
     with httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS, trust_env=not is_direct) as client:
         for _ in range(_MOST_REDIRECTS + 1):
             with client.stream("GET", url) as response:
                 after = response.next_request
-                if after is None or (after.url.scheme, after.url.netloc) != (
-                    url.scheme,
-                    url.netloc,
-                ):
+                if after is None or (after.url.scheme, after.url.netloc) != origin:
                     return response, _read(response)
                 url = after.url
     return response, b""
