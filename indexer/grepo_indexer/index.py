@@ -9,6 +9,7 @@ from typing import TypeVar
 from grepo_indexer import worktree
 from grepo_indexer.errors import IndexLostError
 from grepo_indexer.hurry import LEAST_FILES, Hurry
+from grepo_indexer.limits import why_skipped
 from grepo_indexer.listing import Lister
 from grepo_indexer.parsed import ParsedFile
 from grepo_indexer.progress import Progress, silent
@@ -21,7 +22,6 @@ from grepo_indexer.store import PARSER, Store
 from grepo_indexer.unsaved import with_unsaved
 
 _FILES_PER_WRITE = 200
-_TOO_LARGE = f"larger than {MAX_FILE_BYTES >> 20} MiB"
 _MISSING = "missing from this clone"
 _ATTEMPTS = 3
 _T = TypeVar("_T")
@@ -183,8 +183,11 @@ class Index:
 
     def sources(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
         """The text of files, as `normalize` gives it. Files that are gone are left out."""
-        contents = self._read(snapshot.listing, paths, {})
-        return {path: normalize(data).decode() for path, data in contents}
+        return {
+            path: normalize(data).decode()
+            for path, data in self._contents(snapshot.listing, paths)
+            if data is not None and len(data) <= MAX_FILE_BYTES
+        }
 
     def _load(self, blobs: set[str]) -> dict[str, ParsedFile]:
         kept = {blob: self._loaded[blob] for blob in blobs & self._loaded.keys()}
@@ -237,8 +240,8 @@ class Index:
         for path, data in self._contents(listing, paths):
             if data is None:
                 skipped[path] = "unreadable" if listing.in_worktree else _MISSING
-            elif len(data) > MAX_FILE_BYTES:
-                skipped[path] = _TOO_LARGE
+            elif why := why_skipped(data):
+                skipped[path] = why
             else:
                 yield path, data
 

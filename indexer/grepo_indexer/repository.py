@@ -97,7 +97,7 @@ class BlobReader:
 
     def close(self) -> None:
         if self._process is not None:
-            with suppress(BrokenPipeError), self._process:
+            with suppress(OSError), self._process:  # EPIPE, or on Windows EINVAL.
                 self._process = None
 
 

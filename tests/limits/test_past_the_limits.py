@@ -39,8 +39,11 @@ REASONS = {
 }
 
 
-def test_each_limit_has_its_reason():
-    assert {path: why_skipped(data) for path, data in PAST.items()} == REASONS
+@pytest.mark.parametrize("at", [None, "HEAD"])
+def test_files_past_a_limit_are_listed_and_the_rest_is_read(index_of, at):
+    with index_of(PAST) as index:
+        snapshot = index.snapshot(at)
+    assert (list(snapshot.paths), snapshot.skipped) == (["io.py"], REASONS)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a cap on memory.")
@@ -61,7 +64,7 @@ def test_input_larger_than_memory_is_refused_or_listed(make_repo):
 
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
     assert answered.stdout.startswith("1. io.py:")
-    assert status["skipped"]["huge.py"] == "larger than 4 MiB"
+    assert status["skipped"] == REASONS | {"huge.py": "larger than 4 MiB"}
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,7 @@ def test_a_difference_is_paired_by_task():
 def test_a_difference_needs_the_same_tasks():
     with pytest.raises(ValueError, match="shorter"):
         difference([MISS, MISS], [MISS])
+
+
+def test_a_label_with_decomposed_accents_is_found():
+    assert score(["café.py::f"], ["cafe\u0301.py::f"])["mrr"] == 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Estimate:
 
 def score(ranked: Sequence[str], labels: Collection[str]) -> dict[str, float]:
     """Every metric of one task. Both hold `path::name` symbols, and there is at least one label."""
+    # A predictions file is read with its accents composed, and git may hold a path either way.
+    ranked, labels = ([normalize("NFC", symbol) for symbol in each] for each in (ranked, labels))
     functions = set(labels)
     files, ranked_files = set(_files(labels)), _files(ranked)
     values = (

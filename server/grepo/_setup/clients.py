@@ -42,7 +42,7 @@ class Client:
 def _launcher() -> list[str]:
     """This installation by its full path: a client's PATH seldom has a virtual environment."""
     started = Path(sys.argv[0]).absolute()
-    if started.stem == "grepo" and (script := shutil.which(started)):
+    if started.stem == "grepo" and (script := shutil.which(str(started))):
         return [os.path.normpath(script)]
     # `-P` keeps the project, where clients start servers, off the import path.
     return [sys.executable, "-P", "-m", "grepo"]
