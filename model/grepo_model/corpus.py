@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,10 @@ from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import Resolver
 from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
-from grepo_indexer.terms import tokenize_each
+from grepo_indexer.terms import name_term, tokenize_each
 
 _MIX = np.uint32(0x9E3779B1)
+_name_term = lru_cache(maxsize=1 << 15)(name_term)
 
 
 def phrase_hashes(words: Ints, length: int) -> Ints:
@@ -82,9 +83,33 @@ class Corpus:
         np.minimum.at(popularity, snapshot.posting_nodes[rows], callers.astype(np.float64))
         return popularity
 
+    @cached_property
+    def posting_starts(self) -> Ints:
+        return offsets(self.snapshot.nodes["postings"])
+
+    @cached_property
+    def _sorted_terms(self) -> Ints:
+        return np.sort(self.snapshot.posting_terms)
+
+    def holders(self, terms: Ints) -> Ints:
+        """How many nodes have each term."""
+        return occurrences(self._sorted_terms, terms)
+
+    @cached_property
+    def name_terms(self) -> Ints:
+        """The term of each node's whole short name."""
+        return np.array([0, *map(_name_term, self.snapshot.named)], np.uint32)[self.name_groups]
+
+    @cached_property
+    def folders(self) -> Ints:
+        """A number for each file, shared by those of one folder."""
+        numbers: dict[str, int] = {}
+        folders = (path.rpartition("/")[0] for path in self.snapshot.paths)
+        return np.array([numbers.setdefault(name, len(numbers)) for name in folders], np.int64)
+
     def _per_node(self, values: Ints | Bools) -> Floats:
         totals = np.concatenate(([0], np.cumsum(values, dtype=np.int64)))
-        return np.diff(totals[offsets(self.snapshot.nodes["postings"])]).astype(np.float64)
+        return np.diff(totals[self.posting_starts]).astype(np.float64)
 
     @cached_property
     def _modules(self) -> list[str]:

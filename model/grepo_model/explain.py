@@ -1,13 +1,16 @@
 """A ranking as the user gets it: places, reasons, focus lines and notes."""
 
-from collections import defaultdict
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from grepo_indexer.arrays import find
 from grepo_indexer.index import Index
+from grepo_indexer.parsed import Kind
 from grepo_indexer.signatures import header_length, signature_on_one_line
 from grepo_indexer.terms import tokenize_each
+from grepo_model.companions import companions
 from grepo_model.inputs import Subgraph
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
@@ -17,15 +20,22 @@ from grepo_model.suite.commands import command_for
 
 _FOCUS_LINES = 3
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
+_ASIDES = ("#", "@", "def ", "async def ", "class ", "import ", "from ", "__all__")
 _DIGITS = 4
 _LONGEST_LINE = 160
 _LONGEST_SIGNATURE = 300
+_SHORT_LIST = 10
+_TOO_LITTLE = 0.6  # The edited functions to expect in that list.
+_KINDS: dict[int, Literal["function", "class", "module"]] = {
+    Kind.FUNCTION: "function",
+    Kind.CLASS: "class",
+    Kind.MODULE: "module",
+}
 _FROM_ISSUE = ("all_commit", "cited_commit")  # The rest of history holds whatever the issue says.
 
 
 def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     snapshot, subgraph = ranking.snapshot, ranking.subgraph
-    nodes, scores = ranking.nodes, ranking.scores
     notes = list(ranking.notes)
     if snapshot.unparsed:
         notes.append(
@@ -44,13 +54,17 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
             notes.append(f"the files that were searched define no functions{hint}")
         return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
 
-    top = nodes[: request.top].tolist()
+    best = ranking.best(request.top)
+    top = [node for node, _ in best]
     notes += [note for signal in subgraph.signals for note in signal.notes(top)]
     paths = dict.fromkeys(map(snapshot.path, top))
     sources = {path: text.split("\n") for path, text in index.sources(snapshot, paths).items()}
     results = tuple(
-        _result(subgraph, rank, node, float(scores[rank - 1]), sources.get(snapshot.path(node), []))
-        for rank, node in enumerate(top, 1)
+        replace(
+            _result(subgraph, rank, node, score, sources.get(snapshot.path(node), [])),
+            changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
+        )
+        for rank, (node, score) in enumerate(best, 1)
     )
     kinds = {reason.kind for result in results for reason in result.reasons}
     evidence = subgraph.evidence
@@ -59,14 +73,25 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not is_pointed_at[top].any():
         notes.append("nothing in the issue matches this code, so these are guesses")
-    totals: dict[str, float] = defaultdict(float)
-    for node, score in zip(nodes.tolist(), scores.tolist(), strict=True):
-        totals[snapshot.path(node)] += score
-    files = tuple(
-        FileResult(path, round(totals[path], _DIGITS))
-        for path in sorted(paths, key=lambda path: -totals[path])
-    )
+    elif ranking.scores[:_SHORT_LIST].sum() < _TOO_LITTLE:
+        notes.append(
+            "the issue gives little to go on: add a traceback, the exact message, "
+            "or the names of what you called"
+        )
+    files = _files(ranking, best)
     return Localization(snapshot.listing.commit, results, files, _tests(evidence), tuple(notes))
+
+
+def _files(ranking: Ranking, best: list[tuple[int, float]]) -> tuple[FileResult, ...]:
+    """Those of the results. Each is edited unless none of its places is."""
+    path_of = ranking.snapshot.path
+    spared = dict.fromkeys((path_of(node) for node, _ in best), 1.0)
+    scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
+    for node, score in scores.items():
+        if path_of(node) in spared:
+            spared[path_of(node)] *= 1 - score
+    ordered = sorted(spared, key=spared.__getitem__)
+    return tuple(FileResult(path, round(1 - spared[path], _DIGITS)) for path in ordered)
 
 
 def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
@@ -86,13 +111,12 @@ def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
 
 def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list[str]) -> Result:
     snapshot = subgraph.evidence.corpus.snapshot
-    lines = {
-        number: source[number - 1]
-        for first, last in snapshot.scope(node).spans
-        for number in range(first, min(last, len(source)) + 1)
-    }
+    file, kind = snapshot.file_of[node], _KINDS[snapshot.kinds[node]]
+    owners = snapshot.files[file].owners()[: len(source) + 1]
+    own = np.flatnonzero(owners[1:] == node - snapshot.modules[file]) + 1
+    lines = {number: source[number - 1] for number in own.tolist()}
     pointed = [line for signal in subgraph.signals for line in signal.focus_lines(node, lines)]
-    pointed = pointed or _wordiest_lines(subgraph, lines)
+    pointed = pointed or _wordiest_lines(subgraph, lines, has_header=kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
     focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
@@ -100,17 +124,18 @@ def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list
     for signal in subgraph.signals:
         for reason in signal.reasons(node):
             reasons.setdefault(reason.kind, reason)
+    signature = "" if kind == "module" else signature_on_one_line(source[first - 1 : last])
     return Result(
         rank=rank,
         path=snapshot.path(node),
         name=snapshot.names[node],
-        kind="function",
+        kind=kind,
         start_line=first,
         end_line=last,
         focus_lines=focus,
         score=round(score, _DIGITS),
         reasons=tuple(reasons.values()),
-        signature=_cut(signature_on_one_line(source[first - 1 : last]), _LONGEST_SIGNATURE),
+        signature=_cut(signature, _LONGEST_SIGNATURE),
         excerpt=tuple(
             SourceLine(number, _cut(lines[number].strip(), _LONGEST_LINE))
             for number in sorted(lines.keys() & focus)
@@ -122,7 +147,7 @@ def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str]) -> list[int]:
+def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str], has_header: bool) -> list[int]:
     """The lines with the most of the issue's rare words, best first."""
     matches = subgraph.evidence.matches
     weights = matches.weights
@@ -131,10 +156,10 @@ def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str]) -> list[int]:
     held = np.zeros((len(lines), len(weights)), np.bool_)
     held[rows[hits], terms] = True
     scores = held @ weights
-    in_docstring, header = False, header_length(list(lines.values()))
+    in_docstring, header = False, header_length(list(lines.values())) if has_header else 0
     for row, line in enumerate(lines.values()):
         quotes = line.count('"""') + line.count("'''")
-        is_aside = row < header or line.lstrip().startswith(("#", "@", "def ", "async def "))
+        is_aside = row < header or line.lstrip().startswith(_ASIDES)
         if in_docstring or quotes or is_aside:
             scores[row] *= _PROSE_WEIGHT
         in_docstring ^= quotes % 2 == 1

@@ -7,28 +7,35 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.parsed import Field
 from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.issue.sections import Slot
+from grepo_model.kinship import Kinship, kinship_of
 from grepo_model.matches import Matches, rarity
 from grepo_model.nearest import Nearest
 from grepo_model.past import Past
+from grepo_model.selection import Eligible
 from grepo_model.signals import (
+    compounds,
     coverage,
+    feedback,
     history,
     meaning,
+    members,
     names,
     phrases,
     proximity,
     shape,
     spread,
+    surroundings,
     text,
     tracebacks,
     traces,
     usage,
+    variables,
 )
 from grepo_model.signals.base import Evidence, Signal
 from grepo_model.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
@@ -39,11 +46,16 @@ SIGNALS: tuple[type[Signal], ...] = (
     tracebacks.Tracebacks,
     phrases.Phrases,
     usage.Usage,
+    variables.Variables,
     names.Names,
     text.Text,
     meaning.Meaning,
     shape.Shape,
+    compounds.Compounds,
+    members.Members,
+    surroundings.Surroundings,
     spread.Spread,
+    feedback.Feedback,
     proximity.Proximity,
     history.History,  # Late, so that few columns depend on it: training blanks them.
     coverage.Coverage,
@@ -51,6 +63,7 @@ SIGNALS: tuple[type[Signal], ...] = (
 )
 _TERM_PARTS = [part for part in Part if part is not Part.HINT]
 _TERM_SLOTS = [Slot.DESCRIPTION, Slot.REPRODUCE, Slot.EXPECTED, Slot.ACTUAL, Slot.SOLUTION]
+_PLACES = 20
 _COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
 
 # What each input's columns mean. A model file stores the part of this that it reads.
@@ -81,6 +94,8 @@ class NetworkInput(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Subgraph:
     functions: Ints  # The snapshot's nodes for the first rows of the input.
+    containers: Ints  # For the rows after those.
+    kinship: Kinship
     input: NetworkInput
     evidence: Evidence
     signals: tuple[Signal, ...]
@@ -100,14 +115,22 @@ def build_subgraph(
     query: Query,
     past: Past,
     suite: Suite | None,
-    eligible: Bools,
+    eligible: Eligible,
     budget: int,
     nearest: tuple[Nearest, ...] = (),
 ) -> Subgraph:
     """Weighs every node, and keeps the `budget` eligible functions with the most evidence."""
     prior = np.zeros(len(corpus.snapshot))
     evidence = Evidence(
-        corpus, query, Matches(corpus, query), past, eligible, prior, past.lift, suite, nearest
+        corpus,
+        query,
+        Matches(corpus, query),
+        past,
+        eligible.ranked,
+        prior,
+        past.lift,
+        suite,
+        nearest,
     )
     signals = []
     for make_signal in SIGNALS:
@@ -116,8 +139,10 @@ def build_subgraph(
         evidence.columns |= signal.columns
         for column, weight in signal.ANCHOR_WEIGHTS.items():
             evidence.prior += weight * signal.columns[column]
-    functions = best_nodes(evidence.prior + evidence.lift, eligible, budget)
-    nodes = with_containers(corpus, functions)
+    functions = best_nodes(evidence.prior + evidence.lift, eligible.ranked, budget)
+    # A file of settings has no function to bring it in.
+    places = best_nodes(evidence.prior, eligible.places, _PLACES)
+    nodes = with_containers(corpus, functions, places)
     features = np.stack([evidence.columns[name][nodes] for name in LAYOUT["nodes"]], axis=1)
     tests = np.zeros((len(evidence.tests), features.shape[1]))
     tests[:, LAYOUT["nodes"].index("test_match")] = [test.weight for test in evidence.tests]
@@ -126,13 +151,17 @@ def build_subgraph(
         for test, static in zip(evidence.tests, evidence.covered, strict=True)
     ]
     terms, matches = _term_inputs(evidence.matches, nodes)
+    kinship = kinship_of(corpus, past.timeline, functions)
+    edges = edges_among(corpus, nodes, kinship, covered, suite.traces if suite else None)
     network_input = NetworkInput(
         np.concatenate((features, tests)).astype(np.float32),
-        edges_among(corpus, nodes, covered, suite.traces if suite else None).astype(np.int64),
+        edges.astype(np.int64),
         terms.astype(np.float32),
         matches.astype(np.int64),
     )
-    return Subgraph(functions, network_input, evidence, tuple(signals))
+    return Subgraph(
+        functions, nodes[len(functions) :], kinship, network_input, evidence, tuple(signals)
+    )
 
 
 def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_model.calibration import Calibration
 from grepo_model.devices import NoGpuError
 from grepo_model.inputs import NetworkInput
 from grepo_model.layouts import Layout, can_serve, kept_rows, narrowed
@@ -46,6 +47,12 @@ class Network:
         self.paper: tuple[Extraction, Retriever] | None = None  # If it reads the paper's input.
         try:
             self.budget, self.window = int(self.metadata["budget"]), int(self.metadata["window"])
+            scaling = self.metadata["calibration"]
+            self.chances = Calibration(*map(float, scaling["functions"]))
+            # Only if it has learned to score classes and modules beside them.
+            self.place_chances = (
+                Calibration(*map(float, scaling["places"])) if "places" in scaling else None
+            )
             if "origins" in self.layout:
                 retriever = Retriever(base64.b64decode(self._file.stored[RETRIEVER_KEY]), name)
                 self.paper = Extraction(**self.metadata["extraction"]), retriever

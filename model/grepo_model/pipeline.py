@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools
 from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
@@ -13,9 +12,11 @@ from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.traces import open_traces
 from grepo_model.adapted import find_adapted
+from grepo_model.asides import demotion
+from grepo_model.calibration import share_odds
 from grepo_model.corpus import Corpus
 from grepo_model.explain import explain
-from grepo_model.inputs import build_subgraph
+from grepo_model.inputs import Subgraph, build_subgraph
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.matches import Matches
@@ -26,7 +27,7 @@ from grepo_model.past import Past, read_past, window_of
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
 from grepo_model.results import Localization
-from grepo_model.selection import eligible_functions
+from grepo_model.selection import Eligible, eligible_nodes
 from grepo_model.subgraph import best_nodes
 from grepo_model.suite.suite import Suite
 
@@ -71,7 +72,7 @@ class Pipeline:
         snapshot, network = corpus.snapshot, self._network(corpus.snapshot)
         suite = self.suite(snapshot, progress)
         past = self._past(snapshot, query, request.good, network, progress, wait)
-        if not eligible.any():
+        if not eligible.ranked.any():
             return Ranking.empty(snapshot)
         notes = past.notes
         if request.precise:
@@ -83,23 +84,14 @@ class Pipeline:
         query, hints = self.own.rewritten(request, query)
         nearest = self.own.nearest(snapshot, query, hints, progress)
         subgraph = build_subgraph(corpus, query, past, suite, eligible, network.budget, nearest)
-        if network.paper:  # The signals only explain such a model's results.
-            nodes, given = build_paper_input(corpus, query, past.timeline, eligible, *network.paper)
-            lift = past.lift[nodes] * past.is_good_given
-        else:
-            nodes, given = subgraph.functions, subgraph.input
-            lift = subgraph.lift(network.layout["nodes"])
-        logits = network.logits(given)[: len(nodes)] + lift
-        order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
-        scores = np.exp(logits[order] - logits.max(initial=-np.inf))
-        ranking = Ranking(snapshot, nodes[order], scores / scores.sum(), subgraph, notes)
+        ranking = replace(_ranked(network, subgraph), notes=notes)
         return self.own.finished(ranking, query)
 
-    def read(self, request: Request, progress: Progress = silent) -> tuple[Corpus, Query, Bools]:
-        """The code, the query, and the functions that may be results."""
+    def read(self, request: Request, progress: Progress = silent) -> tuple[Corpus, Query, Eligible]:
+        """The code, the query, and the nodes that may be results."""
         corpus = self._corpus_of(request.at, request.include_tests, progress)
         query = rewrite(read_issue(request.issue), request.queries, request.entities)
-        return corpus, query, eligible_functions(corpus, self._index.repository.root, request)
+        return corpus, query, eligible_nodes(corpus, self._index.repository.root, request)
 
     def suite(self, snapshot: Snapshot, progress: Progress = silent) -> Suite | None:
         if not self._uses_tests or snapshot.unparsed:
@@ -167,12 +159,36 @@ class Pipeline:
         return corpus.resolved_by(resolver), notes
 
 
+def _ranked(network: Network, subgraph: Subgraph) -> Ranking:
+    evidence = subgraph.evidence
+    corpus, past, demoted = evidence.corpus, evidence.past, demotion(evidence)
+    if network.paper:  # The signals only explain such a model's results.
+        nodes, given = build_paper_input(
+            corpus, evidence.query, past.timeline, evidence.eligible, *network.paper
+        )
+        lift = past.lift[nodes] * past.is_good_given
+    else:
+        nodes, given = subgraph.functions, subgraph.input
+        lift = subgraph.lift(network.layout["nodes"]) + demoted[nodes]
+    logits, beyond = np.split(network.logits(given), [len(nodes)])
+    logits += lift
+    order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
+    places = {}
+    if network.place_chances:
+        containers = subgraph.containers.tolist()
+        lift = demoted[containers] + [evidence.place_lifts.get(node, 0) for node in containers]
+        chances = network.place_chances(beyond[: len(containers)] + lift)
+        places = dict(zip(containers, chances.tolist(), strict=True))
+    scores = network.chances(share_odds(logits[order]))
+    return Ranking(corpus.snapshot, nodes[order], scores, subgraph, places=places)
+
+
 def rank_bm25(index: Index, request: Request) -> Ranking:
     """The baseline: code-aware BM25 alone."""
     corpus, query, eligible = Pipeline(index).read(request)
-    if not eligible.any():
+    if not eligible.ranked.any():
         return Ranking.empty(corpus.snapshot)
     matches = Matches(corpus, query)
     scores = matches.bm25(matches.emphasis())
-    nodes = best_nodes(scores, eligible, len(scores))
+    nodes = best_nodes(scores, eligible.ranked, len(scores))
     return Ranking(corpus.snapshot, nodes, scores[nodes])

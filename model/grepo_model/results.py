@@ -1,6 +1,7 @@
 """The one result shape, for Python callers, `--json`, MCP and the language server."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -34,15 +35,16 @@ class Result:
     start_line: int
     end_line: int
     focus_lines: tuple[int, ...]
-    score: float
+    score: float  # The chance that it does.
     reasons: tuple[Reason, ...]
     signature: str
     excerpt: tuple[SourceLine, ...]
+    changes_with: tuple[str, ...] = ()  # Functions likely to need the same fix, as `path::name`.
 
 
 @dataclass(frozen=True, slots=True)
 class FileResult:
-    """A file that holds results, with the summed score of its functions."""
+    """A file that holds results, with the chance that the fix edits a function of it."""
 
     path: str
     score: float
@@ -72,3 +74,8 @@ class Localization:
         """Plain dicts and lists, as `grepo localize --json` prints them."""
         plain: dict[str, Any] = json.loads(json.dumps(asdict(self)))
         return plain
+
+
+def short_symbols(symbols: Iterable[str], path: str) -> list[str]:
+    """Those in the file at `path` need only their names."""
+    return [symbol.removeprefix(f"{path}::") for symbol in symbols]

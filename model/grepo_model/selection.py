@@ -1,7 +1,8 @@
-"""Which functions a request allows as results."""
+"""Which nodes a request allows as results."""
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pathspec import GitIgnoreSpec
@@ -13,7 +14,12 @@ from grepo_model.corpus import Corpus
 from grepo_model.request import Request, RequestWithClasses
 
 
-def eligible_functions(corpus: Corpus, root: Path, request: Request) -> Bools:
+class Eligible(NamedTuple):
+    ranked: Bools  # Functions, and classes too in the GREPO benchmark.
+    places: Bools  # The other classes, and modules.
+
+
+def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     snapshot = corpus.snapshot
     allowed = np.full(len(snapshot.paths), not request.under)
     for place in request.under:
@@ -31,7 +37,7 @@ def eligible_functions(corpus: Corpus, root: Path, request: Request) -> Bools:
         allowed &= np.array([not globs.match_file(path) for path in snapshot.paths], np.bool_)
     has_classes = isinstance(request, RequestWithClasses)
     ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
-    return np.asarray(ranked & allowed[snapshot.file_of])
+    return Eligible(ranked & allowed[snapshot.file_of], ~ranked & allowed[snapshot.file_of])
 
 
 def _relative(place: str, root: Path) -> str:

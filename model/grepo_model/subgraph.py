@@ -10,6 +10,7 @@ from grepo_indexer.history.places import nodes_of, place_of
 from grepo_indexer.parsed import Kind
 from grepo_indexer.traces import Traces
 from grepo_model.corpus import Corpus
+from grepo_model.kinship import Kinship, nearest
 from grepo_model.steps import guessed_callees
 
 
@@ -22,7 +23,10 @@ class Link(IntEnum):
     MAY_CALL = 6
     INHERIT = 8
     OVERRIDE = 10
-    COVER = 12
+    BESIDE = 12
+    RESEMBLE = 14
+    CO_CHANGE = 16
+    COVER = 18
 
 
 EDGE_TYPES = tuple(f"{link.name.lower()}{way}" for link in Link for way in ("", "_reverse"))
@@ -36,20 +40,25 @@ def best_nodes(scores: Floats, allowed: Bools, count: int) -> Ints:
     return nodes[np.argsort(-scores[nodes], kind="stable")[:count]]
 
 
-def with_containers(corpus: Corpus, functions: Ints) -> Ints:
-    """The functions, and after them their classes and modules."""
-    snapshot = corpus.snapshot
-    modules = snapshot.modules[snapshot.file_of[functions]]
-    containers = np.union1d(snapshot.parents[functions], modules)
+def with_containers(corpus: Corpus, functions: Ints, places: Ints) -> Ints:
+    """The functions, and after them those classes and modules, with all that hold either."""
+    snapshot, both = corpus.snapshot, np.concatenate((functions, places))
+    modules = snapshot.modules[snapshot.file_of[both]]
+    containers = np.concatenate((places, snapshot.parents[both], modules))
     return np.concatenate((functions, np.setdiff1d(containers, functions)))
 
 
 def edges_among(
-    corpus: Corpus, nodes: Ints, covered: Sequence[Iterable[int]], traces: Traces | None
+    corpus: Corpus,
+    nodes: Ints,
+    kinship: Kinship,
+    covered: Sequence[Iterable[int]],
+    traces: Traces | None,
 ) -> Ints:
     """A row for each edge and for its reverse: source, target and type.
 
-    The ends are positions in `nodes`. After those come the tests, each with what it covers.
+    The ends are positions in `nodes`, which starts with the functions of `kinship`. After those
+    come the tests, each with what it covers.
     """
     positions = {node: position for position, node in enumerate(nodes.tolist())}
     edges = [
@@ -64,7 +73,15 @@ def edges_among(
         for target in targets
         if target in positions
     ]
-    forward = np.array(edges, np.int64).reshape(-1, 3)
+    kin = {
+        Link.BESIDE: np.argwhere(kinship.functions[:, None] + 1 == kinship.functions),
+        Link.RESEMBLE: nearest(kinship.resemblance),
+        Link.CO_CHANGE: nearest(kinship.co_change),
+    }
+    forward = np.concatenate(
+        [np.array(edges, np.int64).reshape(-1, 3)]
+        + [np.insert(ends, 2, link, axis=1) for link, ends in kin.items()]
+    )
     return np.concatenate((forward, forward[:, [1, 0, 2]] + [0, 0, 1]))
 
 

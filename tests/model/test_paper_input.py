@@ -18,7 +18,7 @@ from grepo_model.request import Request
 
 
 def anchored(pipeline, issue, nearest=0, **options):
-    corpus, query, eligible = pipeline.read(Request(issue, **options))
+    corpus, query, (eligible, _) = pipeline.read(Request(issue, **options))
     return corpus, find_anchors(corpus, query, eligible, nearest)
 
 
@@ -91,7 +91,7 @@ def test_the_pool_is_ordered_by_support_and_then_recency(changed):
 
 
 def test_the_prior_routes_the_subgraph(changed):
-    corpus, query, eligible = changed.read(Request("`alpha` and `beta`"))
+    corpus, query, (eligible, _) = changed.read(Request("`alpha` and `beta`"))
     timeline = changed.timeline(corpus.snapshot, 100, True)
     sizes = Extraction(nearest=0, hops=1, budget=50, pool=50, routed_seeds=1, routed_budget=50)
 

@@ -139,3 +139,9 @@ def test_a_statement_is_read_before_a_parameter_on_a_line_of_its_own(make_repo):
     with closing(Index(make_repo({"db.py": source}).path)) as index:
         [result] = Pipeline(index).localize(Request("Conflicts are ignored")).results
     assert result.focus_lines == (5,)
+
+
+def test_code_with_a_dot_and_no_name_after_it_is_read(results):
+    found = results("`settle` is wrong\n\n```python\ntotal = rows.\nprint(total, rows.(x))\n```")
+
+    assert next(iter(found)) == "settle"

@@ -4,7 +4,7 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_training.labels import derive_labels
+from grepo_training.labels import derive_labels, derive_places
 from grepo_training.tasks import Task
 
 CART = b"""\
@@ -175,3 +175,27 @@ def test_the_grepo_protocol_labels_classes_and_tests_too(make_repo, old, new, na
     with closing(Index(repo.path, jobs=1)) as index:
         found = derive_labels(index, index.snapshot("HEAD~2"), task, "grepo")
     assert list(found) == [f"{path}::{name}" for path in paths for name in names]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "places"),
+    [
+        (b"RATE = 2", b"RATE = 3", ["cart.py"]),
+        (b"limit = 10", b"limit = 11", ["cart.py::Cart"]),
+        (
+            b"    def total",
+            b"    def clear(self):\n        pass\n\n    def total",
+            ["cart.py::Cart"],
+        ),
+        (b"def checkout", b"def refund():\n    pass\n\n\ndef checkout", ["cart.py"]),
+        (b"RATE = 2", b'"""Carts."""\nfrom os import (\n    sep,\n)\nRATE = 2  # Per cent', []),
+        (b"return 0", b"return 1", []),
+    ],
+)
+def test_a_place_is_edited_by_its_own_code_or_by_a_new_definition(make_repo, old, new, places):
+    repo = make_repo({"cart.py": CART})
+    repo.commit({"cart.py": CART.replace(old, new)})
+    task = Task("1", "acme/shop", "HEAD~", "Wrong total", diff(repo, "diff", "HEAD~", "HEAD"))
+
+    with closing(Index(repo.path, jobs=1)) as index:
+        assert list(derive_places(index, index.snapshot("HEAD~"), task)) == places

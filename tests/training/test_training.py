@@ -122,7 +122,7 @@ def test_the_network_reads_edges_and_their_types(data):
 
 
 def test_a_network_reads_tests_only_if_it_was_trained_to(data, tmp_path):
-    fit(data, replace(QUICK, tests=True), tmp_path)
+    fit(replace(data, recipe=replace(QUICK, tests=True)), QUICK, tmp_path)
     export(tmp_path, tmp_path / "model.onnx")
     given = data.load(data.entries[0]).input
     cover = [[1, 0, LAYOUT["edge_types"].index("cover")]]
@@ -135,6 +135,26 @@ def test_a_network_reads_tests_only_if_it_was_trained_to(data, tmp_path):
         for path, reads in ((tmp_path / "model.onnx", True), (BUNDLED_MODEL, False)):
             network = load_network(path)
             assert (network.logits(changed) != network.logits(given)).any() == reads
+
+
+def test_a_network_without_edges_reads_none(data):
+    given = data.load(data.entries[0]).input
+    bundled = read_model(BUNDLED_MODEL)
+    ranker = Ranker(replace(bundled.recipe, edges=False)).eval()
+    ranker.load_state_dict(bundled.weights)
+
+    logits = ranker(*map(torch.from_numpy, narrowed(given, ranker.layout))).detach().numpy()
+
+    unlinked = load_network().logits(given._replace(edges=given.edges[:0]))
+    np.testing.assert_allclose(logits, unlinked, atol=1e-4)
+
+
+def test_a_model_is_exported_with_the_calibration_of_its_tasks(folder):
+    network = load_network(folder / "model.onnx")
+
+    # Every task is ranked right, and no fix edits a class or a module.
+    assert network.chances.slope > 1
+    assert network.place_chances(np.array([-4.0])) < 0.01
 
 
 def test_a_model_records_its_origin_but_no_local_path(folder):
@@ -179,7 +199,7 @@ def test_training_goes_on_from_an_exported_model(folder, data, tmp_path):
     assert origin["parent"]["data"]["repositories"] == ["acme/seen"]
     with pytest.raises(InputError, match="other tasks or settings"):
         fit(data, recipe, tmp_path / "fresh", parent=parent)
-    for other in (replace(recipe, architecture="gcn"), replace(recipe, tests=True)):
+    for other in (recipe.with_layers("gcn"), replace(recipe, without=("call",))):
         with pytest.raises(InputError, match="another shape or other features"):
             fit(data, other, tmp_path / "other", parent=parent)
 

@@ -5,12 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
 from grepo_model.adapted import find_adapted
+from grepo_model.companions import companions
 from grepo_model.network import load_network
 from grepo_model.own_models import OwnModels
 from grepo_model.pipeline import Pipeline, rank_bm25
@@ -19,7 +21,7 @@ from grepo_model.request import Request
 from grepo_model.settings.values import Settings
 from grepo_training.entropy import Counts, count
 from grepo_training.executor import Failure, Work, run_tasks
-from grepo_training.labels import derive_labels, may_have_labels, request_for
+from grepo_training.labels import derive_labels, derive_places, may_have_labels, request_for
 from grepo_training.repos import clone_missing
 from grepo_training.tasks import Task
 
@@ -55,6 +57,14 @@ class Setup:
         return Pipeline(index, self.model, shallow=shallow, tests=False, own=own).rank(request)
 
 
+class Listed(NamedTuple):
+    """One of the results that a user sees."""
+
+    symbol: str
+    score: float
+    changes_with: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What came of one task."""
@@ -65,6 +75,8 @@ class Outcome:
     is_traced: bool = False  # Whether a test that matches it has a trace.
     counts: Counts | None = None  # For its entropy.
     is_adapted: bool = False  # Whether the repository's own model ranked it.
+    shown: tuple[Listed, ...] = ()
+    places: tuple[str, ...] = ()  # The classes and modules that the fix edits.
 
 
 def evaluate(
@@ -124,6 +136,14 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
         is_traced=bool(subgraph and subgraph.evidence.ran),
         is_adapted=adapted is not None,
     )
+    if subgraph and outcome.labels is not None and setup.protocol == "headline":
+        shown = tuple(
+            Listed(
+                snapshot.symbol(node), score, tuple(map(snapshot.symbol, companions(ranking, node)))
+            )
+            for node, score in ranking.best(request.top)
+        )
+        outcome = replace(outcome, shown=shown, places=derive_places(index, snapshot, task))
     if setup.entropy and outcome.labels:
         counts = count(setup.rank_directly(index, request), ranking, outcome.labels)
         return replace(outcome, counts=counts)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import grepo_indexer
 import grepo_model
-from grepo_indexer.arrays import Bools, Ints
+from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.index import Index
 from grepo_indexer.roles import Role
@@ -24,9 +24,10 @@ from grepo_model.paper.inputs import build_paper_input
 from grepo_model.paper.pool import PoolInput, build_pool
 from grepo_model.past import Past
 from grepo_model.pipeline import Pipeline
+from grepo_model.selection import Eligible
 from grepo_model.settings.sources import settings_from
 from grepo_training.files import files_digest
-from grepo_training.labels import derive_labels, request_for
+from grepo_training.labels import derive_labels, derive_places, request_for
 from grepo_training.recipe import Recipe
 from grepo_training.tasks import Task
 
@@ -46,42 +47,48 @@ class Preparation:
         if self.code != code_digest():
             raise GrepoError("its worker has another release of grepo-localizer: install this one")
         own = OwnModels(index, settings_from({"encoder": self.recipe.encoder}))
-        pipeline = Pipeline(index, traces=False, own=own)
+        pipeline = Pipeline(index, tests=self.recipe.tests, traces=False, own=own)
         corpus, query, eligible = read_task(pipeline, task, self.recipe.protocol)
         labels = derive_labels(index, corpus.snapshot, task, self.recipe.protocol)
-        nodes, given = self._input(pipeline, corpus, query, eligible)
+        nodes, containers, given = self._input(pipeline, corpus, query, eligible)
+        places = derive_places(index, corpus.snapshot, task) if containers else ()
         symbols = [corpus.snapshot.symbol(node) for node in nodes.tolist()]
         return given.by_name() | {
             "edited": np.array([symbol in labels for symbol in symbols], np.bool_),
+            "edited_places": np.array([symbol in places for symbol in containers], np.bool_),
             "label_count": np.array(len(labels)),
             "symbols": _packed(symbols),
             "labels": _packed(list(labels)),
         }
 
     def _input(
-        self, pipeline: Pipeline, corpus: Corpus, query: Query, eligible: Bools
-    ) -> tuple[Ints, NetworkInput | PoolInput]:
+        self, pipeline: Pipeline, corpus: Corpus, query: Query, eligible: Eligible
+    ) -> tuple[Ints, list[str], NetworkInput | PoolInput]:
+        """With the nodes to rank, and the symbols of the containers to score after those."""
         recipe, snapshot = self.recipe, corpus.snapshot
         timeline = pipeline.timeline(snapshot, recipe.window, recipe.longest_path)
         if self.pools:
-            anchors = find_anchors(corpus, query, eligible, recipe.nearest)
+            anchors = find_anchors(corpus, query, eligible.ranked, recipe.nearest)
             pool = build_pool(timeline, anchors, recipe.pool)
-            return pool.candidates, pool.input
+            return pool.candidates, [], pool.input
         if recipe.features == "paper":
             retriever = _retriever(self.retriever)
-            return build_paper_input(
-                corpus, query, timeline, eligible, recipe.extraction, retriever
+            nodes, given = build_paper_input(
+                corpus, query, timeline, eligible.ranked, recipe.extraction, retriever
             )
+            return nodes, [], given
         suite = pipeline.suite(snapshot)
         past, nearest = Past(timeline), pipeline.own.nearest(snapshot, query, ())
         subgraph = build_subgraph(corpus, query, past, suite, eligible, recipe.budget, nearest)
-        return subgraph.functions, subgraph.input
+        containers = subgraph.containers.tolist() if recipe.protocol == "headline" else []
+        return subgraph.functions, list(map(snapshot.symbol, containers)), subgraph.input
 
 
-def read_task(pipeline: Pipeline, task: Task, protocol: str) -> tuple[Corpus, Query, Bools]:
+def read_task(pipeline: Pipeline, task: Task, protocol: str) -> tuple[Corpus, Query, Eligible]:
     corpus, query, eligible = pipeline.read(request_for(task, protocol))
     # Vendored code may come from a repository on which the model is evaluated.
-    return corpus, query, eligible & (corpus.snapshot.roles != Role.VENDORED)
+    is_own = corpus.snapshot.roles != Role.VENDORED
+    return corpus, query, Eligible(eligible.ranked & is_own, eligible.places & is_own)
 
 
 def unpacked(packed: NDArray[np.uint8]) -> list[str]:

@@ -22,7 +22,7 @@ from grepo_model.network import BUNDLED_MODEL, load_network
 from grepo_model.paper.pool import EVENTS, POOL_LAYOUT, PoolInput
 from grepo_training.checkpoint import read_checkpoint
 from grepo_training.files import replacing
-from grepo_training.learners import Learner, learner_of
+from grepo_training.learners import Learner, RankerLearner, learner_of
 from grepo_training.recipe import Recipe, recipe_of
 
 # The exporter folds and renames weights, so the graph's own copies cannot be loaded back.
@@ -59,7 +59,7 @@ def export(run: Path, path: Path) -> None:
         **{name: value.numpy() for name, value in checkpoint.weights.items()},
     )
     metadata = {
-        METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **origin}),
+        METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **origin, **_calibration(learner)}),
         _WEIGHTS_KEY: base64.b64encode(weights.getvalue()).decode(),
     }
     if checkpoint.retriever:
@@ -67,6 +67,15 @@ def export(run: Path, path: Path) -> None:
     onnx.helper.set_model_props(model, metadata)
     with replacing(path) as file:
         file.write(model.SerializeToString())
+
+
+def _calibration(learner: Learner) -> dict[str, dict[str, list[float]]]:
+    if not isinstance(learner, RankerLearner):
+        return {}
+    functions, places = learner.network.calibration.tolist()
+    if learner.schedule.scores_places:
+        return {"calibration": {"functions": functions, "places": places}}
+    return {"calibration": {"functions": functions}}
 
 
 def saw_test_repositories(origin: dict[str, Any]) -> bool:

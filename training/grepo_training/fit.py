@@ -44,7 +44,8 @@ def fit(
     network, schedule = learner.network, learner.schedule
     if team.size > schedule.tasks_per_step:
         raise InputError(f"{team.size} processes share each step: raise tasks_per_step to that")
-    entries = list(_teaching(learner, data, progress, warn))
+    teaches = dict(_surveyed(learner, data, progress, warn))
+    entries = [entry for entry in teaches if teaches[entry]]
     if not entries:
         raise InputError(f"no training task in {data.folder} has a label in its input: add tasks")
     learner.begin()
@@ -84,6 +85,8 @@ def fit(
             progress("Training", epoch * steps + step + 1, schedule.epochs * steps)
         team.add_up([loss])
         if team.rank == 0:
+            if epoch + 1 == schedule.epochs:
+                learner.finish(data, teaches)
             state = network.state_dict(), optimizer.state_dict()
             retriever = base64.b64encode(data.retriever()).decode()
             write_checkpoint(run, Checkpoint(origin, epoch + 1, *state, retriever))
@@ -114,13 +117,13 @@ def _inherit(learner: Learner, parent: ExportedModel) -> None:
         ) from None
 
 
-def _teaching(
+def _surveyed(
     learner: Learner, data: Prepared, progress: Progress, warn: Callable[[str], None]
-) -> Iterator[Entry]:
+) -> Iterator[tuple[Entry, bool]]:
+    """Each task that can be read, with whether it has anything to teach."""
     for done, entry in enumerate(data.entries, 1):
         try:
-            if learner.survey(data, entry):
-                yield entry
+            yield entry, learner.survey(data, entry)
         except InputError as error:
             warn(f"{entry.instance_id} is left out: {error}")
         progress("Reading", done, len(data.entries))

@@ -1,5 +1,6 @@
 """What a fix changed: the patch is applied in memory, and each function's text compared."""
 
+import re
 from collections.abc import Iterator
 
 from grepo_indexer.errors import InputError
@@ -8,12 +9,19 @@ from grepo_indexer.parsed import Kind, ParsedFile
 from grepo_indexer.parsing.extract import parse
 from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.source import normalize
 from grepo_model.request import Request, RequestWithClasses
 from grepo_training.patches import FilePatch, read_patch
 from grepo_training.tasks import Task
 
 # `headline` labels functions outside tests. `grepo` labels functions and classes, in tests too.
 PROTOCOLS = ("headline", "grepo")
+# import os, from .io import (a, b), __all__ = ["a"], a docstring, # a comment
+_ASIDE = re.compile(
+    r"^[ \t]*+(?:(?:from \S++ )?import (?:\([^)]*+\)|(?:.*\\\n)*+.*+)"
+    r"|__all__ \+?= [\[(][^\])]*+.|r?(\"{3}|'{3})(?s:.*?)\1)|(?:^|(?<=\s))#.*+",
+    re.MULTILINE,
+)
 
 
 def request_for(task: Task, protocol: str) -> Request:
@@ -74,6 +82,12 @@ def may_have_labels(task: Task, protocol: str) -> bool:
         return True
 
 
+def edited_functions(source: bytes, steps: list[FilePatch]) -> list[str]:
+    """The qualified names that `derive_labels` would give for one file, with no index."""
+    edited = _edited(parse(source), normalize(source).decode(), steps)
+    return [name for name, kind in edited if kind == Kind.FUNCTION]
+
+
 def _edited(parsed: ParsedFile, text: str, steps: list[FilePatch]) -> Iterator[tuple[str, int]]:
     """Names and kinds. A class is edited only by a change outside its methods."""
     before = _own_lines(parsed, text)
@@ -87,12 +101,39 @@ def _edited(parsed: ParsedFile, text: str, steps: list[FilePatch]) -> Iterator[t
 
 
 def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
-    """Each node's lines, by name. Blank lines and trailing spaces are tidying, and are left out.
-
-    `Scope.digest` would count those, and miss a comment at the end of a function's last line.
-    """
+    """Each node's lines, by name. Blank lines and trailing spaces are tidying, and are left out."""
     lines: dict[str, list[str]] = {name: [] for name in parsed.names}
     for owner, line in zip(parsed.owners()[1:].tolist(), text.split("\n"), strict=False):
         if line := line.rstrip():
             lines[parsed.names[owner]].append(line)
     return lines
+
+
+def derive_places(index: Index, snapshot: Snapshot, task: Task) -> tuple[str, ...]:
+    """The classes and modules whose own code the fix changes, or to which it adds a definition.
+
+    Imports, comments and documentation do not count, since they follow from the real change.
+    """
+    patches = source_patches(task)
+    places = []
+    for path, text in sorted(index.sources(snapshot, patches).items()):
+        before = snapshot.files[snapshot.file_numbers[path]]
+        fixed = text
+        for step in patches[path]:
+            fixed = step.apply(fixed)
+        after = parse(fixed.encode("utf-16"))
+        old, new = _own_code(before, text), _own_code(after, fixed)
+        grown = {name.rpartition(".")[0] for name in set(after.names) - set(before.names)}
+        places += [
+            f"{path}::{name}".removesuffix("::")
+            for name, kind in zip(before.names, before.nodes["kind"], strict=True)
+            if kind != Kind.FUNCTION and name in new and (old[name] != new[name] or name in grown)
+        ]
+    return tuple(places)
+
+
+def _own_code(parsed: ParsedFile, text: str) -> dict[str, str]:
+    return {
+        name: "".join(_ASIDE.sub("", "\n".join(lines)).split())
+        for name, lines in _own_lines(parsed, text).items()
+    }

@@ -10,12 +10,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from grepo_model.calibration import share_odds
 from grepo_model.inputs import LAYOUT, NetworkInput
 from grepo_model.layouts import Layout, kept_rows, narrowed
 from grepo_model.paper.inputs import PAPER_LAYOUT
 from grepo_model.paper.pool import POOL_LAYOUT
 from grepo_model.signals.history import History
 from grepo_model.signals.meaning import Meaning
+from grepo_model.subgraph import Link
+from grepo_training.calibrating import fit_calibration
 from grepo_training.networks.ranker import Ranker
 from grepo_training.networks.retrievers import RETRIEVERS
 from grepo_training.prepared import Entry, Example, Prepared
@@ -28,6 +31,8 @@ _HISTORY = {
 }
 _MEANING = [LAYOUT["nodes"].index(name) for name in Meaning.FEATURES]
 _WITHOUT_ENCODER = 0.25  # Of the steps, so that a model trained with one also serves without.
+_EARLIER_STAGE = 0.3  # Of the loss, so that the beliefs which a round sends mean something.
+_CALIBRATED = 10  # The results of each task.
 _SMALLEST_SCALE = 0.15  # Dividing a rare feature by its tiny spread would let it drown the rest.
 
 
@@ -42,6 +47,9 @@ class Learner(ABC):
 
     def begin(self) -> None:  # noqa: B027
         """Called when all tasks have been surveyed."""
+
+    def finish(self, data: Prepared, entries: Iterable[Entry]) -> None:  # noqa: B027
+        """Called after the last epoch, with every task that can be read."""
 
     @abstractmethod
     def scores(self, data: Prepared, entry: Entry) -> Tensor:
@@ -66,7 +74,8 @@ class RankerLearner(Learner):
     def survey(self, data: Prepared, entry: Entry) -> bool:
         example = data.load(entry)
         shown = example.edited[self._ranked(example)]
-        if shown.all() or not shown.any():
+        has_places = self.schedule.scores_places and example.edited_places.any()
+        if shown.all() or not (shown.any() or (has_places and not example.label_count)):
             return False
         nodes = narrowed(example.input, self.layout).nodes
         self._moments += [nodes.mean(axis=0), (nodes**2).mean(axis=0)]
@@ -78,6 +87,26 @@ class RankerLearner(Learner):
         self.network.mean[:] = mean
         self.network.scale[:] = (square - mean**2).clamp(min=_SMALLEST_SCALE**2).sqrt()
 
+    @torch.no_grad()
+    def finish(self, data: Prepared, entries: Iterable[Entry]) -> None:
+        """Calibrates on the training tasks themselves, which so small a network barely overfits.
+
+        Only real issues count, so a model that is tuned on commits keeps its calibration.
+        """
+        self.network.eval()
+        ranked, places = [], []
+        for example in (data.load(entry) for entry in entries if not entry.mined):
+            if not len(rows := self._ranked(example)):
+                continue
+            logits, beyond = np.split(self._logits(example).cpu().double().numpy(), [len(rows)])
+            best = np.argsort(-logits)[:_CALIBRATED]
+            ranked.append(np.column_stack((share_odds(logits), example.edited[rows]))[best])
+            edited = example.edited_places
+            places.append(np.column_stack((beyond[: len(edited)], edited)))
+        for row, pairs in enumerate((ranked, places) if ranked else ()):
+            fitted = fit_calibration(*torch.from_numpy(np.concatenate(pairs)).T)
+            self.network.calibration[row] = torch.tensor(fitted)
+
     def scores(self, data: Prepared, entry: Entry) -> Tensor:
         example = data.load(entry)
         scores = torch.full((len(example.edited),), -torch.inf)
@@ -88,17 +117,33 @@ class RankerLearner(Learner):
     def loss(self, data: Prepared, entry: Entry) -> tuple[Tensor, float]:
         recipe, example = self.schedule, data.load(entry)
         if torch.rand(()) < recipe.history_dropout:
-            example.input.nodes[:, _HISTORY[recipe.features]] = 0
+            example = replace(example, input=_without_history(example.input, recipe.features))
         if recipe.encoder and torch.rand(()) < _WITHOUT_ENCODER:
             example.input.nodes[:, _MEANING] = 0
         (edited,) = self._tensors([example.edited[self._ranked(example)]])
-        weight = min(1.0, recipe.focused_fix / example.label_count) if recipe.focused_fix else 1.0
+        *earlier, logits = self.network.stages(*self._tensors(narrowed(example.input, self.layout)))
+        loss = listwise_loss(logits[: len(edited)], edited)
+        for stage in earlier:
+            loss = loss + _EARLIER_STAGE * listwise_loss(stage[: len(edited)], edited)
+        if recipe.scores_places:
+            (places,) = self._tensors([example.edited_places])
+            loss = loss + recipe.place_weight * nn.functional.binary_cross_entropy_with_logits(
+                logits[len(edited) :][: len(places)], places.float(), reduction="sum"
+            )
+        return loss, self._weight(example, entry)
+
+    def _weight(self, example: Example[NetworkInput], entry: Entry) -> float:
+        recipe, weight = self.schedule, 1.0
+        if 0 < recipe.focused_fix < example.label_count:
+            weight *= recipe.focused_fix / example.label_count
         if entry.title_only:
             weight *= recipe.title_only_weight
-        labelled = example.input.nodes[np.flatnonzero(example.edited)]
-        if recipe.features == "signals" and labelled[:, _IS_AUXILIARY].all():
+        if entry.mined:
+            weight *= recipe.mined_weight
+        edited = np.flatnonzero(np.concatenate((example.edited, example.edited_places)))
+        if recipe.features == "signals" and example.input.nodes[edited, _IS_AUXILIARY].all():
             weight *= recipe.auxiliary_weight
-        return listwise_loss(self._logits(example)[: len(edited)], edited), weight
+        return weight
 
     def _ranked(self, example: Example[NetworkInput]) -> NDArray[Any]:
         rows = kept_rows(example.input, self.layout)
@@ -137,6 +182,13 @@ class RetrieverLearner(Learner):
         return pairwise_loss(self.network(*given)[: len(edited)], edited, self.schedule.margin), 1.0
 
 
+def _without_history(given: NetworkInput, features: str) -> NetworkInput:
+    given.nodes[:, _HISTORY[features]] = 0
+    if features != "signals":
+        return given
+    return given._replace(edges=given.edges[given.edges[:, 2] // 2 != Link.CO_CHANGE // 2])
+
+
 def learner_of(recipe: Recipe, pools: bool) -> Learner:
     return RetrieverLearner(recipe) if pools else RankerLearner(recipe)
 
@@ -144,7 +196,7 @@ def learner_of(recipe: Recipe, pools: bool) -> Learner:
 def listwise_loss(logits: Tensor, edited: Tensor) -> Tensor:
     """Softmax cross-entropy of each edited function against all that are not edited."""
     others = logits[~edited].logsumexp(dim=0)
-    return nn.functional.softplus(others - logits[edited]).mean()
+    return nn.functional.softplus(others - logits[edited]).sum() / edited.sum().clamp(min=1)
 
 
 def pairwise_loss(scores: Tensor, edited: Tensor, margin: float) -> Tensor:

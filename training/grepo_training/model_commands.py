@@ -26,9 +26,10 @@ from grepo_training.console import (
 from grepo_training.extras import require_training
 from grepo_training.labels import PROTOCOLS
 from grepo_training.prepared import Prepared, Workers, prepare
-from grepo_training.recipe import ARCHITECTURES, Recipe, read_recipe
+from grepo_training.recipe import ARCHITECTURES, Architecture, Recipe, read_recipe
 from grepo_training.repos import check_folder, clone_missing
 from grepo_training.sets import tasks_in
+from grepo_training.sources.extra import extra_tasks
 from grepo_training.tasks import Task, read_tasks
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -71,6 +72,12 @@ def open_tasks(
 @click.option("--protocol", type=click.Choice(PROTOCOLS), help="What is labelled and ranked.")
 @click.option("--budget", type=COUNT, help="Functions per subgraph.")
 @click.option("--window", type=click.IntRange(min=0), help="Commits of history per task.")
+@click.option(
+    "--tests", is_flag=True, default=None, help="Let the network read the tests like an issue."
+)
+@click.option(
+    "--mine", "mined", type=COUNT, help="Add this many commits of each repository, as tasks."
+)
 @click.option("--pools", is_flag=True, help="Prepare what the temporal retriever learns from.")
 @click.option("--retriever", type=FILE, help="The exported retriever that routes subgraphs.")
 def prepare_command(
@@ -84,6 +91,7 @@ def prepare_command(
     scheduler: str | None,
     out: Path,
     recipe_name: str | None,
+    mined: int | None,
     pools: bool,
     retriever: Path | None,
     **settings: Any,
@@ -92,8 +100,12 @@ def prepare_command(
     recipe = (read_recipe(recipe_name) if recipe_name else Recipe()).given(**settings)
     if test_repos and not split:
         raise InputError("--test-repos chooses within a split: add --split")
+    if mined and split:
+        raise InputError("mined commits would hold the fixes of a split's tests: leave out --mine")
     with progress_bar() as progress:
         tasks = open_tasks(tasks_file, repos, only, clone, progress)
+        if mined:
+            tasks += list(extra_tasks(tasks, repos, mined, progress, note))
         prepared, failures = prepare(
             tasks,
             Workers(repos, jobs, scheduler),
@@ -119,9 +131,6 @@ def prepare_command(
 @recipe_option
 @click.option("--init", type=FILE, help="An exported model to train further.")
 @click.option("--architecture", type=click.Choice(ARCHITECTURES), help="The graph layers.")
-@click.option(
-    "--tests", is_flag=True, default=None, help="Let the network read the tests like an issue."
-)
 @click.option("--epochs", type=COUNT, help="Passes over the tasks.")
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Equal seeds give equal weights.")
 @device_option
@@ -131,6 +140,7 @@ def fit_command(
     validation: Path | None,
     recipe_name: str | None,
     init: Path | None,
+    architecture: Architecture | None,
     epochs: int | None,
     device: str,
     **settings: Any,
@@ -147,7 +157,7 @@ def fit_command(
     parent = read_model(init) if init else None
     if parent and not recipe_name:
         recipe = parent.recipe
-    recipe = recipe.given(
+    recipe = recipe.with_layers(architecture).given(
         **settings, **{"retriever_epochs" if training.pools else "epochs": epochs}
     )
 

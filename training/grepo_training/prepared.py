@@ -37,12 +37,14 @@ class Entry:
     title_only: bool
     part: Part
     file: str
+    mined: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Example(Generic[_Input]):
     input: _Input
     edited: Bools  # For each of the first rows, which are the ones to rank.
+    edited_places: Bools  # For each class and module after those, if they are to be scored.
     label_count: int  # Also those that the input misses.
 
 
@@ -77,12 +79,12 @@ class Prepared:
     def load(self, entry: Entry) -> Example[NetworkInput]:
         with self._arrays(entry) as arrays:
             given = NetworkInput(*(arrays[name] for name in NetworkInput._fields))
-            return Example(given, arrays["edited"], int(arrays["label_count"]))
+            return _example(given, arrays)
 
     def load_pool(self, entry: Entry) -> Example[PoolInput]:
         with self._arrays(entry) as arrays:
             given = PoolInput(*(arrays[name] for name in PoolInput._fields))
-            return Example(given, arrays["edited"], int(arrays["label_count"]))
+            return _example(given, arrays)
 
     def names(self, entry: Entry) -> tuple[list[str], list[str]]:
         """The symbols of the rows to rank, and all of the task's labels."""
@@ -97,6 +99,7 @@ class Prepared:
         files = json.dumps([[row.instance_id, row.title_only, row.file] for row in self.entries])
         return {
             "tasks": len(self.entries),
+            "mined": sum(entry.mined for entry in self.entries),
             "repositories": sorted({entry.repo for entry in self.entries}),
             "split": self.split,
             "digest": hashlib.sha256(files.encode()).hexdigest()[:16],
@@ -159,7 +162,7 @@ def prepare(
                 np.savez_compressed(file, allow_pickle=False, **arrays)
         progress("Preparing pools" if pools else "Preparing", done, len(parts))
     entries = tuple(
-        Entry(task.instance_id, task.repo, task.title_only, part, files[task])
+        Entry(task.instance_id, task.repo, task.title_only, part, files[task], task.mined)
         for task, part in parts.items()
         if task not in failures
     )
@@ -168,6 +171,10 @@ def prepare(
     if entries:
         _write(prepared, work.retriever)
     return prepared, failures
+
+
+def _example(given: _Input, arrays: Arrays) -> Example[_Input]:
+    return Example(given, arrays["edited"], arrays["edited_places"], int(arrays["label_count"]))
 
 
 def _write(prepared: Prepared, retriever: bytes) -> None:

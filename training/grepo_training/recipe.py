@@ -46,7 +46,7 @@ _REMOVED: dict[Ablation, tuple[str, ...]] = {
     "temporal_anchors": ("prior", "routing", "virtual", "virtual_reverse"),
 }
 _EXTRACTION = [field.name for field in fields(Extraction)]
-_INPUTS = ("features", "protocol", "longest_path", "window", "encoder", *_EXTRACTION)
+_INPUTS = ("features", "protocol", "longest_path", "window", "tests", "encoder", *_EXTRACTION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,7 @@ class Recipe:
     longest_path: bool = False
     window: _Size = WINDOW
     budget: _Count = 200
+    tests: bool = False
     encoder: str = ""
     nearest: _Size = 20
     hops: _Size = 1
@@ -66,7 +67,7 @@ class Recipe:
     routed_seeds: _Size = 150
     routed_budget: _Size = 200
     # What the network is shown of that.
-    tests: bool = False
+    edges: bool = True
     without: tuple[Ablation, ...] = ()
     virtual_edges: bool = False
     gate_strength: _Share = 1.0
@@ -75,21 +76,24 @@ class Recipe:
     # The network.
     architecture: Architecture = "gatv2"
     width: _Count = 48
-    layers: _Size = 2
+    layers: _Size = 0
+    rounds: _Size = 2
     heads: _Count = 4
-    match_width: _Count = 16
+    match_width: _Size = 16
     # Its training.
     dropout: _Share = 0.2
     edge_dropout: _Share = 0.3
     history_dropout: _Share = 0.25
-    epochs: _Count = 10
+    epochs: _Count = 6
     tasks_per_step: _Count = 8
     learning_rate: _Amount = 0.003
     decay: bool = True
-    weight_decay: _Amount = 2.0  # Strong, because a few thousand issues are soon memorized.
+    weight_decay: _Amount = 1.5  # Strong, because a few thousand issues are soon memorized.
     focused_fix: _Size = 4
     title_only_weight: _Amount = 0.5
+    mined_weight: _Amount = 0.4
     auxiliary_weight: _Amount = 0.2
+    place_weight: _Amount = 0.07
     seed: Annotated[int, Field(ge=0, le=2**32)] = 0
     # The temporal retriever.
     retriever: Retrieval = "transformer"
@@ -115,6 +119,11 @@ class Recipe:
         return {name: getattr(self, name) for name in _INPUTS}
 
     @property
+    def scores_places(self) -> bool:
+        """Whether the network scores classes and modules apart from what it ranks."""
+        return self.place_weight > 0 and (self.features, self.protocol) == ("signals", "headline")
+
+    @property
     def extraction(self) -> Extraction:
         return Extraction(*(getattr(self, name) for name in _EXTRACTION))
 
@@ -131,6 +140,12 @@ class Recipe:
             part: [name for name in names if name not in removed]
             for part, names in PAPER_LAYOUT.items()
         }
+
+    def with_layers(self, architecture: Architecture | None) -> "Recipe":
+        """If it has none, two of them."""
+        if architecture is None:
+            return self
+        return replace(self, architecture=architecture, layers=self.layers or 2)
 
     def given(self, **settings: Any) -> "Recipe":
         """With those of the settings that are not None."""

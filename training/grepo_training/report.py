@@ -8,6 +8,7 @@ from grepo_training.entropy_report import EntropyReport, build_entropy_report
 from grepo_training.evaluate import DEPTH, Outcome, Setup
 from grepo_training.metrics import MISS, Estimate, difference, estimate, score
 from grepo_training.predictions import Audit, Predictions
+from grepo_training.shown import Shown, build_shown
 from grepo_training.tasks import Task
 
 FORMAT = 1  # Raise it when a field goes, or changes its meaning.
@@ -80,6 +81,7 @@ class Report:
     entropy: EntropyReport | None
     adapted: int | None  # Tasks that an adapted model ranked. None if such models were ignored.
     mined: int  # Tasks whose text is a commit message.
+    shown: Shown | None  # None for BM25, a predictions file and the grepo protocol.
 
 
 def build_report(
@@ -119,6 +121,7 @@ def build_report(
         entropy=build_entropy_report(counted) if setup.entropy else None,
         adapted=sum(each.is_adapted for each in ordered.values()) if setup.adapted else None,
         mined=sum(task.mined for task in ordered),
+        shown=build_shown(ordered.values()),
     )
 
 

@@ -76,6 +76,18 @@ def _checks(report: Report) -> Iterator[str]:
     if labels := report.label_agreement:
         share = f"{labels.agreed} of {labels.compared} ({labels.agreed / labels.compared:.1%})"
         yield f"Labels that agree with edited_functions: {share}"
+    if shown := report.shown:
+        yield f"Calibration error of the top ten's scores: {shown.calibration_error:.3f}"
+        yield (
+            f"Classes and modules in the top ten: {shown.places} of {shown.results} results, "
+            f"and {shown.right_places} are edited"
+        )
+        if shown.only_places:
+            share = f"{shown.only_places_found} of {shown.only_places}"
+            yield f"Fixes of only such places, with one in the top ten: {share}"
+        if shown.companions:
+            share = f"{shown.right_companions} of {shown.companions}"
+            yield f"Companions of the edited results that are edited too: {share}"
 
 
 def _tables(figures: Figures) -> Iterator[list[str]]:

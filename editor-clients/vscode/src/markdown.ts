@@ -42,7 +42,9 @@ function listItem(suspect: Suspect, tests: Place[]): string {
 }
 
 function reasonsOf(suspect: Suspect): string[] {
-  return suspect.reasons.map(({ kind, text }) => `- ${escaped(`${kind}: ${text}`)}`);
+  const lines = suspect.reasons.map(({ kind, text }) => `- ${escaped(`${kind}: ${text}`)}`);
+  const others = suspect.changes_with.map((symbol) => code(symbol));
+  return others.length > 0 ? [...lines, `- likely changes with: ${others.join(", ")}`] : lines;
 }
 
 function placeOf(suspect: Suspect): string {

@@ -20,11 +20,13 @@ export interface Reason {
 
 export interface Suspect extends Place {
   rank: number;
+  kind: "function" | "class" | "module";
   score: number;
   focus_lines: number[];
   reasons: Reason[];
   signature: string;
   excerpt: { line: number; text: string }[];
+  changes_with: string[];
 }
 
 export interface Localization {

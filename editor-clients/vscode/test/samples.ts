@@ -4,6 +4,7 @@ import type { Localization, Suspect } from "../src/protocol";
 
 export const SUSPECT: Suspect = {
   rank: 1,
+  kind: "function",
   path: "pkg/io.py",
   name: "Reader.__init__",
   start_line: 120,
@@ -12,6 +13,7 @@ export const SUSPECT: Suspect = {
   signature: "def __init__(self, path)",
   excerpt: [{ line: 133, text: "self.header = lines[0]" }],
   reasons: [{ kind: "traceback", text: "innermost frame, line 133" }],
+  changes_with: [],
 };
 
 export function searchFor(issue: string, reply: Partial<Localization> = {}): Search {

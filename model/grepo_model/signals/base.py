@@ -36,6 +36,7 @@ class Evidence:
     covered: list[dict[int, Reach]] = field(default_factory=list)  # By each of those.
     test_likeness: Floats = field(default_factory=lambda: np.zeros(0))  # Of every test, up to 1.
     ran: dict[int, list[int]] = field(default_factory=dict)  # By each matched test with a trace.
+    place_lifts: dict[int, float] = field(default_factory=dict)  # For classes and modules.
     has_traced_reason: set[int] = field(default_factory=set)
 
     def standing(self) -> tuple[Floats, Floats]:

@@ -56,6 +56,9 @@ class History(Signal):
         "fixes": 0.2,
         "all_commit": 0.8,
         "all_commits_words": 0.8,
+        "all_commits_of_file": 0.6,
+        "title_commits_of_file": 0.6,
+        "last_addition": 0.6,
         "co_change": 0.5,
         "cited_commit": 1.5,
     }

@@ -25,6 +25,8 @@ _PAIRS = {
     "pairs_error": (Part.ERROR,),
 }
 _WRITTEN = (Part.TITLE, Part.PROSE, Part.HINT)
+# A template with holes may leave no three words in a row: f"unexpected character {found}".
+_SHORT_MESSAGES = {"short_message_error": (Part.ERROR,), "short_message": tuple(Part)}
 # The parts of the issue, and the fields of the code, in which each column's triples stand.
 _TRIPLES = {
     "message_error": ((Part.ERROR,), Field.STRING),
@@ -53,10 +55,11 @@ class _Hits:
 
 
 class Phrases(Signal):
-    FEATURES = (*_PAIRS, *_TRIPLES, "message_length", "pasted_length")
+    FEATURES = (*_PAIRS, *_SHORT_MESSAGES, *_TRIPLES, "message_length", "pasted_length")
     ANCHOR_WEIGHTS: ClassVar = {
         "pairs_title": 0.3,
         "pairs_prose": 0.5,
+        "short_message_error": 0.5,
         "message_anywhere": 0.6,
         "pasted_length": 0.9,
     }
@@ -80,9 +83,16 @@ class Phrases(Signal):
         for column, parts in _PAIRS.items():
             scores = self._sum(pairs, _in_parts(pairs, parts), weights)
             self.columns[column] = self.corpus.relative(scores / np.sqrt(self.corpus.lengths + 100))
+        fields = self.snapshot.word_fields
+        in_string = fields[pairs.positions] & fields[pairs.positions + 1] & int(Field.STRING) > 0
+        holders = _distinct(pairs.nodes[in_string], pairs.phrases[in_string])[1]
+        shares = 1 / np.maximum(np.bincount(holders, minlength=len(weights)), 1)
+        shares /= np.maximum(pairs.holders, 1) ** 0.25
+        for column, parts in _SHORT_MESSAGES.items():
+            chosen = _in_parts(pairs, parts) & in_string
+            self.columns[column] = np.log1p(self._sum(pairs, chosen, shares))
 
         self._triples = triples = self._find(self.corpus.triples, 3, stopwords=2)
-        fields = self.snapshot.word_fields
         self._fields = fields[triples.positions] & fields[triples.positions + 2]
         for column, (parts, field) in _TRIPLES.items():
             chosen = _in_parts(triples, parts) & (self._fields & int(field) > 0)

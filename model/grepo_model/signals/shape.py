@@ -38,7 +38,8 @@ class Shape(Signal):
     ANCHOR_WEIGHTS: ClassVar = {
         "statements": 1.5,
         "calls": 0.9,
-        "is_stub": -0.9,
+        "branches": 0.8,
+        "is_stub": -1.6,
         "is_auxiliary": -1.5,
     }
 

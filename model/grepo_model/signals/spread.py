@@ -36,10 +36,11 @@ class Spread(Signal):
         "calls_anchor",
     )
     ANCHOR_WEIGHTS: ClassVar = {
-        "prior_beside": 0.4,
+        "prior_beside": 1.2,
         "one_call_from_mention": 0.7,
-        "one_call_from_prior": 1.0,
-        "more_calls_from_prior": 1.4,
+        "more_calls_from_mention": 0.3,
+        "one_call_from_prior": 1.5,
+        "more_calls_from_prior": 1.9,
         "calls_anchor": 0.4,
     }
 

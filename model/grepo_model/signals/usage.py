@@ -130,7 +130,7 @@ class Usage(Signal):
             roots = [*self._top_level(first)]
         values = [value for root in roots if (value := resolver.follow(root, steps))]
         if not values and steps.startswith(".") and first not in ("self", "?") and not bound:
-            return self._values(steps[1:], 0) if steps[1].isupper() else []  # `models.Q`
+            return self._values(steps[1:], 0) if steps[1:2].isupper() else []  # `models.Q`
         return list(dict.fromkeys(values))
 
     def _top_level(self, name: str) -> list[Value]:

@@ -22,6 +22,7 @@ from grepo._cli.terminal import print_json, print_lines, styled, tell
 from grepo_indexer.escapes import printable
 from grepo_indexer.repository import Repository
 from grepo_model.request import MAX_TOP, Request
+from grepo_model.results import short_symbols
 
 if TYPE_CHECKING:
     from grepo_model.results import Localization
@@ -112,6 +113,9 @@ def _lines(found: Localization, repository: Repository, at: str | None) -> Itera
         for reason in result.reasons:
             kind = styled(reason.kind.ljust(_REASON_WIDTH), dim=True)
             yield f"{'':{width}}    {kind}  {printable(reason.text)}"
+        if others := short_symbols(result.changes_with, result.path):
+            label = styled("with".ljust(_REASON_WIDTH), dim=True)
+            yield f"{'':{width}}    {label}  {printable(', '.join(others))}"
     if found.tests:
         yield ""
         yield styled("Related tests", bold=True)

@@ -30,7 +30,8 @@ async def hover(session: Session, params: types.HoverParams) -> types.Hover | No
         return None
     row = params.position.line
     spots = await session.spots(session.document(params.text_document.uri))
-    spot = next((one for one in spots if row in one.block.opening or row in one.focus), None)
+    near = (one for one in spots if row in one.focus or (one.name and row in one.block.opening))
+    spot = next(near, None)
     if spot is None:
         return None
     suspects = session.suspects

@@ -6,16 +6,21 @@ from grepo._lsp.details import FEW, Description, Reaching
 from grepo._lsp.escaping import markdown_code, markdown_prose, one_line
 from grepo._lsp.marks import Spot
 from grepo._lsp.suspects import Suspects
+from grepo_model.results import short_symbols
 
 _SHORT_ID = 8
 _OF_ISSUE = "Tests like the issue"
+_WITH = "likely changes with"
 _NOT_YET = "Still reading its tests and commits."
 
 
 def plain_hover(suspects: Suspects, spot: Spot, known: Description | None) -> str:
     result, count = spot.result, len(suspects.results)
-    lines = [f"GREPO suspect #{result.rank} of {count}: {spot.name} (score {result.score:.2f})"]
+    name = spot.name or result.path
+    lines = [f"GREPO suspect #{result.rank} of {count}: {name} (score {result.score:.2f})"]
     lines += [f"  {reason.kind}: {reason.text}" for reason in result.reasons]
+    if others := short_symbols(result.changes_with, result.path):
+        lines.append(f"  {_WITH}: {', '.join(others)}")
     if known and known.tests:
         lines += ["", "Tests", *(f"  {t.name} ({t.path}:{t.start_line})" for t in known.tests)]
     if suspects.tests:
@@ -36,9 +41,12 @@ def markdown_hover(
     def link(test: Reaching) -> str:
         return f"[{markdown_code(test.name)}]({uri(test.path)}#L{test.start_line})"
 
-    result, count, name = spot.result, len(suspects.results), markdown_code(spot.name)
+    result, count = spot.result, len(suspects.results)
+    name = markdown_code(spot.name or result.path)
     lines = [f"**GREPO suspect #{result.rank}** of {count}: {name} (score {result.score:.2f})"]
     lines += [f"- *{reason.kind}*: {markdown_prose(reason.text)}" for reason in result.reasons]
+    if others := short_symbols(result.changes_with, result.path):
+        lines.append(f"- *{_WITH}*: {', '.join(map(markdown_code, others))}")
     if known and known.tests:
         lines += ["", "**Tests**", *(f"- {link(test)}" for test in known.tests)]
     if suspects.tests:

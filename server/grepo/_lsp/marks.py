@@ -5,7 +5,7 @@ lines by their text. So typing, an undo, a formatter and a checkout are all the 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from grepo._lsp.documents import Lines
@@ -67,6 +67,8 @@ class Mark:
 
     def _spot(self, name: str, block: Block, positions: list[int]) -> Spot:
         focus = tuple(dict.fromkeys(block.rows[position] for position in positions))
+        if focus and not name:  # A module has no name to mark, and its first line says nothing.
+            block = replace(block, name_row=focus[0])
         return Spot(self.result, name, block, focus or (block.name_row,))
 
 

@@ -17,12 +17,13 @@ def hint(spot: Spot) -> str:
     """It names the function, because a list of diagnostics shows no code."""
     result = spot.result
     reason = "".join(f" ({reason.text})" for reason in result.reasons[:1])
-    return one_line(f"Suspect #{result.rank}: {spot.name}{reason}")
+    return one_line(f"Suspect #{result.rank}: {spot.name or result.path}{reason}")
 
 
 def explanation(result: Result) -> str:
     reasons = "; ".join(inert(reason.text) for reason in result.reasons)
-    return f"GREPO #{result.rank}, {inert(result.name)}: {reasons or 'no direct evidence'}"
+    name = inert(result.name or result.path)
+    return f"GREPO #{result.rank}, {name}: {reasons or 'no direct evidence'}"
 
 
 def summary(found: Localization, *, listed: bool) -> str:
@@ -30,7 +31,7 @@ def summary(found: Localization, *, listed: bool) -> str:
     if not found.results:
         return f"GREPO found no suspects.{notes}"
     first, count = found.results[0], len(found.results)
-    place = inert(f"{first.name} ({first.path}:{first.focus_lines[0]})")
+    place = inert(f"{first.name or 'module code'} ({first.path}:{first.focus_lines[0]})")
     rest = f" The diagnostics list has all {count} suspects." if listed and count > 1 else ""
     return f"GREPO #1 is {place}.{rest}{notes}"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grepo._mcp.budget import MOST_TOKENS, Cut, counted
 from grepo._mcp.tokens import clip
-from grepo_model.results import Localization, Result
+from grepo_model.results import Localization, Result, short_symbols
 
 DEFAULT_TOP = 10
 _LEADERS = 3  # The first few results, files and tests.
@@ -50,6 +50,7 @@ class RankingAnswer:
             yield from ((detail, ("excerpt", rank)) for _ in result.excerpt[1:])
             for number in range(len(result.reasons)):
                 yield (detail if number else reason), ("reasons", rank)
+            yield from ((detail, ("companions", rank)) for _ in result.changes_with)
         for key, rows in (("tests", self._found.tests), ("files", self._found.files)):
             for number in range(len(rows)):
                 yield (_Turn.LEADING_FILE_OR_TEST if number < _LEADERS else _Turn.DETAIL), key
@@ -69,6 +70,7 @@ class RankingAnswer:
             "signature": sum(bool(was.signature and not now.signature) for was, now in pairs),
             "excerpt line": sum(len(was.excerpt) - len(now.excerpt) for was, now in pairs),
             "reason": sum(len(was.reasons) - len(now.reasons) for was, now in pairs),
+            "companion": sum(len(was.changes_with) - len(now.changes_with) for was, now in pairs),
             "test": len(found.tests) - len(tests),
             "file": len(found.files) - len(files),
         }
@@ -93,6 +95,8 @@ class RankingAnswer:
             lines += [f"{line.line}| {line.text}" for line in result.excerpt]
             if result.reasons:
                 lines.append("Why: " + "; ".join(reason.text for reason in result.reasons))
+            if others := short_symbols(result.changes_with, result.path):
+                lines.append("Likely changes with: " + ", ".join(others))
         lines.append("")
         if trimmed.files:
             lines.append("Files: " + ", ".join(f"{f.path} ({f.score:.3f})" for f in trimmed.files))
@@ -113,4 +117,7 @@ def _trimmed(result: Result, cut: Cut) -> Result:
         signature=cut.line(result.signature) if core else "",
         excerpt=tuple(replace(line, text=cut.line(line.text)) for line in lines),
         reasons=tuple(replace(reason, text=cut.line(reason.text)) for reason in reasons),
+        changes_with=tuple(
+            map(cut.name, result.changes_with[: cut.kept["companions", result.rank]])
+        ),
     )

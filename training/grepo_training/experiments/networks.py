@@ -15,7 +15,7 @@ _NAMES = {"sage": "GraphSAGE", "gatedgcn": "GatedGCN", "gatv2": "GATv2"}
 def comparison(bench: Workbench) -> Findings:
     recipe = bench.recipe
     recipes = {"No graph layers": replace(recipe, layers=0)}
-    recipes |= {_name(kind): replace(recipe, architecture=kind) for kind in ARCHITECTURES}
+    recipes |= {_name(kind): recipe.with_layers(kind) for kind in ARCHITECTURES}
     methods = {"BM25": [bench.evaluated("bm25")]}
     if not tested_among(bench.parts, load_network().metadata["data"]["repositories"]):
         methods["Bundled model"] = [bench.evaluated("gnn")]

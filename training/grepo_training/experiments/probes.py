@@ -22,7 +22,7 @@ class Probe:
 
 def probe(recipe: Recipe, index: Index, task: Task) -> Probe:
     """The task must have a label."""
-    corpus, query, eligible = read_task(Pipeline(index), task, recipe.protocol)
+    corpus, query, (eligible, _) = read_task(Pipeline(index), task, recipe.protocol)
     snapshot = corpus.snapshot
     anchors = find_anchors(corpus, query, eligible, recipe.nearest)
     places = (

@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+from grepo_model.calibration import Calibration
 from grepo_model.inputs import LAYOUT
-from grepo_training.networks.layers import Layer
+from grepo_training.networks.beliefs import Graph, Round
 from grepo_training.networks.parts import mlp
 from grepo_training.recipe import Recipe
 
 _FIELDS = len(LAYOUT["fields"])
 _SIZES = ("code_size", "prose_size", "is_class", "is_module")
+_RARELY = -4.0  # The logit at which a place starts. One in about fifty is edited.
 
 
 class TermMatching(nn.Module):
@@ -46,38 +48,74 @@ def edge_gates(recipe: Recipe, prior: Tensor, ends: Tensor) -> Tensor:
 
 
 class Ranker(nn.Module):
-    """One subgraph in, narrowed to its layout; a logit for each node out."""
+    """One subgraph in, narrowed to its layout; a logit for each node out.
+
+    A function's logit means something only beside the others. If the recipe scores places, that of
+    a class or a module is its own log-odds.
+    """
 
     mean: Tensor
     scale: Tensor
+    calibration: Tensor  # Slope and offset: a row for what is ranked, and one for places.
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.recipe, self.layout = recipe, recipe.layout
-        features = len(self.layout["nodes"])
+        features, has_signals = len(self.layout["nodes"]), recipe.features == "signals"
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
-        self.matching = TermMatching(recipe) if recipe.features == "signals" else None
+        self.register_buffer("calibration", torch.tensor([Calibration()] * 2))
+        self.matching = TermMatching(recipe) if has_signals and recipe.match_width else None
         inputs = features + (2 * recipe.match_width if self.matching else 0)
         self.dropout = nn.Dropout(recipe.dropout / 2)
         self.encode = mlp(inputs, recipe.width, recipe.width, recipe.dropout)
-        self.layers = nn.ModuleList(Layer(recipe) for _ in range(recipe.layers))
+        self.layers = nn.ModuleList()
+        if recipe.layers:  # PyTorch Geometric takes seconds to import.
+            from grepo_training.networks.layers import Layer
+
+            self.layers.extend(Layer(recipe) for _ in range(recipe.layers))
         self.decode = mlp(recipe.width, recipe.width, 1, recipe.dropout)
         self.direct = nn.Linear(inputs, 1)
+        self.rounds = nn.ModuleList(Round(recipe) for _ in range(recipe.rounds * has_signals))
+        self.places = mlp(recipe.width, recipe.width // 3 + 1, 1) if recipe.scores_places else None
 
     def forward(self, nodes: Tensor, edges: Tensor, terms: Tensor, matches: Tensor) -> Tensor:
+        return self.stages(nodes, edges, terms, matches)[-1]
+
+    def stages(self, nodes: Tensor, edges: Tensor, terms: Tensor, matches: Tensor) -> list[Tensor]:
+        """The logits before each round, and at the end."""
+        edges = edges if self.recipe.edges else edges[:0]
         inputs = (nodes - self.mean) / self.scale
         if self.matching:
             inputs = torch.cat([inputs, self.matching(nodes, terms, matches)], dim=1)
-        states = self.encode(self.dropout(inputs))
+        states = self._through_layers(self.encode(self.dropout(inputs)), nodes, edges)
+        direct = self.direct(inputs)[:, 0]
+        stages = [self.decode(states)[:, 0] + direct]
+        if self.rounds:
+            graph = Graph(edges, self._is_function(nodes), self.layout["edge_types"])
+            for one in self.rounds:
+                change, gain = one(states, stages[-1], graph)
+                states, direct = states + change, direct + gain
+                stages.append(self.decode(states)[:, 0] + direct)
+        if self.places:
+            places = self.places(states)[:, 0] + _RARELY
+            stages[-1] = torch.where(self._is_function(nodes), stages[-1], places)
+        return stages
+
+    def _is_function(self, nodes: Tensor) -> Tensor:
+        columns = [self.layout["nodes"].index(name) for name in ("is_class", "is_module")]
+        return nodes[:, columns].sum(dim=1) == 0
+
+    def _through_layers(self, states: Tensor, nodes: Tensor, edges: Tensor) -> Tensor:
+        if not self.layers:
+            return states
         ends, types = self._with_loops(edges, nodes.shape[0])
         gates = None
         if self.recipe.features == "paper" and "prior" in self.layout["nodes"]:
             gates = edge_gates(self.recipe, nodes[:, self.layout["nodes"].index("prior")], ends)
         for layer in self.layers:
             states = layer(states, ends, types, gates)
-        logits: Tensor = self.decode(states) + self.direct(inputs)
-        return logits[:, 0]
+        return states
 
     def _with_loops(self, edges: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """The ends of each edge, and its type as one of many. A loop has a type of its own."""

@@ -18,7 +18,7 @@ local function entry(root, path, line, text)
 end
 
 local function suspect(root, result)
-  local text = ("#%d %s"):format(result.rank, result.name)
+  local text = ("#%d %s"):format(result.rank, result.name ~= "" and result.name or "module code")
   if result.gone then
     return { text = one_line(("%s is no longer in %s"):format(text, result.path)) }
   end

@@ -28,6 +28,8 @@ export class Row extends vscode.TreeItem {
   }
 }
 
+const KIND_ICONS = { function: "symbol-method", class: "symbol-class", module: "symbol-file" };
+
 export class SuspectRow extends Row {
   readonly tests = new TestsRow(this);
 
@@ -40,7 +42,7 @@ export class SuspectRow extends Row {
     const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     this.id = `${search}/${suspect.rank}`;
     this.description = posix.basename(suspect.path); // No line, which edits would outdate.
-    this.iconPath = new vscode.ThemeIcon("symbol-method");
+    this.iconPath = new vscode.ThemeIcon(KIND_ICONS[suspect.kind]);
     this.tooltip = new vscode.MarkdownString(suspectAsTooltip(suspect));
     this.collapsibleState = suspect.rank <= OPEN_AT_FIRST ? Expanded : Collapsed;
     this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect.rank] };

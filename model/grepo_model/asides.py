@@ -1,0 +1,24 @@
+"""Examples, benchmarks and scripts use an API as its issues do, and so match them too well."""
+
+import re
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats
+from grepo_model.issue.reader import Part
+from grepo_model.signals.base import Evidence
+
+_ABOUT_THEM = re.compile(r"\b(?:example|benchmark|tutorial|script|demo|notebook)", re.IGNORECASE)
+_POINTERS = ("frame_file", "file_named", "line_named", "named_with_owner", "title_stem")
+_CLEARLY = 0.7
+_DEMOTION = -2.0
+
+
+def demotion(evidence: Evidence) -> Floats:
+    """For the logit of each node of such a file, unless the issue is about it."""
+    columns, queries = evidence.columns, evidence.query.queries
+    if any(_ABOUT_THEM.search(queries.get(part, "")) for part in (Part.TITLE, Part.HINT)):
+        return np.zeros(len(evidence.prior))
+    is_meant = np.max([columns[name] for name in _POINTERS], axis=0) >= _CLEARLY
+    is_meant |= columns["named_in_title"] * columns["named_alone"] >= _CLEARLY
+    return np.asarray(_DEMOTION * columns["is_auxiliary"] * ~is_meant)

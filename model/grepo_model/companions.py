@@ -1,0 +1,36 @@
+"""The functions that a fix is likely to edit too, if it edits a given one."""
+
+import numpy as np
+
+from grepo_model.kinship import LEAST_CLOSENESS
+from grepo_model.ranking import Ranking
+
+# The terms of the log-odds: rounded from a logistic regression on held-out repositories.
+_RESEMBLANCE = 2.4
+_CO_CHANGE = 2.0
+_SAME_FILE = 0.9
+_OWN_SCORE = 0.67
+_BIAS = -1.65
+_LIKELY = -0.85  # A chance of 30%.
+_MOST = 2
+
+
+def companions(ranking: Ranking, node: int) -> list[int]:
+    """The likeliest first. Each resembles the function, or has changed with it before."""
+    if ranking.subgraph is None or node not in ranking.subgraph.functions:
+        return []
+    functions, resemblance, co_change = ranking.subgraph.kinship
+    row, file_of = functions.tolist().index(node), ranking.snapshot.file_of
+    scores = np.full(len(file_of), np.finfo(float).tiny)
+    scores[ranking.nodes] += ranking.scores
+    log_odds = (
+        _RESEMBLANCE * resemblance[row]
+        + _CO_CHANGE * co_change[row]
+        + _SAME_FILE * (file_of[functions] == file_of[node])
+        + _OWN_SCORE * np.log(scores[functions])
+        + _BIAS
+    )
+    is_akin = np.maximum(resemblance[row], co_change[row]) >= LEAST_CLOSENESS
+    likely = np.flatnonzero(is_akin & (log_odds >= _LIKELY))
+    best = likely[np.argsort(-log_odds[likely], kind="stable")[:_MOST]]
+    return list(map(int, functions[best]))

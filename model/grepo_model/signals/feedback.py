@@ -1,0 +1,73 @@
+"""The code of the best functions so far is a second query, in the project's own words."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from grepo_indexer.arrays import find, ranges
+from grepo_indexer.parsed import Field
+from grepo_model.matches import rarity, saturate
+from grepo_model.signals.base import Evidence, Signal, compress
+from grepo_model.subgraph import best_nodes
+
+_ANCHORS = 12
+_MOST_HOLDERS = 0.02  # The share of all functions.
+
+
+class Feedback(Signal):
+    FEATURES = (
+        "like_anchors",
+        "called_by_name",
+        "class_in_anchors",
+        "assigns_for_anchors",
+        "prior_in_folder",
+        "prior_of_folder_best",
+    )
+    ANCHOR_WEIGHTS: ClassVar = {
+        "like_anchors": 1.4,
+        "called_by_name": 0.6,
+        "class_in_anchors": 0.7,
+        "assigns_for_anchors": 1.0,
+        "prior_of_folder_best": 0.7,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        corpus, snapshot, columns = self.corpus, self.snapshot, self.columns
+        _, share = evidence.standing()
+        folders = corpus.folders[snapshot.file_of]
+        in_file = np.bincount(snapshot.file_of, share)[snapshot.file_of]
+        in_folder = np.bincount(folders, share)[folders]
+        columns["prior_in_folder"] = compress(np.maximum(in_folder - in_file, 0))
+        columns["prior_of_folder_best"] = compress(corpus.best_by(folders, share))
+
+        anchors = best_nodes(share, corpus.functions, _ANCHORS)
+        counts = snapshot.nodes["postings"][anchors]
+        own = ranges(corpus.posting_starts[anchors], counts)
+        holders = corpus.holders(snapshot.posting_terms[own])
+        kept = (snapshot.postings["in_code"][own] > 0) & (holders > 1)
+        kept &= holders <= max(_MOST_HOLDERS * corpus.function_count, 20)
+        own, holders = own[kept], holders[kept]
+        gains = np.repeat(np.sqrt(share[anchors] / (counts + 30)), counts)[kept]
+        gains *= rarity(holders, corpus.function_count)
+        wanted, term_of = np.unique(snapshot.posting_terms[own], return_inverse=True)
+        rows, terms = find(snapshot.posting_terms, wanted)
+        nodes, fields = snapshot.posting_nodes[rows], snapshot.postings["fields"][rows]
+        # An anchor hears only the others.
+        heard = np.bincount(term_of, gains, len(wanted)).astype(float)[terms]
+        heard[np.searchsorted(rows, own)] -= gains
+        heard = np.maximum(heard, 0)
+        lengths = evidence.matches.relative_lengths[nodes]
+        is_whole_name = corpus.name_terms[nodes] == wanted[terms]
+        for column, values in (
+            ("like_anchors", heard * saturate(1.0, lengths) * (fields & int(Field.CODE) > 0)),
+            (
+                "assigns_for_anchors",
+                heard * (fields & int(Field.ASSIGNED) > 0) / np.sqrt(1 + lengths),
+            ),
+            ("called_by_name", heard * is_whole_name),
+        ):
+            columns[column] = corpus.relative(
+                np.bincount(nodes, values, len(snapshot)).astype(float)
+            )
+        columns["class_in_anchors"] = columns["called_by_name"][snapshot.parents]

@@ -1,0 +1,122 @@
+"""Members that the issue implies without naming them.
+
+`a == b` and "pickling" mean `__eq__` and `__getstate__`; `Order.subs` may mean `Order._eval_subs`;
+and `legend(ncol=2)` means whatever takes an `ncol`.
+"""
+
+import re
+from typing import ClassVar
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats, Ints
+from grepo_indexer.parsed import Field, Kind
+from grepo_indexer.terms import name_term
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Usage
+from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.names import strength
+
+# The special methods, how code calls them, and how prose or an error speaks of them.
+_SPECIAL = {
+    "eq ne": (r" [=!]= ", r"\b(?:in|un)?equal|\bcompar"),
+    "lt le gt ge": (r"\w [<>]=? \w|\bsorted\(", r"\bcompar|\bsortable|\borderable"),
+    "hash": (r"\bhash\(", r"\b(?:un)?hash"),
+    "add radd iadd": (r"[\w)] ?\+=? ?[\w(]", r"\baddition\b|for \+"),
+    "sub rsub isub neg": (r"[\w)] -=? [\w(]", r"\bsubtract|\bnegat(?:e|ion)"),
+    "mul rmul imul matmul rmatmul": (r"[\w)] ?[*@]=? ?[\w(]", r"\bmultipl(?:y|ic)"),
+    "truediv rtruediv floordiv div mod": (r"[\w)] //? [\w(]", r"\bdivi(?:de|sion|ding)"),
+    "pow rpow": (r"[\w)] ?\*\* ?[\w(]", r"\bpower\b"),
+    "and or rand ror xor invert": (r"[\w)] [&|^] [\w(~]|~\w", r"\bbitwise|for [&|]"),
+    "getitem": (r"[\w)]\[", r"\bsubscript|\bslic(?:e|ing)|\bindexing"),
+    "setitem": (r"\] ?= ", r"\bitem assignment"),
+    "contains": (r"\b(?:if|assert|not) \S+ in ", r"\bmembership"),
+    "iter next": (r"\b(?:iter|next|list)\(", r"\biterat|\biterable"),
+    "len": (r"\blen\(", r"\blen\b|\blength of"),
+    "bool nonzero": (r"\bbool\(", r"\btruth|\bfals[ey]y\b"),
+    "str repr format": (r"\b(?:str|repr)\(", r"\brepr\b|\brepresentation|\bstr\b"),
+    "getstate setstate reduce reduce_ex getnewargs": (r"\bpickle\.", r"pickl"),
+    "copy deepcopy": (r"\b(?:deep)?copy\(", r"\bdeep ?cop"),
+    "getattr getattribute setattr": (r"\b(?:has|get|set)attr\(", r"\bRecursionError"),
+    "enter exit aenter aexit": (r"^\s*(?:async )?with ", r"\bcontext ?manager"),
+    "call": (r"\)\(", r"\bcallable"),
+    "del": (r"^\s*del ", r"\bgarbage|\bdestructor"),
+}
+_PATTERNS = [
+    ([f"__{name}__" for name in names.split()], re.compile(code, re.M), re.compile(prose, re.I))
+    for names, (code, prose) in _SPECIAL.items()
+]
+_SAID = {Part.TITLE: 1.0, Part.HINT: 1.0, Part.ERROR: 0.7, Part.PROSE: 0.5}
+_IN_CODE = 0.35
+_READ = 4000  # Characters of each part.
+_AS_CODE = 0.5
+
+
+class Members(Signal):
+    FEATURES = (
+        "implied",
+        "implied_in_class",
+        "name_holds_name",
+        "name_holds_member",
+        "constructs_named",
+        "takes_argument",
+        "base_named",
+    )
+    ANCHOR_WEIGHTS: ClassVar = {
+        "implied_in_class": 0.8,
+        "name_holds_member": 0.5,
+        "takes_argument": 0.3,
+        "name_holds_name": 0.8,
+    }
+
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        found, columns = evidence.columns, self.columns
+        in_class = np.max([found[name] for name in ("used_class", "used_ancestor")], axis=0)
+        in_class = np.maximum(in_class, found["class_named"])
+        self._imply()
+        columns["implied_in_class"] = np.sqrt(columns["implied"] * in_class)
+        columns["constructs_named"] = found["class_named_alone"] * found["is_constructor"]
+        self._by_keyword()
+
+    def _imply(self) -> None:
+        texts = {part: text[:_READ] for part, text in self.evidence.query.queries.items()}
+        for names, in_code, in_prose in _PATTERNS:
+            nodes = [node for name in names for node in self.snapshot.named.get(name, ())]
+            if not nodes:
+                continue
+            said = [w for part, w in _SAID.items() if in_prose.search(texts.get(part, ""))]
+            is_done = any(in_code.search(texts.get(part, "")) for part in (Part.TITLE, Part.CODE))
+            self.columns["implied"][nodes] = min(max(said, default=0) + _IN_CODE * is_done, 1)
+
+    def _by_keyword(self) -> None:
+        matches, snapshot, columns = self.evidence.matches, self.snapshot, self.columns
+        numbers = {term: number for number, term in enumerate(matches.hashes.tolist())}
+        as_name, as_argument = np.zeros((2, len(numbers)))
+        in_name = np.flatnonzero(matches.fields & int(Field.NAME))
+        for entity in self.evidence.query.entities:
+            *owners, name = entity.text.split(".")
+            number, weight = numbers.get(name_term(name)), strength(entity)
+            if number is None or entity.counts[Part.TRACE] == sum(entity.counts):
+                continue
+            if entity.usage & Usage.ARGUMENT:
+                as_argument[number] = 1
+            elif weight >= _AS_CODE:
+                as_name[number] = max(as_name[number], weight)
+            if owners and owners[-1] in snapshot.named:
+                nodes = matches.nodes[in_name[matches.terms[in_name] == number]]
+                held = nodes[np.isin(snapshot.parents[nodes], snapshot.named[owners[-1]])]
+                np.maximum.at(columns["name_holds_member"], held, np.float32(weight))
+        in_signature = np.flatnonzero(matches.fields & int(Field.SIGNATURE))
+        of_class = snapshot.kinds[matches.nodes[in_signature]] == Kind.CLASS
+        columns["name_holds_name"] = self._shared_out(as_name, in_name)
+        columns["takes_argument"] = self._shared_out(as_argument, in_signature[~of_class])
+        based = self._shared_out(as_name, in_signature[of_class])
+        columns["base_named"] = np.maximum(based, based[snapshot.parents])
+
+    def _shared_out(self, weights: Floats, rows: Ints) -> Floats:
+        """Each keyword's weight, for the nodes of these rows. It is less if they are many."""
+        matches = self.evidence.matches
+        holders = np.bincount(matches.terms[rows], minlength=len(weights))
+        gains = weights / np.maximum(holders, 1) ** 0.35
+        return np.log1p(2 * matches.per_node(gains[matches.terms[rows]], rows))
