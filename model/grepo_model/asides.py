@@ -9,7 +9,7 @@ from grepo_model.issue.reader import Part
 from grepo_model.signals.base import Evidence
 
 _ABOUT_THEM = re.compile(r"\b(?:example|benchmark|tutorial|script|demo|notebook)", re.IGNORECASE)
-_POINTERS = ("frame_file", "file_named", "line_named", "named_with_owner", "title_stem")
+_POINTERS = ("frame_file", "file_named", "line_named", "named_with_owner")
 _CLEARLY = 0.7
 _DEMOTION = -2.0
 

@@ -111,3 +111,23 @@ def test_a_renamed_function_keeps_its_hover(editor):
     editor.edit(PRICES, (0, 4, 0, 14, "each"))
 
     assert "of 1: `each`" in editor.hover(PRICES, 2)["contents"]["value"]
+
+
+def test_it_names_what_is_likely_to_change_too(editor):
+    reply = editor.localize(top=1)
+    reply["results"][0]["changes_with"] = [f"{PRICES}::format_currency", "shop/cart.py::Cart.total"]
+    editor.command("restoreSuspects", reply)
+
+    expected = "- *likely changes with*: `format_currency`, `shop/cart.py::Cart.total`"
+    assert expected in editor.hover(PRICES, 0)["contents"]["value"].split("\n")
+
+
+def test_a_module_is_marked_at_its_variable(editor):
+    editor.open("shop/rates.py", '"""Rates."""\n\nimport os\n\nVAT_PERCENT = 20\n')
+
+    results = editor.localize("`VAT_PERCENT` in shop/rates.py should be 21")["results"]
+
+    assert ("shop/rates.py", "module") in [(one["path"], one["kind"]) for one in results]
+    assert editor.lens_rows("shop/rates.py") == [4]
+    assert [row for row in range(5) if editor.hover("shop/rates.py", row)] == [4]
+    assert "`shop/rates.py`" in editor.hover("shop/rates.py", 4)["contents"]["value"]

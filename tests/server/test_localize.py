@@ -25,6 +25,7 @@ def test_json_has_the_shape_of_the_contract(grepo, shop, crash):
         "end_line": 3,
         "signature": "def unit_price(cost, count)",
         "excerpt": [{"line": 3, "text": "return cost / count"}],
+        "changes_with": [],
     }
     assert 0 < score <= 1
     assert focus[0] == 3
@@ -128,3 +129,14 @@ def test_hints_reach_the_ranking(grepo, shop, option, keyword, value):
     with Localizer(shop.path) as localizer:
         assert hinted == localizer.localize(issue, **{keyword: value}).to_dict()
         assert hinted != localizer.localize(issue).to_dict()
+
+
+def test_text_names_what_is_likely_to_change_too(grepo, make_repo):
+    source = "def {}(frame):\n    return frame.magic_prefix + frame.payload_length + {}\n"
+    repo = make_repo({"other.py": "".join(f"def step{n}():\n    pass\n" for n in range(20))})
+    for n in range(3):
+        repo.commit({"wire.py": source.format("pack", n) + source.format("unpack", n)})
+
+    text = grepo.text("localize", "`pack` loses the payload", "--top", "1", cwd=repo.path)
+
+    assert text.splitlines()[-1] == "     with       unpack"

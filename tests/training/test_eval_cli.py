@@ -115,6 +115,7 @@ def test_the_json_report(grepo_eval, tasks):
         "traced": None,
         "adapted": None,
         "mined": 0,
+        "shown": None,
         "entropy": None,
         "label_agreement": {
             "compared": 2,

@@ -152,9 +152,10 @@ def test_a_network_without_edges_reads_none(data):
 def test_a_model_is_exported_with_the_calibration_of_its_tasks(folder):
     network = load_network(folder / "model.onnx")
 
-    # Every task is ranked right, and no fix edits a class or a module.
-    assert network.chances.slope > 1
-    assert network.place_chances(np.array([-4.0])) < 0.01
+    fitted = read_checkpoint(folder / "run").weights["calibration"].tolist()
+
+    assert [list(network.chances), list(network.place_chances)] == fitted
+    assert network.chances.slope > 1  # Every task is ranked right.
 
 
 def test_a_model_records_its_origin_but_no_local_path(folder):

@@ -57,3 +57,8 @@ test("source cannot close the tooltip's code block", () => {
     "````",
   ]);
 });
+
+test("a tooltip names what is likely to change too", () => {
+  const tooltip = suspectAsTooltip({ ...SUSPECT, changes_with: ["pkg/io.py::Writer.write"] });
+  assert.ok(tooltip.endsWith("\n- likely changes with: `pkg/io.py::Writer.write`"));
+});

@@ -15,6 +15,7 @@ from grepo_model.signals.names import strength
 _AS_CODE = 0.8
 _MOST_ASSIGNERS = 3
 _IN_TITLE = 1.0
+_WITH_ITS_FILE = 1.5
 
 
 class Variables(Signal):
@@ -40,6 +41,7 @@ class Variables(Signal):
 
     def _mark(self, node: int, name: str, lift: float) -> None:
         lifts = self.evidence.place_lifts
+        lift += _WITH_ITS_FILE * float(self.evidence.columns["file_named"][node])
         is_own = not self.snapshot.scope(node).bindings.get(name, "@").startswith("@")
         if is_own and lift > lifts.get(node, -1):
             lifts[node], self._names[node] = lift, name

@@ -54,7 +54,9 @@ def test_two_hundred_results(agent, tokens):
     results, notes = answer.structured_content["results"], answer.structured_content["notes"]
     assert 7_500 < tokens(answer) < 8_000
     assert [one["rank"] for one in results] == list(range(1, len(results) + 1))
-    assert all(one["signature"] and one["excerpt"] for one in results[:10])
+    functions = [one for one in results[:10] if one["kind"] == "function"]
+    assert len(functions) > 5
+    assert all(one["signature"] and one["excerpt"] for one in functions)
     assert f"without {200 - len(results)} lower results" in notes[-1]
 
 
@@ -109,7 +111,7 @@ def monsters(text):
     result = Result(1, text, text, "function", big, big, (1, 2, 3), 0.1234, reasons, text, excerpt)
     found = Localization(
         "a1" * 32,
-        tuple(replace(result, rank=rank) for rank in range(1, 201)),
+        tuple(replace(result, rank=rank, changes_with=(text, text)) for rank in range(1, 201)),
         (FileResult(text, 0.1234),) * 200,
         (RelatedTest(text, text, big, text),) * 200,
         (text,) * 30,
@@ -130,6 +132,7 @@ def monsters(text):
         commit=found.commit,
         state="stale",
         traces=None,
+        adapted_at=found.commit,
         syntax_errors=tuple(f"{n}{text}" for n in many),
         skipped={f"{n}{text}": "unreadable" for n in range(3000)},
     )
