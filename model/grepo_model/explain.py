@@ -24,8 +24,9 @@ _ASIDES = ("#", "@", "def ", "async def ", "class ", "import ", "from ", "__all_
 _DIGITS = 4
 _LONGEST_LINE = 160
 _LONGEST_SIGNATURE = 300
-_SHORT_LIST = 10
-_TOO_LITTLE = 0.6  # The edited functions to expect in that list.
+_DOUBTFUL = 0.2  # For the best score.
+_FEWEST_KEYWORDS = 3  # With fewer, one rare word can make a chance match look sure.
+_DIRECT = frozenset(["traceback", "mention", "message"])
 _KINDS: dict[int, Literal["function", "class", "module"]] = {
     Kind.FUNCTION: "function",
     Kind.CLASS: "class",
@@ -69,11 +70,12 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     kinds = {reason.kind for result in results for reason in result.reasons}
     evidence = subgraph.evidence
     is_pointed_at = evidence.lift + sum(evidence.columns[name] for name in _FROM_ISSUE)
+    is_terse = len(evidence.query.keywords) < _FEWEST_KEYWORDS
     if not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not is_pointed_at[top].any():
         notes.append("nothing in the issue matches this code, so these are guesses")
-    elif ranking.scores[:_SHORT_LIST].sum() < _TOO_LITTLE:
+    elif best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT):
         notes.append(
             "the issue gives little to go on: add a traceback, the exact message, "
             "or the names of what you called"

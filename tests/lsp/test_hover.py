@@ -123,11 +123,11 @@ def test_it_names_what_is_likely_to_change_too(editor):
 
 
 def test_a_module_is_marked_at_its_variable(editor):
-    editor.open("shop/rates.py", '"""Rates."""\n\nimport os\n\nVAT_PERCENT = 20\n')
+    editor.open(PRICES, '"""Rates."""\n\nimport os\n\nVAT_PERCENT = 20\n')
 
-    results = editor.localize("`VAT_PERCENT` in shop/rates.py should be 21")["results"]
+    results = editor.localize(f"`VAT_PERCENT` in {PRICES} should be 21")["results"]
 
-    assert ("shop/rates.py", "module") in [(one["path"], one["kind"]) for one in results]
-    assert editor.lens_rows("shop/rates.py") == [4]
-    assert [row for row in range(5) if editor.hover("shop/rates.py", row)] == [4]
-    assert "`shop/rates.py`" in editor.hover("shop/rates.py", 4)["contents"]["value"]
+    assert (PRICES, "module") in [(one["path"], one["kind"]) for one in results]
+    assert editor.lens_rows(PRICES) == [4]
+    assert [row for row in range(5) if editor.hover(PRICES, row)] == [4]
+    assert f"`{PRICES}`" in editor.hover(PRICES, 4)["contents"]["value"]

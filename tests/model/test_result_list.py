@@ -80,6 +80,13 @@ def test_a_vague_issue_gets_low_scores_and_a_note(localize):
     assert clear.notes == ()
 
 
+def test_one_word_gets_the_note_however_well_it_matches(localize):
+    found = localize("The platform")
+
+    assert found.results[0].score > 0.2
+    assert any("little to go on" in note for note in found.notes)
+
+
 def test_a_file_is_at_least_as_likely_as_each_of_its_functions(localize):
     found = localize("`pack` and `unpack` lose the checksum")
 
