@@ -83,7 +83,7 @@ def test_a_vague_issue_gets_low_scores_and_a_note(localize):
 def test_one_word_gets_the_note_however_well_it_matches(localize):
     found = localize("The platform")
 
-    assert found.results[0].score > 0.2
+    assert found.results[0].score > 0.25
     assert any("little to go on" in note for note in found.notes)
 
 
