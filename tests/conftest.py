@@ -124,7 +124,7 @@ def make_repo(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def contrary_model(tmp_path_factory):
-    """The bundled model with its order reversed, and a window of two commits."""
+    """The bundled model with its order reversed, no classes or modules, and a window of two commits."""
     import onnx
 
     from grepo_model.network import BUNDLED_MODEL
@@ -134,6 +134,8 @@ def contrary_model(tmp_path_factory):
     model.graph.node.append(onnx.helper.make_node("Neg", [output.name], ["reversed"]))
     output.name = "reversed"
     (stored,) = (entry for entry in model.metadata_props if entry.key == "grepo")
-    stored.value = json.dumps(json.loads(stored.value) | {"window": 2})
+    metadata = json.loads(stored.value) | {"window": 2}
+    del metadata["calibration"]["places"]
+    stored.value = json.dumps(metadata)
     onnx.save(model, path := tmp_path_factory.mktemp("models") / "contrary.onnx")
     return path

@@ -5,7 +5,7 @@ import numpy as np
 from grepo_model.kinship import LEAST_CLOSENESS
 from grepo_model.ranking import Ranking
 
-# The terms of the log-odds: rounded from a logistic regression on held-out repositories.
+# The terms of the log-odds: rounded from a logistic regression on training repositories.
 _RESEMBLANCE = 2.4
 _CO_CHANGE = 2.0
 _SAME_FILE = 0.9

@@ -62,7 +62,8 @@ def test_it_starts_with_a_python_file_and_again_after_a_crash(start_neovim, shop
 def test_every_option_of_the_command_line_is_offered_and_in_the_help(nvim, plugin):
     flags = {flag for option in localize.params for flag in option.opts if flag[0] == "-"}
     offered = nvim.get("vim.fn.getcompletion('GrepoLocalize --', 'cmdline')")
-    assert set(offered) == flags - {"--file", "--json", "--model"}  # That is a setting.
+    settings = {"--model", "--encoder", "--llm", "--llm-url", "--rerank", "--device"}
+    assert set(offered) == flags - {"--file", "--json"} - settings
 
     nvim.run("help grepo")
     text = nvim.get("table.concat(vim.fn.getline(1, '$'), '\\n')")

@@ -49,7 +49,7 @@ class User:
         ):
             patch.setenv("GREPO_INDEX_DIR", folder)
             assert (newcomer.answer(at), newcomer._pasts(at)) == (answer, pasts)
-        assert {result.name for result in answer.results} == pasts.keys()
+        assert {one.name for one in answer.results if one.kind == "function"} == pasts.keys()
         return pasts
 
     def _pasts(self, at):

@@ -87,7 +87,7 @@ def test_a_command_answers_while_a_worker_embeds(shop, encoder, grepo, until, pr
     assert meanwhile["results"]
     assert "in meaning" not in str(meanwhile)
     assert "in meaning" in str(later)
-    assert later["notes"] == []
+    assert not [note for note in later["notes"] if "encoder" in note]
 
 
 def test_a_server_answers_while_a_worker_embeds(shop, encoder, held, until):

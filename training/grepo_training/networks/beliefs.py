@@ -1,7 +1,6 @@
 """Message passing of beliefs: each function sends its share of the ranking so far along its edges.
 
-An edge then counts as much as its source is suspected, which attention learns only from far more
-issues than there are.
+An edge then counts as much as its source is suspected, which attention would have to learn.
 """
 
 from collections.abc import Sequence

@@ -11,7 +11,7 @@ from grepo_training.recipe import Recipe
 
 _FIELDS = len(LAYOUT["fields"])
 _SIZES = ("code_size", "prose_size", "is_class", "is_module")
-_RARELY = -4.0  # The logit at which a place starts. One in about fifty is edited.
+_RARELY = -4.0  # The logit at which a class or module starts, since few are edited.
 
 
 class TermMatching(nn.Module):
