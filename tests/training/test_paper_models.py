@@ -121,6 +121,7 @@ def test_a_model_records_its_recipe_data_and_features(folder):
     for origin in (metadata, metadata["retriever"]):
         assert origin["data"] | {"digest": ""} == {
             "tasks": 18,
+            "mined": 0,
             "repositories": ["acme/seen"],
             "split": "zero-shot",
             "digest": "",
