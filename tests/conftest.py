@@ -124,7 +124,7 @@ def make_repo(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def contrary_model(tmp_path_factory):
-    """The bundled model with its order reversed, no classes or modules, and a window of two commits."""
+    """The bundled model for functions alone, in reverse order, with a window of two commits."""
     import onnx
 
     from grepo_model.network import BUNDLED_MODEL

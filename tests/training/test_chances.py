@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from grepo_training.calibrating import fit_calibration
+from grepo_training.calibrating import Tally, fit_calibration, tally
 from grepo_training.evaluate import Listed, Outcome
 from grepo_training.shown import Shown, build_shown, calibration_error
 
@@ -11,14 +11,16 @@ def test_the_fit_finds_the_curve_that_made_the_labels():
     log_odds = 2 * torch.randn(20_000, generator=random, dtype=torch.double)
     edited = torch.rand(20_000, generator=random) < torch.sigmoid(0.6 * log_odds - 1)
 
-    assert fit_calibration(log_odds, edited) == pytest.approx((0.6, -1), abs=0.05)
+    assert fit_calibration(tally(log_odds.numpy(), edited.numpy())) == pytest.approx(
+        (0.6, -1), abs=0.05
+    )
 
 
 def test_few_tasks_or_none_still_give_a_rising_curve():
-    backwards = fit_calibration(torch.tensor([3.0, -3.0]), torch.tensor([False, True]))
+    backwards = fit_calibration(Tally([(3.0, False), (-3.0, True)]))
 
     assert 0 < backwards.slope < 1
-    assert fit_calibration(torch.zeros(0), torch.zeros(0)) == (1, 0)
+    assert fit_calibration(Tally()) == (1, 0)
 
 
 def test_errors_cancel_within_a_bin_and_not_across_bins():

@@ -18,7 +18,7 @@ from grepo_model.paper.pool import POOL_LAYOUT
 from grepo_model.signals.history import History
 from grepo_model.signals.meaning import Meaning
 from grepo_model.subgraph import Link
-from grepo_training.calibrating import fit_calibration
+from grepo_training.calibrating import Tally, fit_calibration, tally
 from grepo_training.networks.ranker import Ranker
 from grepo_training.networks.retrievers import RETRIEVERS
 from grepo_training.prepared import Entry, Example, Prepared
@@ -94,18 +94,17 @@ class RankerLearner(Learner):
         Only real issues count, so a model that is tuned on commits keeps its calibration.
         """
         self.network.eval()
-        ranked, places = [], []
+        ranked, places = Tally(), Tally()
         for example in (data.load(entry) for entry in entries if not entry.mined):
             if not len(rows := self._ranked(example)):
                 continue
             logits, beyond = np.split(self._logits(example).cpu().double().numpy(), [len(rows)])
             best = np.argsort(-logits)[:_CALIBRATED]
-            ranked.append(np.column_stack((share_odds(logits), example.edited[rows]))[best])
+            ranked.update(tally(share_odds(logits)[best], example.edited[rows][best]))
             edited = example.edited_places
-            places.append(np.column_stack((beyond[: len(edited)], edited)))
-        for row, pairs in enumerate((ranked, places) if ranked else ()):
-            fitted = fit_calibration(*torch.from_numpy(np.concatenate(pairs)).T)
-            self.network.calibration[row] = torch.tensor(fitted)
+            places.update(tally(beyond[: len(edited)], edited))
+        for row, seen in enumerate((ranked, places) if ranked else ()):
+            self.network.calibration[row] = torch.tensor(fit_calibration(seen))
 
     def scores(self, data: Prepared, entry: Entry) -> Tensor:
         example = data.load(entry)
