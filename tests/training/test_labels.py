@@ -4,7 +4,7 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_training.labels import derive_labels, derive_places
+from grepo_training.labels import derive_edits, derive_labels
 from grepo_training.tasks import Task
 
 CART = b"""\
@@ -198,4 +198,4 @@ def test_a_place_is_edited_by_its_own_code_or_by_a_new_definition(make_repo, old
     task = Task("1", "acme/shop", "HEAD~", "Wrong total", diff(repo, "diff", "HEAD~", "HEAD"))
 
     with closing(Index(repo.path, jobs=1)) as index:
-        assert list(derive_places(index, index.snapshot("HEAD~"), task)) == places
+        assert list(derive_edits(index, index.snapshot("HEAD~"), task).places) == places

@@ -21,7 +21,7 @@ from grepo_model.request import Request
 from grepo_model.settings.values import Settings
 from grepo_training.entropy import Counts, count
 from grepo_training.executor import Failure, Work, run_tasks
-from grepo_training.labels import derive_labels, derive_places, may_have_labels, request_for
+from grepo_training.labels import derive_edits, may_have_labels, request_for
 from grepo_training.repos import clone_missing
 from grepo_training.tasks import Task
 
@@ -143,7 +143,7 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
             )
             for node, score in ranking.best(request.top)
         )
-        outcome = replace(outcome, shown=shown, places=derive_places(index, snapshot, task))
+        outcome = replace(outcome, shown=shown)
     if setup.entropy and outcome.labels:
         counts = count(setup.rank_directly(index, request), ranking, outcome.labels)
         return replace(outcome, counts=counts)
@@ -154,9 +154,10 @@ def _label(protocol: str, index: Index, task: Task, snapshot: Snapshot | None = 
     if snapshot is None:
         snapshot = index.snapshot(task.base_commit, tests=protocol == "grepo")
     try:
-        return Outcome(labels=derive_labels(index, snapshot, task, protocol))
+        labels, places = derive_edits(index, snapshot, task, protocol)
     except InputError as error:
         return Outcome(failure=Failure.of(error).reason)
+    return Outcome(labels=labels, places=places)
 
 
 def _not_run(task: Task, failure: Failure, protocol: str) -> Outcome:

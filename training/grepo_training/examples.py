@@ -27,7 +27,7 @@ from grepo_model.pipeline import Pipeline
 from grepo_model.selection import Eligible
 from grepo_model.settings.sources import settings_from
 from grepo_training.files import files_digest
-from grepo_training.labels import derive_labels, derive_places, request_for
+from grepo_training.labels import derive_edits, request_for
 from grepo_training.recipe import Recipe
 from grepo_training.tasks import Task
 
@@ -49,9 +49,8 @@ class Preparation:
         own = OwnModels(index, settings_from({"encoder": self.recipe.encoder}))
         pipeline = Pipeline(index, tests=self.recipe.tests, traces=False, own=own)
         corpus, query, eligible = read_task(pipeline, task, self.recipe.protocol)
-        labels = derive_labels(index, corpus.snapshot, task, self.recipe.protocol)
+        labels, places = derive_edits(index, corpus.snapshot, task, self.recipe.protocol)
         nodes, containers, given = self._input(pipeline, corpus, query, eligible)
-        places = derive_places(index, corpus.snapshot, task) if containers else ()
         symbols = [corpus.snapshot.symbol(node) for node in nodes.tolist()]
         return given.by_name() | {
             "edited": np.array([symbol in labels for symbol in symbols], np.bool_),

@@ -1,7 +1,8 @@
 """What a fix changed: the patch is applied in memory, and each function's text compared."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
+from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
@@ -31,13 +32,17 @@ def request_for(task: Task, protocol: str) -> Request:
     return Request(task.problem_statement, at=task.base_commit)
 
 
-def derive_labels(
-    index: Index, snapshot: Snapshot, task: Task, protocol: str = "headline"
-) -> tuple[str, ...]:
-    """What was changed or deleted, by its name before the fix, such as `pkg/io.py::Reader.read`.
+class Edits(NamedTuple):
+    """By their names before the fix, such as `pkg/io.py::Reader.read`."""
 
-    `snapshot` is of the base commit, with its tests for the `grepo` protocol. Raises InputError if
-    a patch does not apply to it.
+    labels: tuple[str, ...]  # What it changes or deletes.
+    places: tuple[str, ...]  # The classes and modules whose own code it changes, or adds to.
+
+
+def derive_edits(index: Index, snapshot: Snapshot, task: Task, protocol: str = "headline") -> Edits:
+    """`snapshot` is of the base commit, with its tests for the `grepo` protocol.
+
+    Raises InputError if a patch does not apply to it.
     """
     patches = source_patches(task, protocol)
     kinds = (Kind.FUNCTION, Kind.CLASS) if protocol == "grepo" else (Kind.FUNCTION,)
@@ -46,14 +51,20 @@ def derive_labels(
             problem = snapshot.skipped.get(path, "not in the base commit")
             raise InputError(f"the patch changes {path}, which is {problem}")
     sources = index.sources(snapshot, patches)
-    labels = []
+    labels, places = [], []
     for path, steps in sorted(patches.items()):
         if path not in sources:
             raise InputError(f"the patch changes {path}, which is missing from this clone")
-        before = snapshot.files[snapshot.file_numbers[path]]
-        edited = _edited(before, sources[path], steps)
-        labels += [f"{path}::{name}" for name, kind in edited if kind in kinds]
-    return tuple(labels)
+        file = _FixedFile(snapshot.files[snapshot.file_numbers[path]], sources[path], steps)
+        labels += [f"{path}::{name}" for name in file.edited(kinds)]
+        places += [f"{path}::{name}" if name else path for name in file.places()]
+    return Edits(tuple(labels), tuple(places))
+
+
+def derive_labels(
+    index: Index, snapshot: Snapshot, task: Task, protocol: str = "headline"
+) -> tuple[str, ...]:
+    return derive_edits(index, snapshot, task, protocol).labels
 
 
 def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[FilePatch]]:
@@ -84,20 +95,37 @@ def may_have_labels(task: Task, protocol: str) -> bool:
 
 def edited_functions(source: bytes, steps: list[FilePatch]) -> list[str]:
     """The qualified names that `derive_labels` would give for one file, with no index."""
-    edited = _edited(parse(source), normalize(source).decode(), steps)
-    return [name for name, kind in edited if kind == Kind.FUNCTION]
+    return _FixedFile(parse(source), normalize(source).decode(), steps).edited([Kind.FUNCTION])
 
 
-def _edited(parsed: ParsedFile, text: str, steps: list[FilePatch]) -> Iterator[tuple[str, int]]:
-    """Names and kinds. A class is edited only by a change outside its methods."""
-    before = _own_lines(parsed, text)
-    for step in steps:
-        text = step.apply(text)
-    # The text is already decoded. A UTF-16 BOM keeps its coding line from applying again.
-    after = _own_lines(parse(text.encode("utf-16")), text)
-    for name, kind in zip(parsed.names, parsed.nodes["kind"], strict=True):
-        if before[name] != after.get(name):
-            yield name, kind
+class _FixedFile:
+    """One file's nodes, before the patch and after it."""
+
+    def __init__(self, parsed: ParsedFile, text: str, steps: list[FilePatch]) -> None:
+        self._kinds = dict(zip(parsed.names, parsed.nodes["kind"].tolist(), strict=True))
+        self._before = _own_lines(parsed, text)
+        for step in steps:
+            text = step.apply(text)
+        # The text is already decoded. A UTF-16 BOM keeps its coding line from applying again.
+        self._after = _own_lines(parse(text.encode("utf-16")), text)
+
+    def edited(self, kinds: Collection[Kind]) -> list[str]:
+        """A class is edited only by a change outside its methods."""
+        return [
+            name
+            for name, kind in self._kinds.items()
+            if kind in kinds and self._before[name] != self._after.get(name)
+        ]
+
+    def places(self) -> list[str]:
+        grown = {name.rpartition(".")[0] for name in self._after.keys() - self._before.keys()}
+        return [
+            name
+            for name, kind in self._kinds.items()
+            if kind != Kind.FUNCTION
+            and name in self._after
+            and (name in grown or _differ_in_code(self._before[name], self._after[name]))
+        ]
 
 
 def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
@@ -109,31 +137,10 @@ def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
     return lines
 
 
-def derive_places(index: Index, snapshot: Snapshot, task: Task) -> tuple[str, ...]:
-    """The classes and modules whose own code the fix changes, or to which it adds a definition.
+def _differ_in_code(old: list[str], new: list[str]) -> bool:
+    """Imports, comments and documentation do not count, since they follow from the real change."""
 
-    Imports, comments and documentation do not count, since they follow from the real change.
-    """
-    patches = source_patches(task)
-    places = []
-    for path, text in sorted(index.sources(snapshot, patches).items()):
-        before = snapshot.files[snapshot.file_numbers[path]]
-        fixed = text
-        for step in patches[path]:
-            fixed = step.apply(fixed)
-        after = parse(fixed.encode("utf-16"))
-        old, new = _own_code(before, text), _own_code(after, fixed)
-        grown = {name.rpartition(".")[0] for name in set(after.names) - set(before.names)}
-        places += [
-            f"{path}::{name}".removesuffix("::")
-            for name, kind in zip(before.names, before.nodes["kind"], strict=True)
-            if kind != Kind.FUNCTION and name in new and (old[name] != new[name] or name in grown)
-        ]
-    return tuple(places)
+    def code(lines: list[str]) -> str:
+        return "".join(_ASIDE.sub("", "\n".join(lines)).split())
 
-
-def _own_code(parsed: ParsedFile, text: str) -> dict[str, str]:
-    return {
-        name: "".join(_ASIDE.sub("", "\n".join(lines)).split())
-        for name, lines in _own_lines(parsed, text).items()
-    }
+    return old != new and code(old) != code(new)
