@@ -25,6 +25,12 @@ class Parcel:
     def label(self):
         return self.address
 """
+TESTS = """
+from shop.cart import apply_discount
+
+def test_apply_discount(coupon):
+    assert apply_discount(coupon.amount, coupon) == 0
+"""
 FILES = {"shop/cart.py": CART, "shop/shipping.py": SHIPPING, "tests/test_cart.py": CART}
 FIXES = {
     "discount": (
@@ -131,6 +137,24 @@ def test_the_json_report(grepo_eval, tasks):
     }
     assert overall.pop("metrics")["function_acc@1"] == {"value": 0.5, "low": 0, "high": 1}
     assert overall == {"tasks": 3, "scored": 2, "left_out": 1, "failed": 0, "comparison": None}
+
+
+def test_the_report_tells_of_the_notes_and_tests_that_a_user_sees(grepo_eval, shop, tasks):
+    shop.commit(FILES | {"tests/test_cart.py": TESTS})
+    fix = tasks["discount"] | {"base_commit": shop.git("rev-parse", "HEAD").strip()}
+    shop.write({"tests/test_cart.py": TESTS.replace("== 0", "== 1")})
+    records = [
+        fix | {"test_patch": shop.git("diff")},
+        fix | {"instance_id": "terse", "problem_statement": "The price"},
+        fix | {"instance_id": "unmatched", "problem_statement": "Zebras migrate"},
+    ]
+    shop.git("checkout", ".")
+
+    assert {
+        "Tasks with a note of doubt, and a label in the top ten: 2 of 2 (100.0%)",
+        "Tasks with no such note, and a label in the top ten: 1 of 1 (100.0%)",
+        "Related tests in a file that the fix's tests change: 1 of 1 (100.0%)",
+    } <= set(grepo_eval(records, "--method", "gnn").stdout.splitlines())
 
 
 def test_neither_jobs_nor_the_order_of_tasks_changes_the_report(grepo_eval, tasks):

@@ -5,19 +5,19 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
 from grepo_model.adapted import find_adapted
-from grepo_model.companions import companions
+from grepo_model.explain import explain
 from grepo_model.network import load_network
 from grepo_model.own_models import OwnModels
 from grepo_model.pipeline import Pipeline, rank_bm25
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
+from grepo_model.results import Localization
 from grepo_model.settings.values import Settings
 from grepo_training.entropy import Counts, count
 from grepo_training.executor import Failure, Work, run_tasks
@@ -57,14 +57,6 @@ class Setup:
         return Pipeline(index, self.model, shallow=shallow, tests=False, own=own).rank(request)
 
 
-class Listed(NamedTuple):
-    """One of the results that a user sees."""
-
-    symbol: str
-    score: float
-    changes_with: tuple[str, ...]
-
-
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What came of one task."""
@@ -75,7 +67,7 @@ class Outcome:
     is_traced: bool = False  # Whether a test that matches it has a trace.
     counts: Counts | None = None  # For its entropy.
     is_adapted: bool = False  # Whether the repository's own model ranked it.
-    shown: tuple[Listed, ...] = ()
+    shown: Localization | None = None  # What a user would have seen.
     places: tuple[str, ...] = ()  # The classes and modules that the fix edits.
 
 
@@ -137,13 +129,7 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
         is_adapted=adapted is not None,
     )
     if subgraph and outcome.labels is not None and setup.protocol == "headline":
-        shown = tuple(
-            Listed(
-                snapshot.symbol(node), score, tuple(map(snapshot.symbol, companions(ranking, node)))
-            )
-            for node, score in ranking.best(request.top)
-        )
-        outcome = replace(outcome, shown=shown)
+        outcome = replace(outcome, shown=explain(index, request, ranking))
     if setup.entropy and outcome.labels:
         counts = count(setup.rank_directly(index, request), ranking, outcome.labels)
         return replace(outcome, counts=counts)

@@ -121,7 +121,7 @@ def build_report(
         entropy=build_entropy_report(counted) if setup.entropy else None,
         adapted=sum(each.is_adapted for each in ordered.values()) if setup.adapted else None,
         mined=sum(task.mined for task in ordered),
-        shown=build_shown(ordered.values()),
+        shown=build_shown(ordered),
     )
 
 

@@ -1,25 +1,66 @@
-"""What a user's list of ten is worth beyond its order: its scores, places and companions."""
+"""What a user's answer is worth beyond its order: scores, doubt, places, companions and tests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from grepo_indexer.errors import InputError
+from grepo_indexer.roles import Role, role_of
+from grepo_model.results import Localization, Result
 from grepo_training.evaluate import Outcome
+from grepo_training.patches import read_patch
+from grepo_training.tasks import Task
 
 _BINS = 10
+_DOUBTS = ("the issue gives little to go on", "nothing in the issue matches")  # How notes begin.
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    right: int
+    of: int
 
 
 @dataclass(frozen=True, slots=True)
 class Shown:
     calibration_error: float  # Expected, over all the results.
     results: int
-    places: int  # Those that are a class or a module.
-    right_places: int
-    only_places: int  # Tasks whose fix edits a class or a module, and no function.
-    only_places_found: int  # Those with such a place in their list.
-    companions: int  # Named by the results that are edited.
-    right_companions: int
+    doubted: Share  # Tasks with a note of doubt. One is right if its list has a label.
+    undoubted: Share
+    places: Share  # Results that are a class or a module.
+    only_places: Share  # Tasks whose fix edits a class or a module, and no function.
+    companions: Share  # Named by the results that are edited.
+    tests: Share  # One is right if the fix's tests change its file.
+    tasks_with_tests: Share  # One is right if any of its tests is.
+
+
+@dataclass(frozen=True, slots=True)
+class _Answer:
+    """What was shown for one task, beside what its fix changed."""
+
+    shown: Localization
+    labels: tuple[str, ...]
+    places: tuple[str, ...]
+    test_files: frozenset[str]
+
+    def is_edited(self, result: Result) -> bool:
+        symbol = result.path if result.kind == "module" else f"{result.path}::{result.name}"
+        return symbol in (self.labels if result.kind == "function" else self.places)
+
+    @property
+    def is_doubted(self) -> bool:
+        return any(note.startswith(_DOUBTS) for note in self.shown.notes)
+
+    @property
+    def found(self) -> list[Result]:
+        """The labels in the list, or for a fix that has none, its places."""
+        edited = filter(self.is_edited, self.shown.results)
+        return [result for result in edited if result.kind == "function" or not self.labels]
+
+    @property
+    def tests(self) -> list[bool]:
+        return [test.path in self.test_files for test in self.shown.tests]
 
 
 def calibration_error(scores: Sequence[float], right: Sequence[bool]) -> float:
@@ -28,35 +69,46 @@ def calibration_error(scores: Sequence[float], right: Sequence[bool]) -> float:
     return float(np.abs(np.bincount(bins, np.subtract(scores, right))).sum() / len(scores))
 
 
-def build_shown(outcomes: Iterable[Outcome]) -> Shown | None:
+def build_shown(outcomes: Mapping[Task, Outcome]) -> Shown | None:
     """None if no ranking has chances for its scores."""
-    listed = [outcome for outcome in outcomes if outcome.shown]
-    if not listed:
+    answers = [
+        _Answer(outcome.shown, outcome.labels or (), outcome.places, _test_files(task))
+        for task, outcome in outcomes.items()
+        if outcome.shown
+    ]
+    rows = [(result, each.is_edited(result)) for each in answers for result in each.shown.results]
+    if not rows:
         return None
-    rows = [
-        (score, symbol in (*(outcome.labels or ()), *outcome.places), symbol in outcome.functions)
-        for outcome in listed
-        for symbol, score, _ in outcome.shown
-    ]
-    scores, right, _ = zip(*rows, strict=True)
-    places = [is_right for _, is_right, is_function in rows if not is_function]
-    only = [outcome for outcome in listed if outcome.places and not outcome.labels]
-    companions = [
-        other in outcome.labels
-        for outcome in listed
-        for one in outcome.shown
-        if outcome.labels and one.symbol in outcome.labels
-        for other in one.changes_with
-    ]
+    error = calibration_error([result.score for result, _ in rows], [right for _, right in rows])
+    labelled = [each for each in answers if each.labels]
+    tested = [each for each in answers if each.test_files]
     return Shown(
-        calibration_error=round(calibration_error(scores, right), 6),
+        calibration_error=round(error, 6),
         results=len(rows),
-        places=len(places),
-        right_places=sum(places),
-        only_places=len(only),
-        only_places_found=sum(
-            any(one.symbol in outcome.places for one in outcome.shown) for outcome in only
+        doubted=_share(each.found for each in labelled if each.is_doubted),
+        undoubted=_share(each.found for each in labelled if not each.is_doubted),
+        places=_share(right for result, right in rows if result.kind != "function"),
+        only_places=_share(each.found for each in answers if each.places and not each.labels),
+        companions=_share(
+            other in each.labels
+            for each in labelled
+            for result in each.found
+            for other in result.changes_with
         ),
-        companions=len(companions),
-        right_companions=sum(companions),
+        tests=_share(right for each in tested for right in each.tests),
+        tasks_with_tests=_share(any(each.tests) for each in tested),
     )
+
+
+def _share(cases: Iterable[object]) -> Share:
+    rights = list(map(bool, cases))
+    return Share(sum(rights), len(rights))
+
+
+def _test_files(task: Task) -> frozenset[str]:
+    """Those that exist before the fix. No other can be named."""
+    try:
+        paths = [patch.old_path or "" for patch in read_patch(task.test_patch)]
+    except InputError:
+        return frozenset()
+    return frozenset(path for path in paths if path.endswith(".py") and role_of(path) == Role.TEST)

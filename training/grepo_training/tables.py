@@ -9,6 +9,7 @@ from grepo_training.local import MINED_CAVEAT
 from grepo_training.metrics import ACCURACY_DEPTHS, HIT_DEPTHS, Estimate
 from grepo_training.predictions import Audit
 from grepo_training.report import Figures, Report, Summary
+from grepo_training.shown import Shown
 
 _TABLES = {
     "Functions": {f"Acc@{k}": f"function_acc@{k}" for k in ACCURACY_DEPTHS} | {"MRR": "mrr"},
@@ -76,18 +77,24 @@ def _checks(report: Report) -> Iterator[str]:
     if labels := report.label_agreement:
         share = f"{labels.agreed} of {labels.compared} ({labels.agreed / labels.compared:.1%})"
         yield f"Labels that agree with edited_functions: {share}"
-    if shown := report.shown:
-        yield f"Calibration error of the top ten's scores: {shown.calibration_error:.3f}"
-        yield (
-            f"Classes and modules in the top ten: {shown.places} of {shown.results} results, "
-            f"and {shown.right_places} are edited"
-        )
-        if shown.only_places:
-            share = f"{shown.only_places_found} of {shown.only_places}"
-            yield f"Fixes of only such places, with one in the top ten: {share}"
-        if shown.companions:
-            share = f"{shown.right_companions} of {shown.companions}"
-            yield f"Companions of the edited results that are edited too: {share}"
+    if report.shown:
+        yield from _shown(report.shown)
+
+
+def _shown(shown: Shown) -> Iterator[str]:
+    yield f"Calibration error of the top ten's scores: {shown.calibration_error:.3f}"
+    shares = {
+        "Tasks with a note of doubt, and a label in the top ten": shown.doubted,
+        "Tasks with no such note, and a label in the top ten": shown.undoubted,
+        "Classes and modules in the top ten that are edited": shown.places,
+        "Fixes of only such places, with one in the top ten": shown.only_places,
+        "Companions of the edited results that are edited too": shown.companions,
+        "Related tests in a file that the fix's tests change": shown.tests,
+        "Tasks with such a test": shown.tasks_with_tests,
+    }
+    for label, share in shares.items():
+        if share.of:
+            yield f"{label}: {share.right} of {share.of} ({share.right / share.of:.1%})"
 
 
 def _tables(figures: Figures) -> Iterator[list[str]]:
