@@ -17,17 +17,19 @@ import gguf
 import ml_dtypes  # noqa: F401  It teaches numpy bfloat16.
 import numpy as np
 import onnx
-from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
+from grepo_model.hub import Hosted
+
 Weights = dict[str, NDArray[Any]]
-_SETTINGS = ("*.json", "1_Pooling/*")
 
 
 def convert(name: str, target: Path) -> None:
-    source = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, "model.safetensors"]))
+    hosted = Hosted(name)
+    settings = [file for file in hosted.files() if file.endswith(".json")]
+    source = hosted.download([*settings, "model.safetensors"]).parent
     config = json.loads((source / "config.json").read_bytes())
     weights = load_file(source / "model.safetensors")
     if target.suffix == ".gguf":

@@ -8,7 +8,12 @@ from typing import Any
 
 from grepo_indexer.errors import InputError
 
+NO_GPU = "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+class NoGpuError(InputError):
+    """The device `cuda` cannot be used."""
 
 
 @cache
@@ -29,11 +34,16 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def has_onnx_gpu() -> bool:
+    """The driver is asked last, since it is slow to start."""
+    return _CUDA in _onnxruntime().get_available_providers() and has_gpu()
+
+
 def why_no_onnx_gpu() -> str | None:
     """With the remedy."""
     if not has_gpu():
-        return "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
-    if _CUDA not in _onnxruntime().get_available_providers():
+        return NO_GPU
+    if not has_onnx_gpu():
         return (
             "this onnxruntime is built for the CPU: run `pip uninstall onnxruntime` "
             "and `pip install --force-reinstall onnxruntime-gpu`"
@@ -42,16 +52,19 @@ def why_no_onnx_gpu() -> str | None:
 
 
 def check_device(device: str) -> None:
-    if device == "cuda" and (why := why_no_onnx_gpu()):
-        raise InputError(f"the device is cuda, but {why}")
+    """That there is one. Which packages must be able to use it depends on the models."""
+    if device == "cuda" and not has_gpu():
+        raise refusal(NO_GPU)
 
 
-class NoGpuError(InputError):
-    """The device `cuda` cannot be used after all."""
+def refusal(why: str) -> NoGpuError:
+    return NoGpuError(f"the device is cuda, but {why}")
 
 
 def open_session(model: bytes | str, *, gpu: bool = False) -> Any:
     """On one thread, which is the fastest for small inputs and sums in the same order each time."""
+    if gpu and (why := why_no_onnx_gpu()):
+        raise refusal(why)
     onnxruntime = _onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -63,8 +76,8 @@ def open_session(model: bytes | str, *, gpu: bool = False) -> Any:
         enable_fallback=False,  # Falling back prints to stdout, which may be a protocol's.
     )
     if gpu and _CUDA not in session.get_providers():
-        raise NoGpuError(
-            "onnxruntime cannot start CUDA: install the CUDA and cuDNN libraries that it needs, "
+        raise refusal(
+            "onnxruntime cannot start it: install the CUDA and cuDNN libraries that it needs, "
             "or choose the device cpu"
         )
     return session

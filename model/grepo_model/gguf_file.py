@@ -1,18 +1,21 @@
 """Finding a GGUF model, and opening it with llama-cpp-python."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_model.devices import cores, has_gpu
+from grepo_model.devices import NO_GPU, cores, has_gpu, refusal
 from grepo_model.hub import Hosted, NotDownloadedError, damaged, local_path
 
 _MAGIC = b"GGUF"
-_ALL_LAYERS = -1
+_ON_GPU = {"n_gpu_layers": -1}
+# With no layer there, a CUDA build would still send it each large batch.
+_ON_CPU = {"n_gpu_layers": 0, "op_offload": False, "offload_kqv": False}
 _MOST_THREADS = 8  # Past that, it waits for memory.
 
 
@@ -49,12 +52,17 @@ def _only_one(files: Sequence[Path], name: str, role: str) -> Path:
 
 def why_no_llama_gpu() -> str | None:
     if not has_gpu():
-        return "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
-    if not llama_library().llama_supports_gpu_offload():
+        return NO_GPU
+    if not _offloads():
         return (
             "this llama-cpp-python is built for the CPU: install it with CMAKE_ARGS=-DGGML_CUDA=on"
         )
     return None
+
+
+def _offloads() -> bool:
+    _quiet_llama()  # A CUDA build lists its devices as it starts.
+    return bool(llama_library().llama_supports_gpu_offload())
 
 
 def llama_library() -> Any:
@@ -70,7 +78,33 @@ def llama_library() -> Any:
 
 def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
     """With `auto`, a model that does not fit on the GPU runs on the CPU."""
+    llama, threads = _quiet_llama(), min(cores(), _MOST_THREADS)
+    options |= {"n_threads": threads, "n_threads_batch": threads, "seed": 0, "verbose": False}
+
+    def opened(placing: Mapping[str, object]) -> Any:
+        with suppress(ValueError, RuntimeError, OSError):
+            return llama(str(path), **placing, **options)
+        return None
+
+    if device == "cuda" and (why := why_no_llama_gpu()):
+        raise refusal(why)
+    tries_gpu = device != "cpu" and _offloads()
+    if tries_gpu and (model := opened(_ON_GPU)):
+        return model
+    if (model := opened(_ON_CPU)) is None:
+        raise damaged(role, path, "is damaged, too large or too new for this llama-cpp-python")
+    if device == "cuda":
+        raise refusal(f"the {role} {path} does not fit on the GPU: free it, or choose auto")
+    return model
+
+
+@cache
+def _quiet_llama() -> Any:
+    """The class `Llama`, with nothing printed to stderr."""
     library = llama_library()
+    # It prints whatever is at this level or above, and sets the level as it loads.
+    library.llama.set_verbose = lambda verbose: None
+    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
 
     class Quiet(library.Llama):  # type: ignore[misc, name-defined]
         def __del__(self) -> None:
@@ -79,16 +113,4 @@ def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
 
     with suppress(AttributeError):  # So would its inner model, which closes this before it has one.
         library._internals.LlamaModel.sampler = None
-    why_not = None if device == "cpu" else why_no_llama_gpu()
-    if device == "cuda" and why_not:
-        raise InputError(f"the device is cuda, but {why_not}")
-    attempts = [0] if device == "cpu" or why_not else [_ALL_LAYERS] + [0] * (device == "auto")
-    threads = min(cores(), _MOST_THREADS)
-    options |= {"n_threads": threads, "n_threads_batch": threads, "seed": 0, "verbose": False}
-    # It prints to stderr whatever is at this level or above, and sets the level as it loads.
-    library.llama.set_verbose = lambda verbose: None
-    logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL + 1)
-    for layers in attempts:
-        with suppress(ValueError, RuntimeError, OSError):
-            return Quiet(str(path), n_gpu_layers=layers, **options)
-    raise damaged(role, path, "is damaged, too large or too new for this llama-cpp-python")
+    return Quiet

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import InputError
-from grepo_model.devices import NoGpuError, open_session
+from grepo_model.devices import NoGpuError, has_onnx_gpu, open_session
 
 MODEL_FORMAT = 1
 METADATA_KEY = "grepo"
@@ -17,9 +17,11 @@ RETRIEVER_KEY = "grepo.retriever"  # A whole model file, in base 64.
 
 
 class ModelFile:
+    """With `gpu` it runs there if onnxruntime can, since that may be meant for a GGUF model."""
+
     def __init__(self, content: bytes, name: object, gpu: bool = False) -> None:
         try:
-            self._session = open_session(content, gpu=gpu)
+            self._session = open_session(content, gpu=gpu and has_onnx_gpu())
             self.stored: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
             self.metadata: dict[str, Any] = json.loads(self.stored[METADATA_KEY])
             found = int(self.metadata["format"])

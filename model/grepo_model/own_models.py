@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.snapshot import Snapshot
-from grepo_model.devices import check_device
+from grepo_model.devices import check_device, refusal, why_no_onnx_gpu
 from grepo_model.issue.rewriter import Query
 from grepo_model.nearest import Nearest
 from grepo_model.ranking import Ranking
@@ -52,10 +52,10 @@ class OwnModels:
     def check(self) -> None:
         """Raises what a ranking would for a model that is not there, before any long wait."""
         self.has_put_off, self._notes = False, []
-        check_device(self.settings.device)
+        _check_cuda(self.settings)
         if self.settings.encoder:
             self._fetched("encoder")
-        if self.settings.llm and not self.settings.llm_url:
+        if self.settings.has_local_llm:
             self._fetched("llm")
 
     def rewritten(self, request: Request, query: Query) -> tuple[Query, Sequence[str]]:
@@ -145,7 +145,7 @@ class OwnModels:
 
 def check_models(settings: Settings) -> None:
     """Before a long run: downloads the models, and raises for one that does not work."""
-    check_device(settings.device)
+    _check_cuda(settings)
     if settings.encoder:
         from grepo_model.semantic.loading import load_encoder
 
@@ -154,3 +154,11 @@ def check_models(settings: Settings) -> None:
         from grepo_model.llm.asking import check_llm
 
         check_llm(settings, download=True)
+
+
+def _check_cuda(settings: Settings) -> None:
+    """An encoder or LLM checks its own library. Without one, the GPU is meant for the network."""
+    check_device(settings.device)
+    is_for_network = settings.device == "cuda" and not (settings.encoder or settings.has_local_llm)
+    if is_for_network and (why := why_no_onnx_gpu()):
+        raise refusal(why)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_model.devices import why_no_onnx_gpu
+from grepo_model.devices import has_onnx_gpu
 from grepo_model.gguf_file import find_gguf
 from grepo_model.hub import Hosted, NotDownloadedError, local_path
 from grepo_model.semantic.conventions import CONFIG_FILES, Conventions, read_conventions
@@ -28,7 +28,7 @@ def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
         conventions = read_conventions(path.name, None, settings)
     else:
         # Int8 is the faster on a CPU, and the slower on a GPU.
-        on_cpu = settings.device == "cpu" or why_no_onnx_gpu()
+        on_cpu = settings.device == "cpu" or not has_onnx_gpu()
         wanted = (*_INT8, *_FULL) if on_cpu else (*_FULL, *_INT8)
         path = _local(local, wanted) if local else _hosted(Hosted(name), wanted, download)
         folder = next((up for up in path.parents[:2] if (up / _TOKENIZER).is_file()), None)

@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from grepo_indexer.errors import InputError
-from grepo_model.devices import NoGpuError, cores, open_session, why_no_onnx_gpu
+from grepo_model.devices import NoGpuError, cores, has_onnx_gpu, open_session
 from grepo_model.hub import damaged
 from grepo_model.semantic.conventions import Conventions
 from grepo_model.semantic.encoder import Encoder, Vectors, pooled
@@ -84,7 +84,7 @@ class OnnxEncoder(Encoder):
         if self._device == "cuda":
             return self._open(gpu=True)
         try:
-            return None if why_no_onnx_gpu() else self._open(gpu=True)
+            return self._open(gpu=True) if has_onnx_gpu() else None
         except InputError:
             return None
 

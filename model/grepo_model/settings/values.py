@@ -38,6 +38,10 @@ class Settings:
     rerank: bool = False
     device: Device = "auto"
 
+    @property
+    def has_local_llm(self) -> bool:
+        return bool(self.llm) and not self.llm_url
+
 
 def checked(name: str, value: object) -> Any:
     """Also takes a value as text, as the environment has it. A ValueError says what to write."""

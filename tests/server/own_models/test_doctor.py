@@ -8,7 +8,7 @@ import pytest
 
 from grepo import GrepoError, InputError
 from grepo._doctor import Patient, examine
-from grepo_model import devices, gguf_file
+from grepo_model import gguf_file
 
 OPTIONAL = ("faiss", "huggingface_hub", "llama_cpp", "tokenizers", "httpx2")
 OPTIONAL += ("grepo_model.semantic", "grepo_model.llm", "grepo_model.hub", "grepo_model.gguf_file")
@@ -77,23 +77,6 @@ def test_a_missing_or_foreign_model_file_is_named(ask, crash, tmp_path, monkeypa
     path.write_text("version https://git-lfs.github.com/spec/v1")
     with pytest.raises(InputError, match=r"is no GGUF file: delete .* and get it again"):
         ask(crash, llm=path)
-
-
-@pytest.mark.skipif(devices.has_gpu(), reason="there is a GPU")
-def test_cuda_without_a_gpu_is_one_line(grepo, shop, crash):
-    for command in (("localize", crash), ("mcp",)):
-        assert grepo.refusal(*command, "--device", "cuda", cwd=shop.path).endswith(
-            "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
-        )
-
-
-@pytest.mark.skipif(devices.has_gpu(), reason="there is a GPU")
-def test_a_gpu_that_onnxruntime_cannot_use(ask, crash, encoder, monkeypatch):
-    monkeypatch.setattr(devices, "has_gpu", lambda: True)
-
-    assert ask(crash, encoder=encoder).results[0].name == "unit_price"
-    with pytest.raises(InputError, match="pip install --force-reinstall onnxruntime-gpu"):
-        ask(crash, device="cuda")
 
 
 def test_the_default_imports_none_of_it(grepo, shop, crash):
