@@ -29,6 +29,12 @@ def run_starts(values: Ints) -> Ints:
     return np.flatnonzero(changed)
 
 
+def distinct(values: Ints) -> Ints:
+    """In order. On a long array it is several times as fast as `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
 def occurrences(ordered: Ints, wanted: Ints) -> Ints:
     """How often a sorted array holds each: [4, 7, 7], [7, 5] -> [2, 0]."""
     return ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)

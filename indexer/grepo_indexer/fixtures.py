@@ -29,7 +29,7 @@ class Fixtures:
         visible: dict[str, int] = {}
         found: list[int] = []
         for owner in owners:
-            is_class = snapshot.kinds[owner] == Kind.CLASS
+            is_class = int(snapshot.kinds[owner]) == Kind.CLASS
             is_own = is_class or snapshot.file_of[owner] == snapshot.file_of[test]
             setup = (_SETUP_OF_CLASS if is_class else _SETUP_OF_MODULE) if is_own else ()
             for member in snapshot.members(owner):

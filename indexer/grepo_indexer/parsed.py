@@ -144,7 +144,7 @@ class ParsedFile:
 
     @property
     def is_decoded(self) -> bool:
-        return "scopes" in vars(self)
+        return "scopes" in self.__dict__
 
     def shrink(self) -> None:
         """Decoded scopes take far more room than their text. They are decoded anew on demand."""

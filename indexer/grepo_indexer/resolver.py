@@ -53,6 +53,7 @@ class Resolver:
         self._parents: list[int] = snapshot.parents.tolist()
         self._file_of: list[int] = snapshot.file_of.tolist()
         self._modules: list[int] = snapshot.modules.tolist()
+        self._is_property = snapshot.nodes["traits"] & int(Trait.PROPERTY) > 0
         self._memo = Memo()
         self._links: dict[int, Links] = {}
         self._stars: dict[int, list[int]] = {}
@@ -197,10 +198,7 @@ class Resolver:
 
     def got(self, value: Value) -> Value | None:
         """What reading a value gives: for a property, its result."""
-        if (
-            value.sort is Sort.FUNCTION
-            and self.snapshot.nodes["traits"][value.node] & Trait.PROPERTY
-        ):
+        if value.sort is Sort.FUNCTION and self._is_property[value.node]:
             return self._result(value)
         return value
 

@@ -149,9 +149,8 @@ class Snapshot:
         return self._own_names[node]
 
     def is_method(self, node: int) -> bool:
-        return bool(
-            self.kinds[node] == Kind.FUNCTION and self.kinds[self.parents[node]] == Kind.CLASS
-        )
+        kinds = int(self.kinds[node]), int(self.kinds[self.parents[node]])
+        return kinds == (Kind.FUNCTION, Kind.CLASS)
 
     def members(self, node: int) -> list[int]:
         file = self.file_of[node]

@@ -52,6 +52,7 @@ def split(identifier: str) -> tuple[list[str], str | None]:
     return [part for part in parts if len(part) > 1], "".join(parts) if len(parts) > 1 else None
 
 
+@lru_cache(maxsize=1 << 15)
 def name_term(identifier: str) -> int:
     """The most specific term of an identifier: its whole, or its only part."""
     parts, whole = split(identifier)

@@ -21,13 +21,13 @@ def companions(ranking: Ranking, node: int) -> list[int]:
         return []
     functions, resemblance, co_change = ranking.subgraph.kinship
     row, file_of = functions.tolist().index(node), ranking.snapshot.file_of
-    scores = np.full(len(file_of), np.finfo(float).tiny)
-    scores[ranking.nodes] += ranking.scores
+    ranked = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True))
+    scores = np.array([ranked.get(other, 0) for other in functions.tolist()]) + np.finfo(float).tiny
     log_odds = (
         _RESEMBLANCE * resemblance[row]
         + _CO_CHANGE * co_change[row]
         + _SAME_FILE * (file_of[functions] == file_of[node])
-        + _OWN_SCORE * np.log(scores[functions])
+        + _OWN_SCORE * np.log(scores)
         + _BIAS
     )
     is_akin = np.maximum(resemblance[row], co_change[row]) >= LEAST_CLOSENESS

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ from grepo_indexer.resolver import Resolver
 from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.terms import name_term, tokenize_each
+from grepo_model.columns import Nodes
+from grepo_model.haystack import Haystack
 
 _MIX = np.uint32(0x9E3779B1)
-_name_term = lru_cache(maxsize=1 << 15)(name_term)
 
 
 def phrase_hashes(words: Ints, length: int) -> Ints:
@@ -26,6 +27,10 @@ def phrase_hashes(words: Ints, length: int) -> Ints:
     for shift in range(1, length):
         hashes = hashes * _MIX + words[shift : shift + count]
     return hashes
+
+
+def fold(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 class Step(NamedTuple):
@@ -38,7 +43,8 @@ class Corpus:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.functions: Bools = snapshot.kinds == Kind.FUNCTION
-        self.function_count = max(int(self.functions.sum()), 1)
+        self.function_nodes: Ints = np.flatnonzero(self.functions)
+        self.function_count = max(len(self.function_nodes), 1)
         self.steps: dict[int, list[Step]] = {}  # Filled by `steps_from`.
 
     @cached_property
@@ -46,10 +52,12 @@ class Corpus:
         return Resolver(self.snapshot)
 
     def warm(self) -> None:
-        """Derives now what the first query would."""
+        """Derives now what the first query would, and what pays only over several."""
         for name, member in vars(Corpus).items():
             if isinstance(member, cached_property):
                 getattr(self, name)
+        for haystack in (self.terms, self.pairs, self.triples):
+            haystack.sort()
 
     def resolved_by(self, resolver: Resolver) -> "Corpus":
         """The same code, with other answers about its calls and bases."""
@@ -61,6 +69,12 @@ class Corpus:
     def lengths(self) -> Floats:
         """Terms in each node."""
         return self._per_node(self.snapshot.postings["count"])
+
+    @cached_property
+    def relative_lengths(self) -> Floats:
+        """As multiples of the mean function's."""
+        mean = float(self.lengths[self.functions].sum()) / self.function_count
+        return self.lengths / max(mean, 1.0)
 
     @cached_property
     def code_lengths(self) -> Floats:
@@ -88,17 +102,36 @@ class Corpus:
         return offsets(self.snapshot.nodes["postings"])
 
     @cached_property
-    def _sorted_terms(self) -> Ints:
-        return np.sort(self.snapshot.posting_terms)
-
-    def holders(self, terms: Ints) -> Ints:
-        """How many nodes have each term."""
-        return occurrences(self._sorted_terms, terms)
+    def terms(self) -> Haystack:
+        """Of the postings, so a term's count is how many nodes have it."""
+        return Haystack(self.snapshot.posting_terms)
 
     @cached_property
     def name_terms(self) -> Ints:
         """The term of each node's whole short name."""
-        return np.array([0, *map(_name_term, self.snapshot.named)], np.uint32)[self.name_groups]
+        return np.array([0, *map(name_term, self.snapshot.named)], np.uint32)[self.name_groups]
+
+    @cached_property
+    def functions_per_file(self) -> Floats:
+        return np.bincount(self.snapshot.file_of, self.functions).astype(np.float64)
+
+    @cached_property
+    def file_lengths(self) -> Floats:
+        return np.bincount(self.snapshot.file_of, self.lengths).astype(np.float64)
+
+    @cached_property
+    def in_class(self) -> Bools:
+        return np.asarray(self.snapshot.kinds[self.snapshot.parents] == Kind.CLASS)
+
+    @cached_property
+    def own_modules(self) -> Ints:
+        """The module node of each node's file."""
+        return self.snapshot.modules[self.snapshot.file_of]
+
+    @cached_property
+    def class_groups(self) -> Ints:
+        """For a function, what holds it; for a class or module, itself."""
+        return np.where(self.functions, self.snapshot.parents, np.arange(len(self.snapshot)))
 
     @cached_property
     def folders(self) -> Ints:
@@ -126,12 +159,12 @@ class Corpus:
         return tokenize_each(module.rpartition("/")[2] for module in self._modules)
 
     @cached_property
-    def pairs(self) -> Ints:
-        return phrase_hashes(self.snapshot.words, 2)
+    def pairs(self) -> Haystack:
+        return Haystack(phrase_hashes(self.snapshot.words, 2))
 
     @cached_property
-    def triples(self) -> Ints:
-        return phrase_hashes(self.snapshot.words, 3)
+    def triples(self) -> Haystack:
+        return Haystack(phrase_hashes(self.snapshot.words, 3))
 
     @cached_property
     def name_groups(self) -> Ints:
@@ -147,7 +180,7 @@ class Corpus:
         """Short names by their letters alone: `queryset` -> `QuerySet`, `_query_set`."""
         folded = defaultdict(list)
         for name in self.snapshot.named:
-            folded[name.replace("_", "").lower()].append(name)
+            folded[fold(name)].append(name)
         return dict(folded)
 
     @cached_property
@@ -176,13 +209,24 @@ class Corpus:
         own = [file for file in files if role_of(self.snapshot.paths[file]) is not Role.VENDORED]
         return own or files, longest
 
-    def relative(self, scores: Floats) -> Floats:
+    def best(self, scores: Floats, least: float = 0.0) -> float:
+        """The highest that a function has."""
+        return float(scores.take(self.function_nodes).max(initial=least))
+
+    def relative(self, scores: Floats, nodes: Nodes = slice(None)) -> Floats:
         """Scores as shares of the best function's. A class or module may reach 2."""
-        best = float(np.max(scores, where=self.functions, initial=0.0))
-        return np.minimum(scores / best, 2.0) if best > 0 else np.zeros(len(scores))
+        return _shares(scores[nodes], self.best(scores))
+
+    def relative_files(self, scores: Floats) -> Floats:
+        """The same for a score of each file."""
+        return _shares(scores, float(scores[self.functions_per_file > 0].max(initial=0.0)))
 
     def best_by(self, groups: Ints, scores: Floats) -> Floats:
         """For each node, the best score of a function in its group."""
         best = np.zeros(len(self.snapshot) + 1)
         np.maximum.at(best, groups, scores * self.functions)
         return best[groups]
+
+
+def _shares(scores: Floats, best: float) -> Floats:
+    return np.minimum(scores / best, 2.0) if best > 0 else np.zeros(len(scores))

@@ -69,11 +69,11 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     )
     kinds = {reason.kind for result in results for reason in result.reasons}
     evidence = subgraph.evidence
-    is_pointed_at = evidence.lift + sum(evidence.columns[name] for name in _FROM_ISSUE)
+    pointers = (evidence.lift, *(evidence.columns[name] for name in _FROM_ISSUE))
     is_terse = len(evidence.query.keywords) < _FEWEST_KEYWORDS
     if not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
-    elif kinds <= {"history"} and not is_pointed_at[top].any():
+    elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
         notes.append("nothing in the issue matches this code, so these are guesses")
     elif best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT):
         notes.append(

@@ -1,6 +1,6 @@
 """From a snapshot and a query to the network's input. Training and serving both come here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.parsed import Field
+from grepo_model.columns import Columns
 from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
@@ -93,12 +94,16 @@ class NetworkInput(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Subgraph:
-    functions: Ints  # The snapshot's nodes for the first rows of the input.
-    containers: Ints  # For the rows after those.
     kinship: Kinship
+    containers: Ints  # For the rows after the functions'.
     input: NetworkInput
     evidence: Evidence
     signals: tuple[Signal, ...]
+
+    @property
+    def functions(self) -> Ints:
+        """The snapshot's nodes for the first rows of the input."""
+        return self.kinship.functions
 
     def lift(self, read: Sequence[str]) -> Floats:
         """For each function's logit. Columns that a model does not read count as in the prior."""
@@ -106,7 +111,7 @@ class Subgraph:
         for signal in self.signals:
             for column, weight in signal.ANCHOR_WEIGHTS.items():
                 if column not in read:
-                    lift += weight * signal.columns[column][self.functions]
+                    lift += weight * self.evidence.columns.at(column, self.functions)
         return lift
 
 
@@ -118,8 +123,13 @@ def build_subgraph(
     eligible: Eligible,
     budget: int,
     nearest: tuple[Nearest, ...] = (),
+    *,
+    unread: Collection[str] = (),
 ) -> Subgraph:
-    """Weighs every node, and keeps the `budget` eligible functions with the most evidence."""
+    """Weighs every node, and keeps the `budget` eligible functions with the most evidence.
+
+    The `unread` features are left at zero in the input.
+    """
     prior = np.zeros(len(corpus.snapshot))
     evidence = Evidence(
         corpus,
@@ -130,22 +140,20 @@ def build_subgraph(
         prior,
         past.lift,
         suite,
+        Columns(LAYOUT["nodes"], len(prior)),
         nearest,
     )
     signals = []
     for make_signal in SIGNALS:
         signal = make_signal(evidence)
         signals.append(signal)
-        evidence.columns |= signal.columns
         for column, weight in signal.ANCHOR_WEIGHTS.items():
-            evidence.prior += weight * signal.columns[column]
+            if not evidence.columns.is_blank(column):
+                evidence.prior += weight * evidence.columns[column]
     functions = best_nodes(evidence.prior + evidence.lift, eligible.ranked, budget)
     # A file of settings has no function to bring it in.
     places = best_nodes(evidence.prior, eligible.places, _PLACES)
     nodes = with_containers(corpus, functions, places)
-    features = np.stack([evidence.columns[name][nodes] for name in LAYOUT["nodes"]], axis=1)
-    tests = np.zeros((len(evidence.tests), features.shape[1]))
-    tests[:, LAYOUT["nodes"].index("test_match")] = [test.weight for test in evidence.tests]
     covered = [
         dict.fromkeys([*static, *evidence.ran.get(test.node, ())])
         for test, static in zip(evidence.tests, evidence.covered, strict=True)
@@ -154,24 +162,33 @@ def build_subgraph(
     kinship = kinship_of(corpus, past.timeline, functions)
     edges = edges_among(corpus, nodes, kinship, covered, suite.traces if suite else None)
     network_input = NetworkInput(
-        np.concatenate((features, tests)).astype(np.float32),
+        _node_inputs(evidence, nodes, unread),
         edges.astype(np.int64),
         terms.astype(np.float32),
         matches.astype(np.int64),
     )
-    return Subgraph(
-        functions, nodes[len(functions) :], kinship, network_input, evidence, tuple(signals)
-    )
+    return Subgraph(kinship, nodes[len(functions) :], network_input, evidence, tuple(signals))
+
+
+def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:
+    names, tests = LAYOUT["nodes"], evidence.tests
+    features = np.zeros((len(nodes) + len(tests), len(names)), np.float32)
+    for column, name in enumerate(names):
+        if name not in unread:
+            features[: len(nodes), column] = evidence.columns.at(name, nodes)
+    features[len(nodes) :, names.index("test_match")] = [test.weight for test in tests]
+    return features
 
 
 def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
     """Keywords are described by where they stand and how rare they are, never by what they are."""
     positions = np.full(len(matches.corpus.snapshot), -1)
     positions[nodes] = np.arange(len(nodes))
-    inside = positions[matches.nodes] >= 0
+    places = positions.take(matches.nodes)
+    inside = places >= 0
     rows = np.flatnonzero(inside & (matches.rarity > _COMMON)[matches.terms])
     columns = (
-        positions[matches.nodes],
+        places,
         matches.terms,
         matches.fields,
         matches.counts,

@@ -43,7 +43,7 @@ def _resembling(corpus: Corpus, functions: Ints) -> Floats:
     terms, term_of, here = np.unique(
         snapshot.posting_terms[rows[in_code]], return_inverse=True, return_counts=True
     )
-    holders = corpus.holders(terms)
+    holders = corpus.terms.count(terms)
     weights = rarity(holders, corpus.function_count)
     lengths = np.sqrt(np.bincount(owners, weights[term_of] ** 2, len(functions)) + 30)
     shared = (here > 1) & (holders <= max(_MOST_HOLDERS * corpus.function_count, 20))

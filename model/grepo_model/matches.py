@@ -33,10 +33,9 @@ class Matches:
         self.corpus = corpus
         self.keywords = list(query.keywords.values())
         self.hashes: Ints = np.array(list(query.keywords), np.uint32)
-        rows, self.terms = find(snapshot.posting_terms, self.hashes)
-        self.nodes: Ints = snapshot.posting_nodes[rows].astype(np.int64)
-        self.files: Ints = snapshot.file_of[self.nodes]
-        postings = snapshot.postings[rows]
+        rows, self.terms = corpus.terms.find(self.hashes)
+        self.nodes: Ints = snapshot.posting_nodes.take(rows).astype(np.int64)
+        postings = snapshot.postings.take(rows)
         self.fields: Ints = postings["fields"].copy()
         self.counts: Floats = postings["count"].astype(np.float64)
         self.code_counts: Floats = postings["in_code"].astype(np.float64)
@@ -45,19 +44,13 @@ class Matches:
         self.part_counts: Floats = np.array(
             [keyword.counts for keyword in self.keywords], np.float64
         ).reshape(-1, len(Part))
-        self.relative_lengths: Floats = corpus.lengths / max(
-            float(corpus.lengths[corpus.functions].sum()) / corpus.function_count, 1.0
-        )
-        self.row_in_path: Floats = self.in_path[self.files, self.terms]
+        files = snapshot.file_of.take(self.nodes)
+        self.cells: Ints = files * len(self.hashes) + self.terms  # In files by keywords.
+        self.row_in_path: Floats = self.in_path.take(self.cells)
         only_in_text = corpus.functions[self.nodes] * (1 - self.row_in_path)
-        functions_per_file = np.bincount(snapshot.file_of, corpus.functions)
-        self.holders: Floats = self.per_term(only_in_text) + functions_per_file @ self.in_path
+        in_paths = corpus.functions_per_file @ self.in_path
+        self.holders: Floats = self.per_term(only_in_text) + in_paths
         self.rarity: Floats = rarity(self.holders, corpus.function_count)
-
-    @cached_property
-    def cells(self) -> Ints:
-        """Each row's place in a table of files by keywords."""
-        return self.files * len(self.hashes) + self.terms
 
     @cached_property
     def holders_in_file(self) -> Ints:
@@ -70,7 +63,7 @@ class Matches:
         files, terms = self.in_path.shape
         in_text = np.bincount(self.cells, self.counts, files * terms).reshape(files, terms)
         counts = in_text + _PATH_REPEATS * self.in_path
-        lengths = np.bincount(self.corpus.snapshot.file_of, self.corpus.lengths)
+        lengths = self.corpus.file_lengths
         gains = saturate(counts, lengths[:, None] / max(float(lengths.mean()), 1.0))
         return gains * rarity(np.count_nonzero(counts, axis=0), files)
 
@@ -81,10 +74,11 @@ class Matches:
         return table
 
     def per_term(self, values: Floats | Bools) -> Floats:
-        return np.bincount(self.terms, values, len(self.hashes)).astype(np.float64)
+        return np.bincount(self.terms, values, len(self.hashes)).astype(np.float64, copy=False)
 
     def per_node(self, values: Floats, rows: Ints | slice = slice(None)) -> Floats:
-        return np.bincount(self.nodes[rows], values, len(self.corpus.snapshot)).astype(np.float64)
+        totals = np.bincount(self.nodes[rows], values, len(self.corpus.snapshot))
+        return totals.astype(np.float64, copy=False)
 
     def emphasis(self, *parts: Part) -> Floats:
         """How much these parts of the issue, or all of it, use each keyword. Repeats saturate."""
@@ -100,8 +94,9 @@ class Matches:
     @cached_property
     def _gains(self) -> tuple[Floats, Floats]:
         """What a term in the path alone gives each node, and what each row adds to that."""
-        from_path = saturate(1.0, self.relative_lengths)
-        both = saturate(self.counts + self.row_in_path, self.relative_lengths[self.nodes])
+        lengths = self.corpus.relative_lengths
+        from_path = saturate(1.0, lengths)
+        both = saturate(self.counts + self.row_in_path, lengths[self.nodes])
         return from_path, both - self.row_in_path * from_path[self.nodes]
 
     def bm25(self, emphasis: Floats) -> Floats:

@@ -10,7 +10,7 @@ from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.calibration import Calibration
 from grepo_model.devices import NoGpuError
-from grepo_model.inputs import NetworkInput
+from grepo_model.inputs import LAYOUT, NetworkInput
 from grepo_model.layouts import Layout, can_serve, kept_rows, narrowed
 from grepo_model.model_file import RETRIEVER_KEY, ModelFile, damaged
 from grepo_model.paper.inputs import Extraction
@@ -43,6 +43,7 @@ class Network:
         if not can_serve(self.metadata.get("layout")):
             raise InputError(f"the model {name} expects other features: train it again")
         self.layout: Layout = self.metadata["layout"]
+        self.unread = frozenset(LAYOUT["nodes"]).difference(self.layout["nodes"])
         self.longest_path = bool(self.metadata.get("longest_path"))
         self.paper: tuple[Extraction, Retriever] | None = None  # If it reads the paper's input.
         try:

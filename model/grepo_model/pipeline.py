@@ -83,7 +83,9 @@ class Pipeline:
             )
         query, hints = self.own.rewritten(request, query)
         nearest = self.own.nearest(snapshot, query, hints, progress)
-        subgraph = build_subgraph(corpus, query, past, suite, eligible, network.budget, nearest)
+        subgraph = build_subgraph(
+            corpus, query, past, suite, eligible, network.budget, nearest, unread=network.unread
+        )
         ranking = replace(_ranked(network, subgraph), notes=notes)
         return self.own.finished(ranking, query)
 
@@ -111,6 +113,7 @@ class Pipeline:
         timeline, _ = window_of(self.history, corpus.snapshot, window, progress, wait=False)
         if suite := self.suite(corpus.snapshot, progress):
             suite.files.timeline(timeline.window)
+            suite.files.corpus.terms.sort()
         corpus.warm()
         self.own.prepare(corpus.snapshot, progress)
 
@@ -161,7 +164,7 @@ class Pipeline:
 
 def _ranked(network: Network, subgraph: Subgraph) -> Ranking:
     evidence = subgraph.evidence
-    corpus, past, demoted = evidence.corpus, evidence.past, demotion(evidence)
+    corpus, past = evidence.corpus, evidence.past
     if network.paper:  # The signals only explain such a model's results.
         nodes, given = build_paper_input(
             corpus, evidence.query, past.timeline, evidence.eligible, *network.paper
@@ -169,14 +172,15 @@ def _ranked(network: Network, subgraph: Subgraph) -> Ranking:
         lift = past.lift[nodes] * past.is_good_given
     else:
         nodes, given = subgraph.functions, subgraph.input
-        lift = subgraph.lift(network.layout["nodes"]) + demoted[nodes]
+        lift = subgraph.lift(network.layout["nodes"]) + demotion(evidence, nodes)
     logits, beyond = np.split(network.logits(given), [len(nodes)])
     logits += lift
     order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
     places = {}
     if network.place_chances:
         containers = subgraph.containers.tolist()
-        lift = demoted[containers] + [evidence.place_lifts.get(node, 0) for node in containers]
+        named = [evidence.place_lifts.get(node, 0) for node in containers]
+        lift = demotion(evidence, subgraph.containers) + named
         chances = network.place_chances(beyond[: len(containers)] + lift)
         places = dict(zip(containers, chances.tolist(), strict=True))
     scores = network.chances(share_odds(logits[order]))

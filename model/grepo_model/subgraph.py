@@ -87,7 +87,7 @@ def edges_among(
 
 def _links(corpus: Corpus, node: int, traces: Traces | None) -> Iterator[tuple[Link, int | None]]:
     snapshot, resolver = corpus.snapshot, corpus.resolver
-    kind = snapshot.kinds[node]
+    kind = int(snapshot.kinds[node])  # NumPy is slow to compare its own numbers with an enum.
     if kind == Kind.MODULE:
         return
     yield Link.CONTAIN, int(snapshot.parents[node])

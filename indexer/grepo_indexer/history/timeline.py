@@ -85,7 +85,7 @@ class Timeline:
         return versions
 
     @cached_property
-    def _focused(self) -> tuple[Ints, Ints]:
+    def focused(self) -> tuple[Ints, Ints]:
         """The node and the age of each function that a commit short of `BULK` wrote."""
         rows = self.written & (self.window.sizes[self.ages] <= BULK)
         rows &= self.snapshot.kinds[self.nodes] == Kind.FUNCTION
@@ -93,14 +93,14 @@ class Timeline:
 
     def co_change(self, weights: Floats) -> Floats:
         """What each function gets from the others, when each commit shares out their weights."""
-        nodes, ages = self._focused
+        nodes, ages = self.focused
         others = np.bincount(ages, weights[nodes], len(self.window))[ages] - weights[nodes]
         shares = others / np.maximum(self.window.sizes[ages] - 1, 1)
         return np.bincount(nodes, shares, len(self.snapshot)).astype(np.float64)
 
     def co_changed(self, node: int) -> list[tuple[int, int]]:
         """The functions that changed with this one, closest first, and in how many commits."""
-        nodes, ages = self._focused
+        nodes, ages = self.focused
         shared = np.bincount(
             nodes[np.isin(ages, ages[nodes == node])], minlength=len(self.snapshot)
         )

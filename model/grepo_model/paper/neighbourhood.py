@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats, Ints, find
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import CONSTRUCTORS
 from grepo_indexer.snapshot import Snapshot
@@ -69,7 +69,7 @@ def _possible_users(corpus: Corpus, nodes: list[int]) -> dict[int, list[int]]:
     snapshot = corpus.snapshot
     terms = {node: name_term(_spelling(snapshot, node)) for node in nodes}
     wanted = np.unique(np.array(list(terms.values()), np.uint32))
-    rows, which = find(snapshot.posting_terms, wanted)
+    rows, which = corpus.terms.find(wanted)
     holders = snapshot.posting_nodes[rows]
     uses = snapshot.postings["fields"][rows] & int(Field.CALL) > 0
     uses |= snapshot.kinds[holders] == Kind.CLASS

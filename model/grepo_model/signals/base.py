@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
+from grepo_model.columns import Columns
 from grepo_model.corpus import Corpus
 from grepo_model.issue.rewriter import Query
 from grepo_model.matches import Matches
@@ -29,8 +30,8 @@ class Evidence:
     prior: Floats  # The weighted sum of columns that chooses the anchors.
     lift: Floats  # What rules add to that, and to the network's logits.
     suite: Suite | None
+    columns: Columns
     nearest: tuple[Nearest, ...] = ()  # For each query, by the user's encoder.
-    columns: dict[str, Floats] = field(default_factory=dict)
     likeness: Floats = field(default_factory=lambda: np.zeros(0))  # Of each commit to the issue.
     tests: list[MatchedTest] = field(default_factory=list)  # Best first.
     covered: list[dict[int, Reach]] = field(default_factory=list)  # By each of those.
@@ -41,14 +42,13 @@ class Evidence:
 
     def standing(self) -> tuple[Floats, Floats]:
         """How far each node's prior is from the best function's, and its softmax over functions."""
-        functions = self.corpus.functions
-        gap = self.prior - np.max(self.prior, where=functions, initial=-1e9)
-        share = np.exp(np.minimum(gap, 0)) * functions
+        gap = self.prior - self.corpus.best(self.prior, least=-1e9)
+        share = np.exp(np.minimum(gap, 0)) * self.corpus.functions
         return gap, share / max(float(share.sum()), 1e-9)
 
 
 class Signal:
-    """A subclass fills `columns`, with a value for every node of the snapshot, when it is made."""
+    """A subclass fills the `columns` of its `FEATURES` when it is made."""
 
     FEATURES: ClassVar[tuple[str, ...]]
     # What each column adds to the prior: rounded from a linear ranker's fit on the training
@@ -60,9 +60,7 @@ class Signal:
         self.corpus = evidence.corpus
         self.snapshot = evidence.corpus.snapshot
         self.noted: dict[int, tuple[float, Reason]] = {}
-        self.columns: dict[str, Floats] = {
-            name: np.zeros(len(self.snapshot), np.float32) for name in self.FEATURES
-        }
+        self.columns = evidence.columns
 
     def raise_to(self, column: str, node: int, value: float) -> None:
         values = self.columns[column]

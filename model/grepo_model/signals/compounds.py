@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import find
 from grepo_indexer.parsed import Field
 from grepo_indexer.terms import hash_term
 from grepo_model.issue.reader import Part
@@ -40,7 +39,7 @@ class Compounds(Signal):
                 if term not in evidence.query.keywords:
                     found.setdefault(term, (_WRITTEN.get(part, 0.4), is_flag, written))
         snapshot = self.snapshot
-        rows, terms = find(snapshot.posting_terms, np.array(list(found), np.uint32))
+        rows, terms = self.corpus.terms.find(np.array(list(found), np.uint32))
         if not len(rows):
             return
         emphasis, flags, texts = map(np.array, zip(*found.values(), strict=True))

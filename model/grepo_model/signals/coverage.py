@@ -1,18 +1,21 @@
 """What the tests that match the issue reach, with nothing run. With no tests, all is zero."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats, find, offsets, ranges
-from grepo_indexer.history.timeline import BULK
+from grepo_indexer.arrays import Floats, Ints, ranges
+from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.parsed import Field
+from grepo_model.columns import Nodes
+from grepo_model.corpus import Corpus
 from grepo_model.matches import rarity, saturate
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal, compress
 from grepo_model.suite.retrieval import likeness_of_tests, matched_tests
 from grepo_model.suite.static import static_coverage
-from grepo_model.suite.suite import TestFiles
+from grepo_model.suite.suite import MatchedTest, TestFiles
 
 _CLEARLY = 0.02  # The share of a test's attention from which it is a reason.
 
@@ -56,38 +59,11 @@ class Coverage(Signal):
             columns["test_nearness"][nodes] = np.maximum(columns["test_nearness"][nodes], 1 / calls)
             columns["test_specificity"][nodes] += weight * min(5 / len(nodes) ** 0.5, 1)
         columns["test_reach"] = compress(mass)
-        for view, groups in (("class", self.snapshot.parents), ("file", self.snapshot.file_of)):
-            pooled = np.bincount(groups, mass)[groups].astype(np.float64)
-            columns[f"test_reach_of_{view}"] = np.sqrt(self.corpus.relative(pooled))
-        columns["test_names"] = self._like_their_names(suite.files)
-        columns["test_changed_with"] = self._changed_with(suite.files)
-
-    def _like_their_names(self, files: TestFiles) -> Floats:
-        """BM25 for the tests' names, which may say in the code's words what the issue says."""
-        suite, code, tests = files.snapshot, self.snapshot, self.evidence.tests
-        nodes, counts = np.array([test.node for test in tests]), suite.nodes["postings"]
-        rows = ranges(offsets(counts)[nodes], counts[nodes])
-        in_name = suite.postings["fields"][rows] & int(Field.NAME | Field.OWNER) > 0
-        terms, which = np.unique(suite.posting_terms[rows[in_name]], return_inverse=True)
-        weights = np.repeat([test.weight for test in tests], counts[nodes])[in_name]
-        emphasis = np.bincount(which, weights) * rarity(files.named_with(terms), files.count)
-        rows, held = find(code.posting_terms, terms)
-        emphasis *= rarity(np.bincount(held, minlength=len(terms)), self.corpus.function_count)
-        holders = code.posting_nodes[rows]
-        lengths = self.evidence.matches.relative_lengths[holders]
-        gains = emphasis[held] * saturate(code.postings["count"][rows].astype(float), lengths)
-        return self.corpus.relative(np.bincount(holders, gains, len(code)).astype(np.float64))
-
-    def _changed_with(self, files: TestFiles) -> Floats:
-        code = self.evidence.past.timeline
-        window, tests = code.window, self.evidence.tests
-        by_commit = np.zeros(len(window))
-        for test in tests:
-            by_commit[files.timeline(window).edits(test.node)] += test.weight
-        rows = code.written & self.corpus.functions[code.nodes] & (window.sizes[code.ages] <= BULK)
-        ages = code.ages[rows]
-        shares = by_commit[ages] / np.bincount(ages)[ages] / sum(test.weight for test in tests)
-        return compress(np.bincount(code.nodes[rows], shares, len(self.snapshot)).astype(float))
+        corpus, timeline = self.corpus, evidence.past.timeline
+        columns["test_reach_of_class"] = partial(_pooled, corpus, mass, self.snapshot.parents)
+        columns["test_reach_of_file"] = partial(_pooled, corpus, mass, self.snapshot.file_of)
+        columns["test_names"] = partial(_like_their_names, corpus, suite.files, tests)
+        columns["test_changed_with"] = partial(_changed_with, timeline, suite.files, tests)
 
     def reasons(self, node: int) -> list[Reason]:
         evidence, suite = self.evidence, self.evidence.suite
@@ -105,3 +81,38 @@ class Coverage(Signal):
         how = "used by" if calls == 1 else f"{calls} calls from"
         name = suite.files.snapshot.own_name(best)
         return [Reason("test", f"{how} {name}, a test like the issue")]
+
+
+def _pooled(corpus: Corpus, mass: Floats, groups: Ints, nodes: Nodes) -> Floats:
+    return np.sqrt(corpus.relative(np.bincount(groups, mass)[groups].astype(np.float64), nodes))
+
+
+def _like_their_names(
+    corpus: Corpus, files: TestFiles, tests: list[MatchedTest], nodes: Nodes
+) -> Floats:
+    """BM25 for the tests' names, which may say in the code's words what the issue says."""
+    suite, code = files.snapshot, corpus.snapshot
+    matched = np.array([test.node for test in tests])
+    counts = suite.nodes["postings"][matched]
+    rows = ranges(files.corpus.posting_starts[matched], counts)
+    in_name = suite.postings["fields"][rows] & int(Field.NAME | Field.OWNER) > 0
+    terms, which = np.unique(suite.posting_terms[rows[in_name]], return_inverse=True)
+    weights = np.repeat([test.weight for test in tests], counts)[in_name]
+    emphasis = np.bincount(which, weights) * rarity(files.named_with(terms), files.count)
+    rows, held = corpus.terms.find(terms)
+    emphasis *= rarity(np.bincount(held, minlength=len(terms)), corpus.function_count)
+    holders = code.posting_nodes[rows]
+    lengths = corpus.relative_lengths[holders]
+    gains = emphasis[held] * saturate(code.postings["count"][rows].astype(float), lengths)
+    return corpus.relative(np.bincount(holders, gains, len(code)).astype(np.float64), nodes)
+
+
+def _changed_with(
+    code: Timeline, files: TestFiles, tests: list[MatchedTest], nodes: Nodes
+) -> Floats:
+    by_commit = np.zeros(len(code.window))
+    for test in tests:
+        by_commit[files.timeline(code.window).edits(test.node)] += test.weight
+    written, ages = code.focused
+    shares = by_commit[ages] / np.bincount(ages)[ages] / sum(test.weight for test in tests)
+    return compress(np.bincount(written, shares, len(code.snapshot)).astype(float)[nodes])

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import find, ranges
+from grepo_indexer.arrays import ranges
 from grepo_indexer.parsed import Field
 from grepo_model.matches import rarity, saturate
 from grepo_model.signals.base import Evidence, Signal, compress
@@ -38,26 +38,26 @@ class Feedback(Signal):
         folders = corpus.folders[snapshot.file_of]
         in_file = np.bincount(snapshot.file_of, share)[snapshot.file_of]
         in_folder = np.bincount(folders, share)[folders]
-        columns["prior_in_folder"] = compress(np.maximum(in_folder - in_file, 0))
+        columns.derive("prior_in_folder", compress, np.maximum(in_folder - in_file, 0))
         columns["prior_of_folder_best"] = compress(corpus.best_by(folders, share))
 
         anchors = best_nodes(share, corpus.functions, _ANCHORS)
         counts = snapshot.nodes["postings"][anchors]
         own = ranges(corpus.posting_starts[anchors], counts)
-        holders = corpus.holders(snapshot.posting_terms[own])
+        holders = corpus.terms.count(snapshot.posting_terms[own])
         kept = (snapshot.postings["in_code"][own] > 0) & (holders > 1)
         kept &= holders <= max(_MOST_HOLDERS * corpus.function_count, 20)
         own, holders = own[kept], holders[kept]
         gains = np.repeat(np.sqrt(share[anchors] / (counts + 30)), counts)[kept]
         gains *= rarity(holders, corpus.function_count)
         wanted, term_of = np.unique(snapshot.posting_terms[own], return_inverse=True)
-        rows, terms = find(snapshot.posting_terms, wanted)
-        nodes, fields = snapshot.posting_nodes[rows], snapshot.postings["fields"][rows]
+        rows, terms = corpus.terms.find(wanted)
+        nodes, fields = snapshot.posting_nodes.take(rows), snapshot.postings.take(rows)["fields"]
         # An anchor hears only the others.
         heard = np.bincount(term_of, gains, len(wanted)).astype(float)[terms]
         heard[np.searchsorted(rows, own)] -= gains
         heard = np.maximum(heard, 0)
-        lengths = evidence.matches.relative_lengths[nodes]
+        lengths = corpus.relative_lengths[nodes]
         is_whole_name = corpus.name_terms[nodes] == wanted[terms]
         for column, values in (
             ("like_anchors", heard * saturate(1.0, lengths) * (fields & int(Field.CODE) > 0)),
@@ -70,4 +70,4 @@ class Feedback(Signal):
             columns[column] = corpus.relative(
                 np.bincount(nodes, values, len(snapshot)).astype(float)
             )
-        columns["class_in_anchors"] = columns["called_by_name"][snapshot.parents]
+        columns.inherit("class_in_anchors", "called_by_name", snapshot.parents)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats, Ints, find, run_starts
+from grepo_indexer.arrays import Bools, Floats, Ints, distinct, find, run_starts
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.terms import hash_term
@@ -77,13 +77,13 @@ class History(Signal):
         self._focus = np.minimum(_FOCUSED_FUNCTIONS / np.maximum(window.sizes, 1), 1)
         self._is_focused = window.sizes[self._ages] <= BULK
         self._lately = 1 / (1 + np.arange(len(window)) / _HALF_AGE)
-        touches = np.unique(self.snapshot.file_of[self._nodes] * len(window) + self._ages)
+        touches = distinct(self.snapshot.file_of[self._nodes] * len(window) + self._ages)
         self._files, self._file_ages = np.divmod(touches, len(window))
         files_per_commit = np.bincount(self._file_ages, minlength=len(window))
         self._file_focus = np.minimum(_FOCUSED_FILES / np.maximum(files_per_commit, 1), 1)
         self._is_fix = self._commits_with(_FIX_WORDS)
         self._is_cited = self._cited_commits()
-        self.columns["history_size"][:] = np.log1p(np.count_nonzero(window.sizes)) / 8
+        self.columns.fill("history_size", np.log1p(np.count_nonzero(window.sizes)) / 8)
         self._recency(timeline.hows[rows])
         self._churn(timeline.hows[rows] & How.EDITED > 0)
         self._messages()
@@ -166,7 +166,7 @@ class History(Signal):
 
     def _per_node(self, by_commit: Floats | Bools, rows: Bools | slice = slice(None)) -> Floats:
         weights = by_commit[self._ages[rows]]
-        return np.bincount(self._nodes[rows], weights, len(self.snapshot)).astype(np.float64)
+        return np.bincount(self._nodes[rows], weights, len(self.snapshot)).astype(float, copy=False)
 
     def _best(self, by_commit: Floats, rows: Bools | slice = slice(None)) -> Floats:
         best = np.zeros(len(self.snapshot))
@@ -176,7 +176,7 @@ class History(Signal):
     def _file_share(self, by_commit: Floats | Bools) -> Floats:
         weights = (by_commit * self._file_focus)[self._file_ages]
         totals = np.bincount(self._files, weights, len(self.snapshot.files))
-        return np.sqrt(self.corpus.relative(totals[self.snapshot.file_of].astype(np.float64)))
+        return np.sqrt(self.corpus.relative_files(totals.astype(np.float64)))[self.snapshot.file_of]
 
     def notes(self, nodes: list[int]) -> list[str]:
         return blame.notes(self.evidence.past, nodes, self.evidence.likeness)

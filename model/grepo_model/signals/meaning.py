@@ -42,6 +42,5 @@ class Meaning(Signal):
                 text = f"near {whose} in meaning: number {rank} by the encoder"
                 self.note(node, -rank, Reason("text", text))
         both = (columns["meaning_issue"] + columns["meaning_title"]) / 2
-        classes = np.where(corpus.functions, snapshot.parents, np.arange(len(snapshot)))
-        columns["meaning_of_class"] = corpus.best_by(classes, both)
+        columns["meaning_of_class"] = corpus.best_by(corpus.class_groups, both)
         columns["meaning_of_file"] = corpus.best_by(snapshot.file_of, both)

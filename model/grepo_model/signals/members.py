@@ -71,12 +71,12 @@ class Members(Signal):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        found, columns = evidence.columns, self.columns
-        in_class = np.max([found[name] for name in ("used_class", "used_ancestor")], axis=0)
-        in_class = np.maximum(in_class, found["class_named"])
+        columns = self.columns
+        in_class = np.maximum(columns["used_class"], columns["used_ancestor"])
+        in_class = np.maximum(in_class, columns["class_named"])
         self._imply()
         columns["implied_in_class"] = np.sqrt(columns["implied"] * in_class)
-        columns["constructs_named"] = found["class_named_alone"] * found["is_constructor"]
+        columns.derive("constructs_named", np.multiply, "class_named_alone", "is_constructor")
         self._by_keyword()
 
     def _imply(self) -> None:

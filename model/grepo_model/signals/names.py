@@ -1,17 +1,18 @@
 """Functions, classes and files that the issue names, exactly or nearly."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from grepo_indexer.parsed import Kind
+from grepo_model.corpus import fold
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
+from grepo_model.subgraph import best_nodes
 
 _PART_STRENGTHS = {
     Part.TITLE: 1.0,
@@ -26,6 +27,7 @@ _USAGES = (Usage.QUOTED, Usage.CALLED, Usage.DEFINED, Usage.ATTRIBUTE)
 _PLAIN_WORD = 0.25
 _FUZZY_CUTOFF = 85
 _MOST_FUZZY = 20
+_MOST_CLOSE = 3
 _MOST_FILES = 8
 _SHOWN_FROM = 0.12
 
@@ -84,10 +86,9 @@ class Names(Signal):
         self._match_nearly(unknown)
         self._match_paths()
         columns, parents = self.columns, self.snapshot.parents
-        in_class = self.snapshot.kinds[parents] == Kind.CLASS
         columns["named_often"] = np.log1p(columns["named_often"]) / 2
         for column in ("named", "named_alone", "named_in_title"):
-            columns[f"class_{column}"] = columns[column][parents] * in_class
+            columns.inherit(f"class_{column}", column, parents, self.corpus.in_class)
         columns["class_and_member_named"] = np.sqrt(columns["class_named"] * columns["named"])
 
     def _match(self, entity: Occurrences, names: list[str], position: int) -> None:
@@ -134,18 +135,17 @@ class Names(Signal):
     def _match_nearly(self, unknown: list[tuple[Occurrences, str]]) -> None:
         """Another case, a missing underscore, a plural or a typo."""
         folded = self.corpus.folded_names
-        choices = list(folded)
-        tries = _MOST_FUZZY
-        for entity, name in sorted(unknown, key=lambda pair: -strength(pair[0])):
-            letters = name.replace("_", "").lower()
-            similar = [(letters, 100.0)] if letters in folded else []
-            if not similar and tries and len(letters) > 5 and entity.usage & _AS_CODE:
-                tries -= 1
-                found = process.extract(
-                    letters, choices, scorer=fuzz.ratio, score_cutoff=_FUZZY_CUTOFF, limit=3
-                )
-                similar = [(choice, score) for choice, score, _ in found]
-            for choice, score in similar:
+        unknown = sorted(unknown, key=lambda pair: -strength(pair[0]))
+        misspelt = {
+            place: fold(name)
+            for place, (entity, name) in enumerate(unknown)
+            if fold(name) not in folded and len(fold(name)) > 5 and entity.usage & _AS_CODE
+        }
+        close = _closest(list(misspelt.values())[:_MOST_FUZZY], folded)
+        similar = dict(zip(misspelt, close, strict=False))
+        for place, (entity, name) in enumerate(unknown):
+            same = [(fold(name), 100.0)] if fold(name) in folded else []
+            for choice, score in similar.get(place, same):
                 nodes = [node for real in folded[choice] for node in self.snapshot.named[real]]
                 value = strength(entity) * (score / 100) ** 4 / math.sqrt(len(nodes))
                 for node in nodes:
@@ -196,3 +196,14 @@ class Names(Signal):
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         return [self._lines[node]] if self._lines.get(node) in lines else []
+
+
+def _closest(words: list[str], known: Iterable[str]) -> Iterator[list[tuple[str, float]]]:
+    """For each word, with their scores. One pass over the names serves all the words."""
+    choices = list(known) if words else []
+    table = process.cdist(
+        words, choices, scorer=fuzz.ratio, score_cutoff=_FUZZY_CUTOFF, dtype=np.float64
+    )
+    for scores in table:
+        best = best_nodes(scores, scores > 0, _MOST_CLOSE).tolist()
+        yield [(choices[place], float(scores[place])) for place in best]

@@ -7,10 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats, Ints, find, run_starts
+from grepo_indexer.arrays import Bools, Floats, Ints, distinct, run_starts
 from grepo_indexer.parsed import Field
 from grepo_indexer.terms import hash_term, tokenize
 from grepo_model.corpus import phrase_hashes
+from grepo_model.haystack import Haystack
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.matches import rarity
@@ -104,14 +105,14 @@ class Phrases(Signal):
             nodes, _, lengths = self._runs[field]
             np.maximum.at(self.columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
 
-    def _find(self, haystack: Ints, length: int, stopwords: int) -> _Hits:
+    def _find(self, haystack: Haystack, length: int, stopwords: int) -> _Hits:
         hashes = phrase_hashes(self._words, length)
         stopped = np.concatenate(([0], np.cumsum(np.isin(self._words, _STOP_TERMS))))
         telling = stopped[length:] - stopped[:-length] <= stopwords
         wanted, phrase_of = np.unique(hashes[telling], return_inverse=True)
         parts = np.zeros(len(wanted), np.int64)
         np.bitwise_or.at(parts, phrase_of, 1 << self._parts[: len(hashes)][telling])
-        positions, phrases = find(haystack, wanted)
+        positions, phrases = haystack.find(wanted)
         nodes = np.searchsorted(self.snapshot.word_starts, positions, side="right") - 1
         inside = positions + length <= self.snapshot.word_starts[nodes + 1]
         positions, nodes, phrases = positions[inside], nodes[inside], phrases[inside]
@@ -136,7 +137,7 @@ class Phrases(Signal):
         ours = phrase_hashes(self._words, 3)
         best = (0, 0)
         for start, length in zip(starts[nodes == node], lengths[nodes == node], strict=True):
-            theirs = self.corpus.triples[start : start + length]
+            theirs = phrase_hashes(self.snapshot.words[start : start + length + 2], 3)
             for at in np.flatnonzero(ours == theirs[0])[:20].tolist():
                 same = ours[at : at + length] == theirs[: len(ours) - at]
                 best = max(best, (len(same) if same.all() else int(same.argmin()), -at))
@@ -172,6 +173,5 @@ def _in_parts(hits: _Hits, parts: tuple[Part, ...]) -> Bools:
 
 
 def _distinct(nodes: Ints, phrases: Ints) -> tuple[Ints, Ints]:
-    keys = np.sort(nodes << 32 | phrases)
-    keys = keys[run_starts(keys)]
+    keys = distinct(nodes << 32 | phrases)
     return keys >> 32, keys & 0xFFFFFFFF

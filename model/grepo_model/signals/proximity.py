@@ -1,8 +1,10 @@
 """The best few lines of a function: keywords that stand together say more than scattered ones."""
 
+from functools import partial
+
 import numpy as np
 
-from grepo_indexer.arrays import find, ranges, run_starts
+from grepo_indexer.arrays import distinct, find, ranges, run_starts
 from grepo_indexer.parsed import Field
 from grepo_model.issue.reader import Part
 from grepo_model.signals.base import Evidence, Signal
@@ -31,8 +33,7 @@ class Proximity(Signal):
             windows = np.concatenate(
                 (distances // size * 2, (distances + size // 2) // size * 2 + 1)
             )
-            keys = np.sort(np.tile(owners << 36 | terms, 2) | windows << 12)
-            keys = keys[run_starts(keys)]
+            keys = distinct(np.tile(owners << 36 | terms, 2) | windows << 12)
             starts = run_starts(keys >> 12)
             for part, parts in _PARTS.items() if len(keys) else ():
                 weights = matches.emphasis(*parts) * matches.rarity
@@ -40,4 +41,4 @@ class Proximity(Signal):
                 np.maximum.at(
                     best, keys[starts] >> 36, np.add.reduceat(weights[keys & 0xFFF], starts)
                 )
-                self.columns[f"{part}_{window}"] = self.corpus.relative(best)
+                self.columns[f"{part}_{window}"] = partial(self.corpus.relative, best)

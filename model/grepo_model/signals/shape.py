@@ -1,17 +1,24 @@
 """What makes a function likely to be fixed whatever the issue says, and the issue's own shape."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
+from grepo_indexer.arrays import Bools, Floats, Ints
 from grepo_indexer.parsed import Kind, Trait
 from grepo_indexer.roles import Role
+from grepo_model.columns import Formula, Nodes
+from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.signals.base import Evidence, Signal
 
 _SIZES = ("lines", "statements", "branches", "calls")
 _PARTS = (Part.PROSE, Part.CODE, Part.TRACE, Part.ERROR)
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_ASIDE = (Role.AUXILIARY, Role.VENDORED)
+_Flag = Callable[[Nodes], Bools]
 
 
 class Shape(Signal):
@@ -45,30 +52,61 @@ class Shape(Signal):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        snapshot, corpus, columns = self.snapshot, self.corpus, self.columns
-        for size in _SIZES:
-            columns[size] = np.log1p(snapshot.nodes[size].astype(np.float32)) / 4
-        for trait in Trait:
-            columns[f"is_{trait.name}".lower()][:] = snapshot.nodes["traits"] & trait.value > 0
+        columns = self.columns
+        for name, formula in _formulas(self.corpus).items():
+            columns[name] = formula
+        for name, flag in _flags(self.corpus).items():
+            columns[name] = partial(_as_numbers, flag)
         for part in _PARTS:
             size = np.log1p(evidence.matches.part_counts[:, part].sum()) / 5
-            columns[f"issue_{part.name}".lower()][:] = size
-        columns["code_size"] = np.log1p(corpus.code_lengths) / 6
-        columns["prose_size"] = np.log1p(np.maximum(corpus.lengths - corpus.code_lengths, 0)) / 6
-        columns["is_class"][:] = snapshot.kinds == Kind.CLASS
-        columns["is_module"][:] = snapshot.kinds == Kind.MODULE
-        columns["is_method"][:] = snapshot.kinds[snapshot.parents] == Kind.CLASS
-        columns["is_auxiliary"][:] = np.isin(snapshot.roles, (Role.AUXILIARY, Role.VENDORED))
-        names = ["", *snapshot.named]
-        groups = corpus.name_groups
-        columns["is_constructor"][:] = np.array([name in _CONSTRUCTORS for name in names])[groups]
-        columns["is_special"][:] = np.array([name[:2] == name[-2:] == "__" for name in names])[
-            groups
-        ]
-        columns["is_private"][:] = np.array([name[:1] == "_" for name in names])[groups]
-        columns["namesakes"] = np.log(np.bincount(groups)[groups]) / 5 * (groups > 0)
-        columns["popularity"] = np.log1p(corpus.popularity) / 5
-        columns["is_uncalled"][:] = corpus.popularity == 0
-        columns["siblings"] = np.log(np.bincount(snapshot.parents)[snapshot.parents]) / 5
-        columns["file_size"] = np.log(np.bincount(snapshot.file_of)[snapshot.file_of]) / 5
-        columns["repository_size"][:] = np.log(corpus.function_count) / 10
+            columns.fill(f"issue_{part.name}".lower(), size)
+        columns.fill("repository_size", np.log(self.corpus.function_count) / 10)
+
+
+def _formulas(corpus: Corpus) -> dict[str, Formula]:
+    snapshot, groups = corpus.snapshot, corpus.name_groups
+    lengths, code_lengths = corpus.lengths, corpus.code_lengths
+
+    def size(field: str, nodes: Nodes) -> Floats:
+        return np.log1p(snapshot.nodes[field][nodes].astype(np.float32)) / 4
+
+    def prose_size(nodes: Nodes) -> Floats:
+        return np.log1p(np.maximum(lengths[nodes] - code_lengths[nodes], 0)) / 6
+
+    def peers(groups: Ints, nodes: Nodes) -> Floats:
+        return np.log(np.bincount(groups)[groups[nodes]]) / 5
+
+    return {field: partial(size, field) for field in _SIZES} | {
+        "code_size": lambda nodes: np.log1p(code_lengths[nodes]) / 6,
+        "prose_size": prose_size,
+        "namesakes": lambda nodes: peers(groups, nodes) * (groups[nodes] > 0),
+        "popularity": lambda nodes: np.log1p(corpus.popularity[nodes]) / 5,
+        "siblings": partial(peers, snapshot.parents),
+        "file_size": partial(peers, snapshot.file_of),
+    }
+
+
+def _flags(corpus: Corpus) -> dict[str, _Flag]:
+    snapshot = corpus.snapshot
+
+    def has(trait: Trait, nodes: Nodes) -> Bools:
+        return np.asarray(snapshot.nodes["traits"][nodes] & trait.value > 0)
+
+    def is_named(rule: Callable[[str], bool], nodes: Nodes) -> Bools:
+        chosen = np.arange(len(snapshot))[nodes].tolist()
+        return np.array([rule(snapshot.own_name(node)) for node in chosen], np.bool_)
+
+    return {f"is_{trait.name}".lower(): partial(has, trait) for trait in Trait} | {
+        "is_class": lambda nodes: snapshot.kinds[nodes] == Kind.CLASS,
+        "is_module": lambda nodes: snapshot.kinds[nodes] == Kind.MODULE,
+        "is_method": corpus.in_class.__getitem__,
+        "is_auxiliary": lambda nodes: np.isin(snapshot.roles[nodes], _ASIDE),
+        "is_constructor": partial(is_named, lambda name: name in _CONSTRUCTORS),
+        "is_special": partial(is_named, lambda name: name[:2] == name[-2:] == "__"),
+        "is_private": partial(is_named, lambda name: name[:1] == "_"),
+        "is_uncalled": lambda nodes: corpus.popularity[nodes] == 0,
+    }
+
+
+def _as_numbers(flag: _Flag, nodes: Nodes) -> Floats:
+    return flag(nodes).astype(np.float32)

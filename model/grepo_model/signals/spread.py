@@ -1,14 +1,16 @@
 """Functions a few calls from the evidence: the named API is often only the way in."""
 
 from collections import defaultdict
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats, Ints, find
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.parsed import Field
 from grepo_indexer.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
+from grepo_model.columns import Nodes
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal, compress
 from grepo_model.steps import steps_from
@@ -50,16 +52,16 @@ class Spread(Signal):
         self._routes: dict[int, tuple[float, tuple[int, ...]]] = {}
         self._callers: dict[int, int] = {}
         gap, share = evidence.standing()
-        columns["prior"] = np.clip(1 + gap / 10, 0, 1)
-        columns["prior_share"] = np.sqrt(share)
+        columns.derive("prior", lambda gap: np.clip(1 + gap / 10, 0, 1), gap)
+        columns.derive("prior_share", np.sqrt, share)
         for column, groups in (
             ("prior_in_class", snapshot.parents),
             ("prior_in_file", snapshot.file_of),
             ("prior_of_namesake", corpus.name_groups),
         ):
-            columns[column] = compress(np.maximum(np.bincount(groups, share)[groups] - share, 0))
+            columns[column] = partial(_of_others, groups, share)
         best_in_file = corpus.best_by(snapshot.file_of, share)
-        columns["prior_of_file_best"] = np.sqrt(share / (best_in_file + 1e-12))
+        columns.derive("prior_of_file_best", _of_best, share, best_in_file)
         # A module node stands between two files' functions, so nothing leaks across.
         columns["prior_beside"] = compress(np.roll(share, 1) + np.roll(share, -1))
 
@@ -108,8 +110,8 @@ class Spread(Signal):
             if source != "prior":
                 for target, best in onward.items():
                     self._routes[target] = max(self._routes.get(target, best), best)
-        self.columns[f"one_call_from_{source}"] = compress(reached[0])
-        self.columns[f"more_calls_from_{source}"] = compress(reached[1])
+        self.columns.derive(f"one_call_from_{source}", compress, reached[0])
+        self.columns.derive(f"more_calls_from_{source}", compress, reached[1])
 
     def _find_callers(self, anchors: Ints, share: Floats) -> None:
         """The postings say who calls a name; the resolver says who means this function."""
@@ -119,7 +121,7 @@ class Spread(Signal):
             names = snapshot.names[anchor].split(".")
             is_constructor = len(names) > 1 and names[-1] in CONSTRUCTORS
             terms[anchor] = name_term(names[-2 if is_constructor else -1])
-        rows, _ = find(snapshot.posting_terms, np.unique(np.array(list(terms.values()), np.uint32)))
+        rows, _ = self.corpus.terms.find(np.unique(np.array(list(terms.values()), np.uint32)))
         rows = rows[snapshot.postings["fields"][rows] & int(Field.CALL) > 0]
         mass = np.zeros(len(snapshot), np.float32)
         for anchor, term in terms.items():
@@ -143,3 +145,12 @@ class Spread(Signal):
         if node in self._callers and self._pointed_at[self._callers[node]]:
             return [Reason("graph", f"this → {names[self._callers[node]]}")]
         return []
+
+
+def _of_others(groups: Ints, share: Floats, nodes: Nodes) -> Floats:
+    """What the rest of each node's group has."""
+    return compress(np.maximum(np.bincount(groups, share)[groups[nodes]] - share[nodes], 0))
+
+
+def _of_best(share: Floats, best: Floats) -> Floats:
+    return np.sqrt(share / (best + 1e-12))

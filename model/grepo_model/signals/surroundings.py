@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Ints, find
-from grepo_indexer.parsed import Field, Kind
+from grepo_indexer.parsed import Field
 from grepo_indexer.terms import hash_term, name_term, split
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
@@ -36,11 +36,10 @@ class Surroundings(Signal):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         snapshot, matches = self.snapshot, evidence.matches
-        in_class = snapshot.kinds[snapshot.parents] == Kind.CLASS
+        corpus, inherit = self.corpus, self.columns.inherit
         for column in _INHERITED:
-            values = evidence.columns[column]
-            self.columns[f"{column}_of_own_class"] = values[snapshot.parents] * in_class
-            self.columns[f"{column}_of_module"] = values[snapshot.modules][snapshot.file_of]
+            inherit(f"{column}_of_own_class", column, snapshot.parents, corpus.in_class)
+            inherit(f"{column}_of_module", column, corpus.own_modules)
         self._weights = matches.weights * (matches.rarity > _RARE)
         rows = np.flatnonzero(matches.fields & int(Field.STRING | Field.ASSIGNED))
         scores = matches.per_node(self._weights[matches.terms[rows]], rows)
@@ -84,7 +83,7 @@ class Surroundings(Signal):
     def _mark_readers(self, variables: list[tuple[int, str, float]]) -> None:
         snapshot = self.snapshot
         wanted = np.array([name_term(name) for _, name, _ in variables], np.uint32)
-        rows, _ = find(snapshot.posting_terms, np.unique(wanted))
+        rows, _ = self.corpus.terms.find(np.unique(wanted))
         rows = rows[snapshot.postings["in_code"][rows] > 0]
         for (node, name, weight), term in zip(variables, wanted, strict=True):
             self.raise_to("holds_match", node, weight)

@@ -1,11 +1,14 @@
 """Code-aware BM25: each part of the issue against bodies, names, paths and whole files."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.parsed import Field
+from grepo_model.columns import Nodes
+from grepo_model.corpus import Corpus
 from grepo_model.issue.reader import Part
 from grepo_model.matches import saturate
 from grepo_model.results import Reason
@@ -68,9 +71,8 @@ class Text(Signal):
         mean_code = max(float(corpus.code_lengths.mean()), 1.0)
         code_gains = saturate(matches.code_counts, corpus.code_lengths[matches.nodes] / mean_code)
         # What sets a function apart from the others of its file.
-        own_gains = saturate(matches.counts, matches.relative_lengths[matches.nodes])
+        own_gains = saturate(matches.counts, corpus.relative_lengths[matches.nodes])
         own_gains /= np.sqrt(matches.holders_in_file)
-        classes = np.where(corpus.functions, snapshot.parents, np.arange(len(snapshot)))
         for part, parts in _PARTS.items():
             emphasis = matches.emphasis(*parts)
             if not emphasis.any():
@@ -81,37 +83,33 @@ class Text(Signal):
                 "body": body,
                 "name": matches.per_node(weights[matches.terms[in_name]], in_name),
                 "owner": matches.per_node(weights[matches.terms[in_owner]], in_owner),
-                "stem": (matches.in_stem @ weights)[snapshot.file_of],
-                "file": (matches.file_gains @ emphasis)[snapshot.file_of],
             }
+            of_files = {"stem": matches.in_stem @ weights, "file": matches.file_gains @ emphasis}
             if part in _POOLED:
                 views |= {
                     "statements": matches.per_node(weights[matches.terms] * code_gains),
                     "apart": matches.per_node(weights[matches.terms] * own_gains),
-                    "class_best": corpus.best_by(classes, body),
+                    "class_best": corpus.best_by(corpus.class_groups, body),
                     "file_best": corpus.best_by(snapshot.file_of, body),
                     "name_best": corpus.best_by(corpus.name_groups, body),
-                    "path": (matches.in_path @ weights)[snapshot.file_of],
                 }
+                of_files["path"] = matches.in_path @ weights
                 for best in ("file_best", "class_best"):
-                    self.columns[f"{part}_of_{best}"] = np.minimum(body / (views[best] + 1e-6), 1)
+                    self.columns.derive(f"{part}_of_{best}", _share, body, views[best])
                 matched = matches.per_node(np.sign(emphasis)[matches.terms[in_name]], in_name)
                 self.columns[f"{part}_name_share"] = matched / np.maximum(corpus.name_lengths, 1)
-                self.columns[f"{part}_rank"] = self._standing(body)
+                self.columns[f"{part}_rank"] = partial(_standing, corpus, body)
             for view, scores in views.items():
-                self.columns[f"{part}_{view}"] = corpus.relative(scores)
+                self.columns[f"{part}_{view}"] = partial(corpus.relative, scores)
+            for view, scores in of_files.items():
+                shares = corpus.relative_files(scores)
+                self.columns.inherit(f"{part}_{view}", shares, snapshot.file_of)
             if part == "all":
-                self.columns["text_strength"] = np.log1p(body) / 4
+                self.columns.derive("text_strength", lambda scores: np.log1p(scores) / 4, body)
             elif part == "title":
                 known = weights * (matches.holders > 0)
                 held = matches.per_node(known[matches.terms])
                 self.columns["title_share"] = held / max(float(known.sum()), 1e-6)
-
-    def _standing(self, scores: Floats) -> Floats:
-        """1 for the best function, falling with the logarithm of the rank."""
-        best = np.sort(scores[self.corpus.functions])[-_RANKS:]
-        better = len(best) - np.searchsorted(best, scores, side="right")
-        return np.where(scores > 0, 1 - np.log1p(better) / np.log1p(_RANKS), 0.0)
 
     def reasons(self, node: int) -> list[Reason]:
         matches = self.evidence.matches
@@ -127,3 +125,14 @@ class Text(Signal):
             if words:
                 return [Reason("text", f"{wording} the words: {', '.join(words[:_WORDS_SHOWN])}")]
         return []
+
+
+def _share(scores: Floats, best: Floats) -> Floats:
+    return np.minimum(scores / (best + 1e-6), 1)
+
+
+def _standing(corpus: Corpus, scores: Floats, nodes: Nodes) -> Floats:
+    """1 for the best function, falling with the logarithm of the rank."""
+    best, scores = np.sort(scores.take(corpus.function_nodes))[-_RANKS:], scores[nodes]
+    better = len(best) - np.searchsorted(best, scores, side="right")
+    return np.where(scores > 0, 1 - np.log1p(better) / np.log1p(_RANKS), 0.0)

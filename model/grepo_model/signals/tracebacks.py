@@ -62,9 +62,8 @@ class Tracebacks(Signal):
         for node, (depth, frame) in self._frames.items():
             self._mark(node, frame, nearness=1 / (1 + depth))
             self.raise_to("frame_innermost", node, depth == 0)
-        snapshot = self.snapshot
-        self.columns["frame_file"] = self.columns["frame_file"][snapshot.modules][snapshot.file_of]
-        self.columns["frame_class"] = self.columns["frame_class"][snapshot.parents]
+        self.columns.inherit("frame_file", "frame_file", self.corpus.own_modules)
+        self.columns.inherit("frame_class", "frame_class", self.snapshot.parents)
 
     def _mark(self, node: int, frame: Frame, nearness: float) -> None:
         snapshot = self.snapshot

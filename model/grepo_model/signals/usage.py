@@ -60,7 +60,7 @@ class Usage(Signal):
                 self._follow(entity.text, weight)
         self._mark_classes(entities)
         snapshot, columns = self.snapshot, self.columns
-        columns["used_file"] = columns["used_file"][snapshot.modules][snapshot.file_of]
+        columns.inherit("used_file", "used_file", self.corpus.own_modules)
         for column in ("used_class", "used_ancestor"):
             columns[column] += columns[column][snapshot.parents] * self.corpus.functions
 

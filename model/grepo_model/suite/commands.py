@@ -14,12 +14,9 @@ def command_for(suite: Suite, test: int) -> str:
     """Pytest's, unless the project shows no sign of it and has a runner of Django's kind."""
     snapshot, listing = suite.files.snapshot, suite.whole.listing
     path, name, files = snapshot.path(test), snapshot.names[test], listing.blobs
-    uses_pytest = "pytest.ini" in listing.other_paths or any(
-        other.endswith("conftest.py") for other in snapshot.paths
-    )
     is_mixin = _is_mixin(suite, test)
     only_it = ["-k", snapshot.own_name(test)]
-    if snapshot.is_method(test) and not uses_pytest and "/-" not in f"/{path}":
+    if snapshot.is_method(test) and not suite.uses_pytest and "/-" not in f"/{path}":
         dotted = f"{module_of(path).replace('/', '.')}.{name}"
         if _RUNNER in files and path.startswith("tests/"):
             dotted = dotted.removeprefix("tests.")

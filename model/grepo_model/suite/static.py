@@ -56,7 +56,7 @@ def _entries(suite: Suite, corpus: Corpus, test: int) -> tuple[dict[int, float],
     for helper in islice(waiting, _MOST_HELPERS):
         links, weight = suite.resolver.links(helper), helpers[helper]
         for target in (*links.calls, *links.reads):
-            if whole.kinds[target] != Kind.FUNCTION:
+            if int(whole.kinds[target]) != Kind.FUNCTION:
                 continue
             if role_of(whole.path(target)) is Role.TEST:
                 if target not in helpers:

@@ -81,6 +81,11 @@ class Suite:
     def fixtures(self) -> Fixtures:
         return Fixtures(self.resolver)
 
+    @cached_property
+    def uses_pytest(self) -> bool:
+        has_conftest = any(path.endswith("conftest.py") for path in self.files.snapshot.paths)
+        return has_conftest or "pytest.ini" in self.whole.listing.other_paths
+
     def shown(self, tests: list[MatchedTest]) -> list[MatchedTest]:
         """The first few that a runner would collect. A fixture may be named `test_client`."""
         snapshot = self.files.snapshot

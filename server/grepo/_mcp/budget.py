@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from typing import Any, Protocol
 
@@ -76,7 +76,7 @@ def reply(answer: Answer, tokens: int) -> CallToolResult:
         return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
 
     def as_json(trimmed: Any) -> str:
-        return json.dumps(_sendable(asdict(trimmed)), ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(_sendable(trimmed), ensure_ascii=False, separators=(",", ":"))
 
     return CallToolResult(
         content=[TextContent(type="text", text=_fit(answer, as_text, tokens))],
@@ -102,10 +102,12 @@ def counted(number: int, noun: str) -> str:
 def _fit(answer: Answer, render: Callable[[Any], str], tokens: int) -> str:
     remembered_clip = cache(clip)
 
+    @cache
     def rendered(pieces: int, part: float) -> str:
         kept = Counter(answer.pieces[:pieces])
         return render(answer.trim(Cut(tokens, kept, int(tokens * part), remembered_clip)))
 
+    @cache
     def fits(pieces: int, part: float) -> bool:
         return estimate(rendered(pieces, part)) < tokens
 
@@ -114,8 +116,12 @@ def _fit(answer: Answer, render: Callable[[Any], str], tokens: int) -> str:
 
 
 def _sendable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else encodable(value)
     if isinstance(value, dict):
         return {encodable(key): _sendable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_sendable(item) for item in value]
-    return encodable(value) if isinstance(value, str) else value
+    if is_dataclass(value):
+        return {field.name: _sendable(getattr(value, field.name)) for field in fields(value)}
+    return value
