@@ -13,7 +13,7 @@ from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import Resolver
 from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
-from grepo_indexer.terms import name_term, tokenize_each
+from grepo_indexer.terms import tokenize_each
 from grepo_model.columns import Nodes
 from grepo_model.haystack import Haystack
 
@@ -105,11 +105,6 @@ class Corpus:
     def terms(self) -> Haystack:
         """Of the postings, so a term's count is how many nodes have it."""
         return Haystack(self.snapshot.posting_terms)
-
-    @cached_property
-    def name_terms(self) -> Ints:
-        """The term of each node's whole short name."""
-        return np.array([0, *map(name_term, self.snapshot.named)], np.uint32)[self.name_groups]
 
     @cached_property
     def functions_per_file(self) -> Floats:
