@@ -84,11 +84,14 @@ class McpClient(Client):
     def status(self) -> dict[str, Any]:
         return self._use("index_status")
 
-    def _use(self, tool: str, **arguments: str) -> dict[str, Any]:
+    def reply(self, tool: str, **arguments: object) -> dict[str, Any]:
         reply = self._call("tools/call", name=tool, arguments=arguments, _meta={"progressToken": 1})
         if reply.get("isError"):
             raise click.ClickException(f"the server failed: {reply['content']}")
-        return dict(reply["structuredContent"])
+        return dict(reply)
+
+    def _use(self, tool: str, **arguments: str) -> dict[str, Any]:
+        return dict(self.reply(tool, **arguments)["structuredContent"])
 
     def _shake_hands(self) -> None:
         client = {"name": "benchmark", "version": "1"}
