@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import httpx2 as httpx
 
 from grepo import __version__
-from grepo._github.hosts import THIS_MACHINE
 from grepo._github.links import Link
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
+from grepo_indexer.github_hosts import THIS_MACHINE
 
 _TIMEOUT_SECONDS = 10.0
 _MOST_BYTES = 2 << 20  # GitHub limits a body to 65,536 characters.

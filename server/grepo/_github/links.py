@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from grepo._github.hosts import Host, default_host
 from grepo_indexer.errors import InputError
+from grepo_indexer.github_hosts import Host, default_host
 from grepo_indexer.repository import Repository
 
 _NAME = r"(?!\.+(?:[/#]|$))[\w.-]+"  # Never `..`, which would lead elsewhere in the API.

@@ -1,6 +1,5 @@
 """GitHub's REST API, asked one request at a time and as patiently as its documentation says."""
 
-import os
 from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
 from time import sleep, time
@@ -9,9 +8,8 @@ from typing import Any
 import httpx2 as httpx
 
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.github_hosts import THIS_MACHINE, Host, actions_host
 
-_PUBLIC = "github.com"
-_THIS_MACHINE = ("localhost", "127.0.0.1")
 _TIMEOUT_SECONDS = 30.0
 _RETRIES = 6
 _MOST_REDIRECTS = 3
@@ -29,14 +27,15 @@ class ServerError(GrepoError):
 
 
 class GitHub:
-    """Its variables mean what they do for `grepo localize URL`, but GH_HOST is not read."""
+    """Its variables mean what they do for `grepo localize URL`, but GH_HOST chooses no host."""
 
     def __init__(self, note: Callable[[str], None]) -> None:
         self._note = note
-        server = os.environ.get("GITHUB_SERVER_URL", "").strip().rstrip("/").rpartition("://")[2]
-        self.host = server.lower() or _PUBLIC
-        self._root = _root(self.host)
-        self._variable, token = _token(self.host)
+        host = actions_host()
+        self.host, self._root = host.name, _root(host)
+        self._variable, token = host.token or ("", "")
+        if not (token.isascii() and token.isprintable()):  # The library's error would quote it.
+            raise InputError(f"{self._variable} has characters that no token has: set it again")
         is_plain = self._root.scheme == "http"
         headers = {
             "Accept": "application/vnd.github+json",
@@ -141,26 +140,14 @@ class GitHub:
             ) from None
 
 
-def _root(host: str) -> httpx.URL:
-    has_subdomain = host == _PUBLIC or host.endswith(".ghe.com")
-    usual = f"https://api.{host}" if has_subdomain else f"https://{host}/api/v3"
+def _root(host: Host) -> httpx.URL:
     try:
-        url = httpx.URL(os.environ.get("GITHUB_API_URL", "").strip() or usual)
+        url = httpx.URL(host.api)
     except httpx.InvalidURL:
         url = httpx.URL()
-    if (url.scheme == "https" and url.host) or (url.scheme == "http" and url.host in _THIS_MACHINE):
+    if (url.scheme == "https" and url.host) or (url.scheme == "http" and url.host in THIS_MACHINE):
         return url
     raise InputError("GITHUB_API_URL is no https URL: write it like https://api.github.com")
-
-
-def _token(host: str) -> tuple[str, str]:
-    """Its variable's name, and its value. GH_TOKEN is meant for github.com alone."""
-    for variable in ("GH_TOKEN", "GITHUB_TOKEN") if host == _PUBLIC else ("GITHUB_TOKEN",):
-        if value := os.environ.get(variable, "").strip():
-            if not (value.isascii() and value.isprintable()):  # The library's error would quote it.
-                raise InputError(f"{variable} has characters that no token has: set it again")
-            return variable, value
-    return "", ""
 
 
 def _is_limited(response: httpx.Response) -> bool:

@@ -33,7 +33,8 @@ class Host:
 
     @property
     def api(self) -> str:
-        if self.name == _actions_host().name and (chosen := os.environ.get("GITHUB_API_URL")):
+        chosen = os.environ.get("GITHUB_API_URL", "").strip()
+        if chosen and self.name == actions_host().name:
             return chosen.rstrip("/")
         if self.name == _PUBLIC or self.name.endswith(".ghe.com"):
             return f"https://api.{self.name}"
@@ -48,14 +49,14 @@ class Host:
             variables.append("GH_TOKEN")
         elif named and named.name == self.name:
             variables += _ENTERPRISE_TOKENS
-        if self.name == _actions_host().name:
+        if self.name == actions_host().name:
             variables.append("GITHUB_TOKEN")
         values = {variable: os.environ.get(variable, "").strip() for variable in variables}
         return next(((variable, value) for variable, value in values.items() if value), None)
 
     @property
     def how_to_sign_in(self) -> str:
-        if self.name == _actions_host().name:
+        if self.name == actions_host().name:
             return "set GITHUB_TOKEN"
         if self.name == _PUBLIC:
             return "set GH_TOKEN"
@@ -63,10 +64,10 @@ class Host:
 
 
 def default_host() -> Host:
-    return _named_in("GH_HOST") or _actions_host()
+    return _named_in("GH_HOST") or actions_host()
 
 
-def _actions_host() -> Host:
+def actions_host() -> Host:
     """The one that issued `GITHUB_TOKEN`."""
     return _named_in("GITHUB_SERVER_URL") or Host.of(_PUBLIC)
 
