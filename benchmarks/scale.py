@@ -27,6 +27,7 @@ from grepo_indexer.source import MAX_FILE_BYTES, is_python
 from grepo_training.tasks import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 from speed import Bench, peaks, size
+from startup import first_call
 
 _QUERY_TARGET = 3
 _COMMIT = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "commit")
@@ -121,6 +122,8 @@ def main(repository: str, others: tuple[str, ...], tasks: Path, issues: int, tim
         for before, after in zip(alone, measure(bench), strict=True):
             target = _QUERY_TARGET if after.is_query else f"{growth:.1f}"
             row(after.what, after.value, before.value, "alone", target, after.unit)
+        shutil.rmtree(index)
+        first_call(checkout, texts[0])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import Resolver
 from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
-from grepo_indexer.terms import tokenize_each
+from grepo_indexer.terms import name_term, tokenize_each
 from grepo_model.columns import Nodes
 from grepo_model.haystack import Haystack
 
@@ -46,6 +46,7 @@ class Corpus:
         self.function_nodes: Ints = np.flatnonzero(self.functions)
         self.function_count = max(len(self.function_nodes), 1)
         self.steps: dict[int, list[Step]] = {}  # Filled by `steps_from`.
+        self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -58,6 +59,7 @@ class Corpus:
                 getattr(self, name)
         for haystack in (self.terms, self.pairs, self.triples):
             haystack.sort()
+        self.name_terms(np.arange(len(self.snapshot)))
 
     def resolved_by(self, resolver: Resolver) -> "Corpus":
         """The same code, with other answers about its calls and bases."""
@@ -105,6 +107,12 @@ class Corpus:
     def terms(self) -> Haystack:
         """Of the postings, so a term's count is how many nodes have it."""
         return Haystack(self.snapshot.posting_terms)
+
+    def name_terms(self, nodes: Ints) -> Ints:
+        """The term of each node's whole short name."""
+        new = nodes[self._name_terms[nodes] == 0]
+        self._name_terms[new] = [name_term(self.snapshot.own_name(node)) for node in new.tolist()]
+        return self._name_terms[nodes]
 
     @cached_property
     def functions_per_file(self) -> Floats:

@@ -27,10 +27,14 @@ class Haystack:
         if not self._is_sorted:
             return find(self._values, wanted)
         starts, counts = self._runs(wanted)
-        found = (self._values.take(ranges(starts, counts)) << 32).view(np.int64)
-        found |= np.repeat(np.arange(len(wanted)), counts)
+        # Both go into one number to be sorted, which is far quicker if 32 bits will do.
+        shift = len(wanted).bit_length()
+        width = np.uint32 if len(self._values) << shift <= _LOW else np.uint64
+        found: Ints = (self._values.take(ranges(starts, counts)) & _LOW).astype(width)
+        found <<= shift
+        found |= np.repeat(np.arange(len(wanted), dtype=width), counts)
         found.sort()
-        return found >> 32, found & _LOW
+        return (found >> shift).astype(np.int64), (found & (1 << shift) - 1).astype(np.int64)
 
     def count(self, wanted: Ints) -> Ints:
         self.sort()

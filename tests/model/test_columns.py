@@ -31,6 +31,17 @@ def test_a_haystack_finds_the_same_once_it_is_sorted(size):
     assert not len(haystack.find(wanted[:0])[0])
 
 
+def test_a_haystack_with_many_positions_and_many_wanted():
+    hashes = np.random.default_rng(0).permutation(1 << 17).astype(np.uint32)
+    haystack = Haystack(hashes)
+    haystack.sort()
+
+    positions, which = haystack.find(np.arange(1 << 16, dtype=np.uint32))
+
+    assert np.array_equal(positions, np.flatnonzero(hashes < 1 << 16))
+    assert np.array_equal(which, hashes[positions])
+
+
 def test_columns_start_as_zeros_of_their_own():
     columns = Columns(["a", "b"], 3)
     columns["a"][1] = 5

@@ -6,7 +6,6 @@ import numpy as np
 
 from grepo_indexer.arrays import ranges
 from grepo_indexer.parsed import Field
-from grepo_indexer.terms import name_term
 from grepo_model.matches import rarity, saturate
 from grepo_model.signals.base import Evidence, Signal, compress
 from grepo_model.subgraph import best_nodes
@@ -60,8 +59,8 @@ class Feedback(Signal):
         heard = np.maximum(heard, 0)
         lengths = corpus.relative_lengths[nodes]
         is_whole_name = fields & int(Field.NAME) > 0
-        names = map(snapshot.own_name, nodes[is_whole_name].tolist())
-        is_whole_name[is_whole_name] = wanted[terms[is_whole_name]] == list(map(name_term, names))
+        named = np.flatnonzero(is_whole_name)
+        is_whole_name[named] = corpus.name_terms(nodes[named]) == wanted[terms[named]]
         for column, values in (
             ("like_anchors", heard * saturate(1.0, lengths) * (fields & int(Field.CODE) > 0)),
             (
