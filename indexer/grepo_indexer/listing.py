@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,8 @@ from grepo_indexer.store import Store
 if TYPE_CHECKING:
     from grepo_indexer.watching.fallback import Watching
 
+_MOST_NAMED = 3
+
 
 class Lister:
     """For one thread at a time. While nothing changes, it gives the very same listing."""
@@ -27,7 +31,7 @@ class Lister:
         self._generation = 0  # Of the store that holds those.
         self._of_commit: Listing | None = None
         self._watching: Watching | None = None
-        self._watched_paths: list[str] | None = None  # Set while `current` has every event in it.
+        self._watched_names: worktree.Names | None = None  # While `current` has every event.
 
     def watch(self, on_change: Callable[[], None]) -> None:
         """From the next listing on, events say which files to look at.
@@ -59,34 +63,37 @@ class Lister:
             self.current = listing
         if not listing.blobs:
             place = repository.root if at is None else f"{repository.root} at {at}"
-            raise InputError(f"no Python files in {place}: choose a repository with Python code")
+            raise InputError(f"no Python files in {place}{_why_empty(listing)}")
         return listing
 
     def _list_commit(self, commit: str) -> Listing:
         if self._of_commit is None or self._of_commit.commit != commit:
-            tree = self.repository.tree(commit)
-            paths = worktree.sift(tree).paths
-            blobs = {path: tree[path] for path in paths if is_python(path)}
-            self._of_commit = Listing(commit, blobs, _others(paths))
+            tree, submodules = self.repository.tree_and_submodules(commit)
+            names = worktree.sift(tree, submodules)
+            blobs = {path: tree[path] for path in names.paths if is_python(path)}
+            others, nested = _others(names.paths), tuple(names.nested)
+            self._of_commit = Listing(commit, blobs, others, nested=nested)
         return self._of_commit
 
     def _list_worktree(self) -> Listing:
         # If this call fails, its events are spent, so the next one must look at every file.
-        last, last_paths, self._watched_paths = self.current, self._watched_paths, None
+        last, last_names, self._watched_names = self.current, self._watched_names, None
         news = self._watching.catch_up() if self._watching else None
         if news is None:
-            paths, commit = worktree.list_names(self.repository).paths, self.repository.head()
+            names, commit = worktree.list_names(self.repository), self.repository.head()
             suspects = None
         else:
-            paths, commit = news[0].paths, news[0].commit
-            suspects = None if last_paths is None else news[1]
-        if last and paths is last_paths and not suspects:
-            blobs, others = last.blobs, last.other_paths
+            names, commit = news[0].names, news[0].commit
+            suspects = None if last_names is None else news[1]
+        if last and names is last_names and not suspects:
+            blobs, others, sparse = last.blobs, last.other_paths, last.sparse
         else:
-            blobs = self._identify(filter(is_python, paths), suspects)
-            others = last.other_paths if last and paths is last_paths else _others(paths)
-        self._watched_paths = None if news is None else paths
-        listing = Listing(commit, blobs, others, self.repository.root)
+            blobs = self._identify(filter(is_python, names.paths), suspects)
+            others = last.other_paths if last and names is last_names else _others(names.paths)
+            sparse = tuple(path for path in names.skipped if path not in blobs)
+        self._watched_names = None if news is None else names
+        root, nested = self.repository.root, tuple(names.nested)
+        listing = Listing(commit, blobs, others, root, nested=nested, sparse=sparse)
         return last if last and listing == last else listing
 
     def _identify(self, paths: Iterable[str], suspects: set[str] | None) -> dict[str, str]:
@@ -117,6 +124,26 @@ class Lister:
             store.update_stamps(root, changed, known.keys() - seen.keys())
         self._stamps, self._generation = seen, store.generation
         return {path: blob for path, (_, blob) in seen.items()}
+
+
+def _why_empty(listing: Listing) -> str:
+    """The rest of the refusal."""
+    if listing.sparse:
+        folder = shlex.quote(listing.sparse[0].partition("/")[0])
+        return (
+            f", whose sparse checkout leaves out all {len(listing.sparse):,}: pass `--at HEAD`, "
+            f"or check some out, as with `git sparse-checkout add {folder}`"
+        )
+    if not listing.nested:
+        return ": choose a repository with Python code"
+    first, more = listing.nested[0], len(listing.nested) - _MOST_NAMED
+    named = ", ".join(listing.nested[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    is_absent = listing.root is not None and not os.path.exists(listing.root / first / ".git")
+    return (
+        f" outside its submodules and inner repositories ({named}), each of which is searched "
+        f"alone: {'run `git submodule update --init`, then ' * is_absent}"
+        f"name one, as with `--repo {shlex.quote(first)}` from the repository's root"
+    )
 
 
 def _others(paths: list[str]) -> tuple[str, ...]:

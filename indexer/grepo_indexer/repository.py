@@ -206,6 +206,9 @@ class Repository:
 
     def tree(self, commit: str) -> dict[str, str]:
         """The blob of each regular file of a commit, by path. No symlinks, no submodules."""
+        return self.tree_and_submodules(commit)[0]
+
+    def tree_and_submodules(self, commit: str) -> tuple[dict[str, str], list[str]]:
         try:
             listing = os.fsdecode(self.git("ls-tree", "-r", "-z", "--full-tree", commit))
         except GrepoError:
@@ -215,8 +218,9 @@ class Repository:
                 f"this clone lacks the files of commit {commit[:12]}, and grepo never fetches: "
                 "check that commit out once, or use a full clone"
             ) from None
-        entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry[:3] == "100")
-        return {path: header[12:] for header, path in entries}
+        entries = [entry.split("\t", 1) for entry in listing.split("\0")[:-1]]
+        blobs = {path: header[12:] for header, path in entries if header[:3] == "100"}
+        return blobs, [path for header, path in entries if header[:3] == "160"]
 
     def missing(self, commit: str) -> set[str]:
         """The trees and blobs of a commit that a partial clone has not fetched."""

@@ -28,6 +28,8 @@ class Listing:
     root: Path | None = None  # Of a working tree.
     unsaved: dict[str, bytes] = field(default_factory=dict)  # What to read in place of these files.
     source_roots: tuple[str, ...] = ()  # Folders that the user says imports start from.
+    nested: tuple[str, ...] = ()  # The folders of submodules and other repositories in this one.
+    sparse: tuple[str, ...] = ()  # The tracked Python files that a sparse checkout leaves out.
 
     @property
     def in_worktree(self) -> bool:

@@ -22,24 +22,37 @@ class Names:
     """Paths are relative and have `/`."""
 
     paths: list[str]  # Sorted. Virtual environments are out, ignored or not.
-    nested: list[str]  # The folders of untracked repositories, which git does not enter.
+    nested: list[str]  # The folders of submodules and untracked repositories, not entered.
     environments: tuple[str, ...]  # What the paths in a virtual environment start with.
     marks: list[str]  # The files that give those away.
+    skipped: list[str]  # Python files that git does not look for, as in a sparse checkout.
 
 
 def list_names(repository: Repository) -> Names:
     root = repository.root
     if repository.common_dir is None:
         return sift(_walk(root))
-    output = repository.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    listed = os.fsdecode(output).split("\0")[:-1]
+    output = repository.git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
+    listed, submodules, skipped = [], [], []
+    # "? new.py", "H 100644 <blob> 0\tkept.py", "S 100644 <blob> 0\tfar.py", "H 160000 ..."
+    for entry in os.fsdecode(output).split("\0")[:-1]:
+        path = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
+        listed.append(path)
+        if entry.startswith(("H 160", "S 160", "M 160")):
+            submodules.append(path)
+        elif entry.startswith("S 100") and is_python(path):
+            skipped.append(path)
     # Git still lists the files of a tracked folder whose place a link has taken.
     folders = folders_of(filter(is_python, listed)) - {""}
     links = tuple(f"{folder}/" for folder in folders if os.path.islink(f"{root}/{folder}"))
-    return sift((path for path in listed if not path.startswith(links)) if links else listed)
+    if links:
+        listed = [path for path in listed if not path.startswith(links)]
+    return sift(listed, submodules, skipped)
 
 
-def sift(listed: Iterable[str]) -> Names:
+def sift(
+    listed: Iterable[str], submodules: Iterable[str] = (), skipped: Iterable[str] = ()
+) -> Names:
     # Git's output is two sorted runs, and has a file in conflict three times.
     paths = list(dict.fromkeys(sorted(listed)))
     special = [path for path in paths if path.endswith(("/", *_ENVIRONMENT_MARKS))]
@@ -52,10 +65,12 @@ def sift(listed: Iterable[str]) -> Names:
     environments = tuple(marks.values())
     if "pyvenv.cfg" in special:
         environments += _ENVIRONMENT_AT_ROOT
-    nested = [path[:-1] for path in special if path[-1] == "/"]
-    if nested or environments:
+    untracked = [path[:-1] for path in special if path[-1] == "/"]
+    if untracked or environments:
         paths = [path for path in paths if path[-1] != "/" and not path.startswith(environments)]
-    return Names(paths, nested, environments, list(marks))
+    nested = sorted(path for path in {*untracked, *submodules} if not path.startswith(environments))
+    skipped = [path for path in skipped if not path.startswith(environments)]
+    return Names(paths, nested, environments, list(marks), skipped)
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

@@ -39,9 +39,8 @@ class Folders:
 
     def follow(self, names: Names) -> set[str]:
         """Adds and drops watches to fit a listing. Returns the folders that are newly watched."""
-        listed = set(names.paths)
-        needed = folders_of((*listed, *names.marks))
-        repositories = listed.union(names.nested)  # Git lists a submodule as it does a file.
+        needed = folders_of((*names.paths, *names.marks))
+        repositories = set(names.nested)
         added, unwanted = set(), set(self.watches)
         level = [""]
         while level:

@@ -30,7 +30,7 @@ class Watcher:
     """
 
     def __init__(self, repository: Repository, on_change: Callable[[], None]) -> None:
-        self.paths: list[str] = []  # The same list, for as long as it is equal.
+        self.names = worktree.sift(())  # The same object, for as long as it is equal.
         self.commit: str | None = None
         self._repository = repository
         self._on_change = on_change
@@ -47,7 +47,7 @@ class Watcher:
         self._notifier.close()
 
     def catch_up(self) -> set[str]:
-        """Brings `paths` and `commit` up to now. Returns the paths whose content may differ."""
+        """Brings `names` and `commit` up to now. Returns the paths whose content may differ."""
         if self._identify_root() != self._root:  # A folder above it was renamed.
             raise EventsLost
         self._notifier.flush()
@@ -98,8 +98,8 @@ class Watcher:
             if path not in self._known or folder not in steady
         }
         self._known = {*names.paths, *names.marks}
-        if names.paths != self.paths:
-            self.paths = names.paths
+        if names != self.names:
+            self.names = names
         return suspects
 
     def _note_control(self, control: Control) -> None:
