@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from textwrap import shorten
 
-from grepo_indexer import failures
+from grepo_indexer import failures, privacy
 from grepo_indexer.errors import (
     BadRowError,
     DiskFullError,
@@ -116,7 +116,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            privacy.make_folder(self.path.parent)
             with self._file.locked():
                 try:
                     self._db = self._connect()
@@ -132,6 +132,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         self._file.drop_orphans()
+        privacy.make_file(self.path)
         if self._file.has_log():
             # Closing a connection that may write would fold the log into a newer release's file.
             with closing(sqlite3.connect(self.path.as_uri() + "?mode=ro", uri=True)) as probe:

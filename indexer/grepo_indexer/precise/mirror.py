@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError
 
 _PREFIX = "grepo-jedi-"
@@ -68,8 +69,7 @@ def _write(tree: Path, path: str, source: str) -> bool:
     if ".." in target.parts or not target.is_relative_to(tree):
         return False
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(source.encode())
+        privacy.make_file(target).write_bytes(source.encode())
     except OSError as error:
         if error.errno not in _BAD_NAME:
             raise

@@ -5,6 +5,7 @@ so that all it has found is kept if it dies part-way; then whether it is fit for
 """
 
 import json
+import os
 import signal
 import sys
 import sysconfig
@@ -89,6 +90,7 @@ def _limit(seconds: float) -> None:
 
 def serve(tree: str, cache: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.umask(0o077)  # Jedi's cache holds source.
     output, sys.stdout = sys.stdout, sys.stderr
     _confine(cache)
     print("true", file=output, flush=True)

@@ -9,12 +9,13 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of
@@ -26,7 +27,7 @@ from grepo_indexer.traces import store
 from grepo_indexer.traces.recording import Recording
 from grepo_indexer.traces.writer import check_format, save
 
-_PLAN = "plan.json"
+_PLAN, _LOCK = "plan.json", "lock"
 _CALLERS = {"test": store.TEST_CODE, "unknown": store.UNKNOWN}
 
 
@@ -37,6 +38,9 @@ def new_run(index: Index) -> Iterator[Path]:
     traces = store.traces_folder(index.repository)
     check_format(traces)
     folder = traces / f"{store.RUN_PREFIX}{uuid.uuid4().hex}"
+    bytecode = index.repository.index_folder() / "bytecode"
+    with suppress(OSError):  # It only saves time.
+        privacy.make_folder(bytecode)
     plan = {
         "format": store.FORMAT,
         "commit": listing.commit,
@@ -44,17 +48,20 @@ def new_run(index: Index) -> Iterator[Path]:
         "root": str(index.repository.root),
         "sources": [path for path in listing.blobs if role_of(path) is not Role.TEST],
         "tests": [path for path in listing.blobs if role_of(path) is Role.TEST],
-        "bytecode": str(index.repository.index_folder() / "bytecode"),
+        "bytecode": str(bytecode),
     }
     try:
-        folder.mkdir(parents=True)
+        privacy.make_file(folder / _LOCK)
     except OSError as error:
         raise GrepoError(
             f"cannot write to {traces} ({error.strerror}): check its permissions"
         ) from error
     with _claimed(folder):
-        (folder / _PLAN).write_text(json.dumps(plan), "ascii")
-        yield folder
+        privacy.make_file(folder / _PLAN).write_text(json.dumps(plan), "ascii")
+        try:
+            yield folder
+        finally:
+            privacy.restrict(bytecode)
 
 
 def store_run(index: Index, folder: Path, progress: Progress = silent) -> Recording:
@@ -93,7 +100,7 @@ def store_abandoned(index: Index) -> None:
 @contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
     """SQLite's lock works on every system, and ends with its process."""
-    with closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(folder / _LOCK, timeout=0, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
         yield
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from grepo_indexer import privacy
 from grepo_indexer.arrays import run_starts
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
@@ -37,7 +38,6 @@ def save(index: Index, snapshot: Snapshot, recording: Recording) -> None:
     """All of it or nothing. `snapshot` is the working tree, with tests."""
     path = store.traces_folder(index.repository) / store.FILE_NAME
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
             _save(path, index, snapshot, recording)
         except store.DAMAGE as error:
@@ -54,7 +54,9 @@ def save(index: Index, snapshot: Snapshot, recording: Recording) -> None:
 
 def _save(path: Path, index: Index, snapshot: Snapshot, recording: Recording) -> None:
     commit = recording.commit or ""
-    with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as db:
+    with closing(
+        sqlite3.connect(privacy.make_file(path), _WAIT_SECONDS, isolation_level=None)
+    ) as db:
         if not store.has_tables(db, path):
             db.execute("PRAGMA auto_vacuum = FULL")
         db.execute("PRAGMA cache_spill = OFF")  # Readers are then locked out only for the commit.

@@ -6,6 +6,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from grepo_indexer import privacy
+
 FORMAT = 1
 _MOST_ANSWERS = 5000
 
@@ -24,8 +26,9 @@ class AnswerCache:
 
     def write(self, answer: str) -> None:
         with suppress(OSError):
-            self._path.parent.mkdir(exist_ok=True)
-            self._path.write_text(json.dumps({"format": FORMAT, "answer": answer}))
+            privacy.make_file(self._path).write_text(
+                json.dumps({"format": FORMAT, "answer": answer})
+            )
             if len(files := list(self._path.parent.iterdir())) > _MOST_ANSWERS:
                 for file in sorted(files, key=os.path.getmtime)[: _MOST_ANSWERS // 10]:
                     file.unlink()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError
 
 FORMAT = 1
@@ -90,7 +91,7 @@ class VectorStore:
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            privacy.make_file(self.path)
             with closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS)) as db:
                 (found,) = db.execute("PRAGMA user_version").fetchone()
                 if found > FORMAT:

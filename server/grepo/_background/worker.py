@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grepo._background.job import kill_group
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.progress import silent
 
@@ -83,8 +84,7 @@ def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[None]:
     """Waits for whoever else does this work on the index, and then finds little left of it."""
     path = index.repository.index_folder() / f"{work}.lock"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+        lock = os.open(privacy.make_file(path), os.O_RDWR)  # As NFS demands for this lock.
     except OSError as error:
         raise GrepoError(
             f"cannot open {path} ({error.strerror}): delete it, or set GREPO_INDEX_DIR"

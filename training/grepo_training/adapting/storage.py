@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.repository import Repository
 from grepo_model.adapted import FORMAT, RECORD, Record, adapted_folder, digest_of, model_file
@@ -20,9 +21,9 @@ from grepo_training.files import replacing
 def workspace(repository: Repository) -> Iterator[Path]:
     """A folder for one run at a time. It stays only if running again could resume from it."""
     folder = repository.index_folder() / "adapting"
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock_file = privacy.make_file(folder.with_suffix(".lock"))
     # SQLite's lock works on every system, and ends with its process.
-    with closing(sqlite3.connect(folder.with_suffix(".lock"), 0, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(lock_file, 0, isolation_level=None)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
@@ -35,6 +36,8 @@ def workspace(repository: Repository) -> Iterator[Path]:
         except InputError:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+        finally:
+            privacy.restrict(folder)
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -50,10 +53,12 @@ def install(repository: Repository, model: Path, commit: str) -> Path:
     folder = adapted_folder(repository)
     record = Record(commit, digest_of(model) or "", digest_of(BUNDLED_MODEL) or "")
     path = model_file(folder, record)
-    with replacing(path) as file:
-        file.write(model.read_bytes())
-    with replacing(folder / RECORD) as file:
-        file.write(json.dumps({"format": FORMAT, **asdict(record)}, indent=2).encode())
+    privacy.make_folder(folder)
+    described = json.dumps({"format": FORMAT, **asdict(record)}, indent=2).encode()
+    for target, content in ((path, model.read_bytes()), (folder / RECORD, described)):
+        with replacing(target) as file:
+            privacy.restrict(Path(file.name))
+            file.write(content)
     for other in set(folder.iterdir()) - {path, folder / RECORD}:
         with suppress(OSError):
             other.unlink()

@@ -88,7 +88,8 @@ class Importer:
                 kept: CodeType = marshal.loads(data[len(key) :])
                 return kept
         code = _compile(source, file, path, None)
-        _FILES.set_data(cached, key + marshal.dumps(code))  # Atomic, and silent if it fails.
+        # Atomic, and silent if it fails.
+        _FILES.set_data(cached, key + marshal.dumps(code), _mode=0o600)
         return code
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+from functools import partial
 
 from .calls import Call
 
@@ -16,7 +17,7 @@ class Journal:
 
     def __init__(self, folder: str) -> None:
         path = os.path.join(folder, f"{os.urandom(8).hex()}.jsonl")
-        self._file = open(path, "ab")  # noqa: SIM115
+        self._file = open(path, "ab", opener=partial(os.open, mode=0o600))  # noqa: SIM115
         atexit.register(self._file.close)
         self._numbers: dict[Call, int] = {}
 
