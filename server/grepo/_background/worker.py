@@ -103,8 +103,16 @@ def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[None]:
         os.close(lock)
 
 
-def _end_with_input() -> None:
-    os.read(0, 1)
+def _take_input() -> int:
+    """On Windows, a library that loads or a child that starts waits for any read of stdin."""
+    taken = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken
+
+
+def _end_with_input(taken: int) -> None:
+    os.read(taken, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(_LAST_SECONDS)
     kill_group(os.getpid())
@@ -115,7 +123,7 @@ def _main(root: str, kind: str, argument: str) -> int:
         os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     if kind not in ("hook", "detached"):
-        threading.Thread(target=_end_with_input, daemon=True).start()
+        threading.Thread(target=_end_with_input, args=[_take_input()], daemon=True).start()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         from grepo_indexer.index import Index
