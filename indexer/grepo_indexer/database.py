@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from textwrap import shorten
+from typing import TypeVar
 
 from grepo_indexer import failures, privacy
 from grepo_indexer.errors import (
@@ -21,9 +22,11 @@ from grepo_indexer.index_file import Identity, IndexFile
 FORMAT = 2
 _WAIT_SECONDS = 60.0
 _CACHE_WAIT_SECONDS = 0.2
+_LOG_WAIT_SECONDS = 2.0
 _MOST_POSTPONED = 1000
 _LOG_BYTES_KEPT = 4 << 20
 _FAILURES = (sqlite3.DatabaseError, BadRowError, UnicodeDecodeError)
+_T = TypeVar("_T")
 
 Write = Callable[[sqlite3.Connection], object]
 
@@ -42,7 +45,7 @@ class Database:
         self._postponed: deque[Write] = deque(maxlen=_MOST_POSTPONED)
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        """One transaction, which waits for no writer and sees no later write."""
+        """One transaction, which sees no later write. Only on a network does it wait for one."""
         return self._transaction("BEGIN", _WAIT_SECONDS)
 
     def writing(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -104,6 +107,7 @@ class Database:
                 _patiently(db, begin, wait)
                 self._format(db)  # A newer release may have upgraded it under a running server.
                 yield db
+                _patiently(db, "COMMIT", wait)  # Without a log, it waits for the readers.
         except _FAILURES as error:
             if failures.is_damage(error):
                 raise self._lose(error) from error
@@ -133,26 +137,39 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         self._file.drop_orphans()
         privacy.make_file(self.path)
-        if self._file.has_log():
+        is_on_network = self._file.is_on_network()
+        if is_on_network:
+            # Whoever has a log open keeps it for as long as it runs.
+            _retry(self._end_log, _LOG_WAIT_SECONDS if self._file.has_log() else _WAIT_SECONDS)
+        elif self._file.has_log():
             # Closing a connection that may write would fold the log into a newer release's file.
             with closing(sqlite3.connect(self.path.as_uri() + "?mode=ro", uri=True)) as probe:
                 self._format(probe)
         db = sqlite3.connect(self.path, timeout=0, isolation_level=None, check_same_thread=False)
         try:
-            self._prepare(db)
+            self._prepare(db, with_log=not is_on_network)
         except BaseException:
             db.close()
             raise
         return db
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
+    def _end_log(self) -> None:
+        """A write-ahead log needs memory that all share. One who is alone with it needs none."""
+        with closing(sqlite3.connect(self.path, timeout=0, isolation_level=None)) as db:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._format(db, wait=0)
+            db.execute("PRAGMA journal_mode = DELETE")
+            self._file.mark_on_network()
+
+    def _prepare(self, db: sqlite3.Connection, *, with_log: bool) -> None:
         found = self._format(db)
         if not found:
             db.execute("PRAGMA page_size = 16384")
             _patiently(db, "PRAGMA auto_vacuum = FULL", _WAIT_SECONDS)
-        _patiently(db, "PRAGMA journal_mode = WAL", _WAIT_SECONDS)
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES_KEPT}")
+        # Without spills, a writer that has no log keeps readers out only while it commits.
+        mode = "journal_mode = WAL" if with_log else "cache_spill = OFF"
+        for setting in (mode, "synchronous = NORMAL", f"journal_size_limit = {_LOG_BYTES_KEPT}"):
+            _patiently(db, f"PRAGMA {setting}", _WAIT_SECONDS)
         if self._format(db) < FORMAT:  # Reading also opens the log, while the folder is locked.
             from grepo_indexer.schema import upgrade
 
@@ -161,9 +178,10 @@ class Database:
                 self._format(db)
                 upgrade(db)
                 db.execute(f"PRAGMA user_version = {FORMAT}")
+                _patiently(db, "COMMIT", _WAIT_SECONDS)
 
-    def _format(self, db: sqlite3.Connection) -> int:
-        found: int = _patiently(db, "PRAGMA user_version", _WAIT_SECONDS).fetchone()[0]
+    def _format(self, db: sqlite3.Connection, wait: float = _WAIT_SECONDS) -> int:
+        found: int = _patiently(db, "PRAGMA user_version", wait).fetchone()[0]
         if found > FORMAT:
             raise failures.too_new(self.path, found)
         return found
@@ -201,11 +219,15 @@ class Database:
 
 
 def _patiently(db: sqlite3.Connection, statement: str, seconds: float) -> sqlite3.Cursor:
+    return _retry(lambda: db.execute(statement), seconds)
+
+
+def _retry(attempt: Callable[[], _T], seconds: float) -> _T:
     """SQLite's own waiting is deaf to Ctrl-C, and naps so long that a busy writer starves it."""
     deadline = time.monotonic() + seconds
     while True:
         try:
-            return db.execute(statement)
+            return attempt()
         except sqlite3.OperationalError as error:
             if not failures.is_busy(error) or time.monotonic() >= deadline:
                 raise

@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from grepo_indexer import privacy
+from grepo_indexer.mounts import shared_file_system
+
 Identity = tuple[tuple[int, int] | None, ...]
 _SUFFIXES = ("", "-wal", "-shm")
 
@@ -18,6 +21,7 @@ class IndexFile:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "index.sqlite"
         self.damaged_path = folder / "damaged.sqlite"
+        self._network_mark = folder / "on-network"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -46,6 +50,15 @@ class IndexFile:
 
     def has_log(self) -> bool:
         return _trio(self.path)[1].exists()
+
+    def is_on_network(self) -> bool:
+        """The machine that exports the folder sees a local disk, so it goes by the others' mark."""
+        return self._network_mark.exists() or bool(shared_file_system(self.path.parent))
+
+    def mark_on_network(self) -> None:
+        """For whoever has the file locked, and has ended its log."""
+        privacy.make_file(self._network_mark)
+        _trio(self.path)[2].unlink(missing_ok=True)
 
     def drop_orphans(self) -> None:
         """Removes the log of a database that is gone, which a server may still have open."""
