@@ -1,10 +1,14 @@
-"""Source that is not parsed, since tree-sitter would crash on it or take minutes."""
+"""Source that is not parsed: Python cannot decode it, or tree-sitter cannot cope with it."""
 
 import re
 import string
 
-from grepo_indexer.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.source import MAX_FILE_BYTES, decode
 
+# A tree takes up to 500 bytes for each word or mark. Code has one in every five bytes.
+_MOST_TOKENS = 1_000_000
+_MARKS = string.punctuation.replace("_", "").encode() + b"\n"
+_AS_CLASSES = bytes(ord("." if c in _MARKS else " " if c in b" \t" else "a") for c in range(256))
 # Tree-sitter's scanner overruns a buffer at 384 to 511 levels. CPython itself stops at 100.
 _MOST_INDENTS = 350
 _INDENT = re.compile(rb"\n((?:[ \t\f]++|\\\n)++)")
@@ -24,11 +28,15 @@ def why_skipped(data: bytes) -> str | None:
     """Of a file as it is saved."""
     if len(data) > MAX_FILE_BYTES:
         return f"larger than {MAX_FILE_BYTES >> 20} MiB"
-    return why_unparsable(normalize(data))
+    if (source := decode(data)) is None:
+        return "not in UTF-8 or a declared encoding, so Python refuses it: save it as UTF-8"
+    return why_unparsable(source)
 
 
 def why_unparsable(source: bytes) -> str | None:
     """Of source as `normalize` gives it."""
+    if len(source) > _MOST_TOKENS and _count_tokens(source) > _MOST_TOKENS:
+        return f"dense data, with more than {_MOST_TOKENS:,} words and marks"
     if source.count(b"\n") > _MOST_INDENTS and len(set(_INDENT.findall(source))) > _MOST_INDENTS:
         return f"more than {_MOST_INDENTS} levels of indentation"
     if _LONG_NAME.search(source):
@@ -38,6 +46,11 @@ def why_unparsable(source: bytes) -> str | None:
     if _is_reread_too_much(source):
         return "thousands of comment lines in a row"
     return None
+
+
+def _count_tokens(source: bytes) -> int:
+    classes = source.translate(_AS_CLASSES)
+    return classes.count(b".") + classes.count(b".a") + classes.count(b" a")
 
 
 def _has_operator_run(source: bytes) -> bool:

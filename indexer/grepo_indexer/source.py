@@ -1,31 +1,35 @@
 """Python source as it is saved, turned into UTF-8 with `\\n` line ends."""
 
-import codecs
 import io
 import tokenize
+from importlib.util import decode_source
 
 MAX_FILE_BYTES = 4 << 20
+_UNDECODABLE = (SyntaxError, UnicodeError, LookupError)
 
 
 def is_python(path: str) -> bool:
     return path.endswith(".py")
 
 
-def normalize(data: bytes) -> bytes:
-    """Honours a BOM and a coding line. Line numbers are kept."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            text = data.decode(encoding)
-        except (SyntaxError, UnicodeError, LookupError):
-            text = _decode_undeclared(data)
-    return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
-
-
-def _decode_undeclared(data: bytes) -> str:
+def decode(data: bytes) -> bytes | None:
+    """By Python's own rule, and None if Python would refuse it. Line numbers are kept."""
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+        return decode_source(data).encode(errors="replace")
+    except _UNDECODABLE:
+        return None
+
+
+def normalize(data: bytes) -> bytes:
+    """A file that Python would refuse holds no code."""
+    return decode(data) or b""
+
+
+def as_saved(text: str) -> bytes:
+    """An editor's buffer, in the encoding that its coding line names."""
+    data = text.removeprefix("\ufeff").encode(errors="replace")
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return data.decode().encode(encoding, errors="replace")
+    except _UNDECODABLE:
+        return data  # It is skipped, as its file will be.

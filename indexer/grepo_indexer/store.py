@@ -14,7 +14,7 @@ from grepo_indexer.pruning import today
 from grepo_indexer.terms import STEMMER_VERSION
 
 # Raise the number when parsing gives anything else for the same blob.
-PARSER = f"2 stemmer {STEMMER_VERSION}"
+PARSER = f"3 stemmer {STEMMER_VERSION}"
 _CONTENT = [field.name for field in fields(ParsedFile) if field.name != "clean"]
 _COLUMNS = ", ".join(["checksum", "clean", *_CONTENT])
 

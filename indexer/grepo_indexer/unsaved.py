@@ -7,7 +7,7 @@ from dataclasses import replace
 from grepo_indexer import worktree
 from grepo_indexer.repository import Repository
 from grepo_indexer.snapshot import Listing
-from grepo_indexer.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.source import MAX_FILE_BYTES, as_saved, decode
 
 
 def with_unsaved(listing: Listing, repository: Repository, texts: Mapping[str, str]) -> Listing:
@@ -16,10 +16,9 @@ def with_unsaved(listing: Listing, repository: Repository, texts: Mapping[str, s
         return listing
     unsaved = {}
     for path in texts.keys() & listing.blobs.keys():
-        # The mark overrules a coding line, which describes the file and not the buffer.
-        data = codecs.BOM_UTF8 + texts[path].removeprefix("\ufeff").encode(errors="replace")
+        data = as_saved(texts[path]) or codecs.BOM_UTF8  # No bytes would count as no buffer.
         saved = worktree.read(listing.root / path, MAX_FILE_BYTES + 1)
-        if saved is None or normalize(saved) != normalize(data):
+        if saved is None or decode(saved) != decode(data):
             unsaved[path] = data
     if not unsaved:
         return listing

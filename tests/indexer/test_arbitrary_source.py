@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from grepo_indexer.parsing.extract import parse
 from grepo_indexer.resolver import Resolver
-from grepo_indexer.source import normalize
 
 SOURCE = b'''\
 import os.path as p
@@ -37,7 +36,7 @@ def assert_consistent(data, snapshot):
     assert len(snapshot.names) == len(snapshot.files[0].scopes) == len(snapshot)
     assert snapshot.nodes["postings"].sum() == len(snapshot.postings)
     assert snapshot.nodes["words"].sum() == len(snapshot.words) == len(snapshot.word_fields)
-    lines = normalize(data).count(b"\n") + 1
+    lines = data.count(b"\n") + 1
     resolver = Resolver(snapshot)
     for node in range(len(snapshot)):
         assert all(1 <= first <= last <= lines for first, last in snapshot.scope(node).spans)

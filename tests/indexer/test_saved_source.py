@@ -1,6 +1,11 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from grepo_indexer.parsing.extract import parse
+from grepo_indexer.store import checksum
+from grepo_indexer.terms import STEMMER_VERSION
 
 SOURCE = '# One.\nclass Café:\n    def größe(self):\n        return "naïve"\n'
 
@@ -9,24 +14,58 @@ SOURCE = '# One.\nclass Café:\n    def größe(self):\n        return "naïve"\
     "saved",
     [
         SOURCE.encode("utf-8-sig"),
-        SOURCE.encode("utf-16"),
-        SOURCE.encode("cp1252"),
         SOURCE.replace("\n", "\r\n").encode(),
         SOURCE.replace("\n", "\r").encode(),
     ],
-    ids=["bom", "utf-16", "undeclared-cp1252", "crlf", "cr"],
+    ids=["bom", "crlf", "cr"],
 )
-def test_encoding_and_line_ends_change_nothing(saved):
-    assert parse(saved) == parse(SOURCE.encode())
+def test_a_bom_and_line_ends_change_nothing(make_repo, open_index, saved):
+    snapshot = open_index(make_repo({"a.py": saved}).path).snapshot()
+    assert snapshot.files[0] == parse(SOURCE.encode())
 
 
-@pytest.mark.parametrize(
-    ("declared", "used"),
-    [("koi8-r", "koi8-r"), ("shift_jis", "shift_jis"), ("nonsense", "utf-8"), ("hex", "utf-8")],
-)
-def test_a_coding_line_is_honoured_if_it_names_an_encoding(spans_of, declared, used):
-    source = f"# -*- coding: {declared} -*-\ndef читать(): ...\n".encode(used)
-    assert spans_of(source) == {"читать": [(2, 2)]}
+@pytest.mark.parametrize("encoding", ["koi8-r", "shift_jis"])
+def test_a_coding_line_is_honoured_in_a_file_and_in_its_buffer(make_repo, open_index, encoding):
+    source = f"# -*- coding: {encoding} -*-\ndef читать(): ...\n"
+    index = open_index(make_repo({"a.py": source.encode(encoding)}).path)
+    assert index.snapshot().files[0].names == ["", "читать"]
+    with index.asked_with({"a.py": source + "def писать(): ...\n"}, None):
+        assert index.snapshot().files[0].names == ["", "читать", "писать"]
+
+
+REFUSED = {
+    "utf_16.py": SOURCE.encode("utf-16"),
+    "undeclared.py": SOURCE.encode("cp1252"),
+    "further_down.py": f"\n\n\n{SOURCE}".encode("cp1252"),
+    "unknown.py": f"# coding: nonsense\n{SOURCE}".encode(),
+    "no_text.py": f"# coding: hex\n{SOURCE}".encode(),
+    "misdeclared.py": f"# coding: ascii\n{SOURCE}".encode(),
+}
+WHY = "not in UTF-8 or a declared encoding, so Python refuses it: save it as UTF-8"
+
+
+@pytest.mark.parametrize("at", [None, "HEAD"])
+def test_what_python_cannot_decode_is_skipped(make_repo, open_index, at):
+    for data in REFUSED.values():
+        with pytest.raises(SyntaxError):
+            compile(data, "a.py", "exec")
+    snapshot = open_index(make_repo(REFUSED | {"a.py": SOURCE}).path).snapshot(at)
+    assert (list(snapshot.paths), snapshot.skipped) == (["a.py"], dict.fromkeys(REFUSED, WHY))
+
+
+def test_a_parse_that_guessed_the_encoding_is_not_used(make_repo, open_index):
+    repo = make_repo({"a.py": SOURCE})
+    index = open_index(repo.path)
+    index.snapshot()
+    index.close()
+    saved = SOURCE.encode("cp1252")
+    (repo.path / "a.py").write_bytes(saved)
+    blob = index.repository.blob_id(saved)
+    with closing(sqlite3.connect(index.store.path)) as db, db:  # The row that parser 2 wrote.
+        _, _, *content, _ = db.execute("SELECT * FROM parsed").fetchone()
+        row = blob, f"2 stemmer {STEMMER_VERSION}", checksum(blob, *content)
+        db.execute("UPDATE parsed SET blob = ?, parser = ?, checksum = ?", row)
+    assert open_index(repo.path).snapshot().skipped == {"a.py": WHY}
 
 
 def test_a_name_may_have_combining_marks(spans_of):

@@ -109,3 +109,24 @@ def test_a_signature_that_lost_its_opening_bracket(spans_of):
 def test_an_error_between_definitions_belongs_to_the_module(spans_of):
     source = "def a():\n    pass\nNAMES = [\n    1,\ndef b():\n    pass\n"
     assert spans_of(source) == {"a": [(1, 2)], "b": [(5, 6)]}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "(first(a) +\nsecond(a))",
+        "a[first(a) -\n  second(a)]",
+        "(first(a).  # Why.\n\n# And why.\nsize + second(a))",
+        "{first(a):\n\\\nsecond(a)}",
+    ],
+)
+def test_a_line_in_brackets_may_stand_left_of_its_block(parse_text, spans_of, value):
+    source = f"class A:\n    def f(self, a):\n        return {value}\n    def g(self): ...\n"
+    source += "LAST = 1\n"
+    compile(source, "a.py", "exec")
+    end = 3 + value.count("\n")
+    parsed = parse_text(source.encode())
+    assert parsed.clean
+    assert parsed.accesses[0].assigns == {"LAST": [[end + 2, end + 2]]}
+    assert parsed.nodes["calls"].tolist() == [0, 0, 2, 0]
+    assert spans_of(source) == {"A": [(1, end + 1)], "A.f": [(2, end)], "A.g": [(end + 1,) * 2]}

@@ -61,10 +61,12 @@ def sources():
     pieces = [
         *("(", "-", "lambda:", "\\\n", "x\n|# a\n", '"""', '"a" ', "@a\n", "a = ", "a|.b", "\0"),
         *("@a(|\n", "=======\n", "def f():pass\n", "class |A", "$"),
+        *("if a:\n  (|a +\n", "if a:\n  (a +| ", "if a:\n  (a +\n|\n", "if a:\n|  (a +\na)\n"),
     ]
     texts = {
         **dict(repetitions(pieces, 100_000, mixtures=3)),
         "blank lines in a decorator": "@a(" + "\n" * 100_000 + ")\ndef f(): pass",
+        "dedents in brackets": "if a:\n  (" + "a +\n" * 5_000 + "a)",
         "many variables": "".join(f"a{n},b{n}=1\n" for n in range(15_000)),
         "deep blocks": "".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + '"a"',
     }

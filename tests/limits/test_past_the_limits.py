@@ -26,16 +26,18 @@ def index_of(make_repo):
 
 
 PAST = {
-    "deep.py": nested(351).encode("utf-16"),
+    "deep.py": nested(351).replace("\n", "\r").encode(),
     "comments.py": (READ + COMMENT * 5000).encode(),
     "operators.py": b"x = " + b"- " * 10_001,
     "name.py": b"class %b: pass" % (b"A" * 1001),
+    "table.py": b"x = [%b]" % (b"1," * 2_000_000),
 }
 REASONS = {
     "deep.py": "more than 350 levels of indentation",
     "comments.py": "thousands of comment lines in a row",
     "operators.py": "more than 10,000 operators in a row",
     "name.py": "a class name of more than 1,000 bytes",
+    "table.py": "dense data, with more than 1,000,000 words and marks",
 }
 
 
@@ -49,7 +51,7 @@ def test_files_past_a_limit_are_listed_and_the_rest_is_read(index_of, at):
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces a cap on memory.")
 def test_input_larger_than_memory_is_refused_or_listed(make_repo):
     def capped(*arguments):
-        caps = 'ulimit -d 2000000 && ulimit -t 60 && OPENBLAS_NUM_THREADS=1 exec "$@"'
+        caps = 'ulimit -d 1000000 && ulimit -t 60 && OPENBLAS_NUM_THREADS=1 exec "$@"'
         command = ["sh", "-c", caps, "sh", sys.executable, "-P", "-m", "grepo", *arguments]
         return subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
 
@@ -69,8 +71,14 @@ def test_input_larger_than_memory_is_refused_or_listed(make_repo):
 
 @pytest.mark.parametrize(
     "source",
-    [nested(350), READ + COMMENT * 4000, (READ + COMMENT * 100) * 500, "x = [" + "-1, " * 20_000],
-    ids=["deep", "comments", "scattered comments", "table"],
+    [
+        nested(350),
+        READ + COMMENT * 4000,
+        (READ + COMMENT * 100) * 500,
+        "x = [" + "-1, " * 20_000,
+        "    def read_header(self, text):\n        return self.parse_header(text)\n\n" * 50_000,
+    ],
+    ids=["deep", "comments", "scattered comments", "table", "3.6 MB of code"],
 )
 def test_files_within_the_limits_are_not(source):
     assert why_skipped(source.encode()) is None

@@ -95,7 +95,8 @@ def may_have_labels(task: Task, protocol: str) -> bool:
 
 def edited_functions(source: bytes, steps: list[FilePatch]) -> list[str]:
     """The qualified names that `derive_labels` would give for one file, with no index."""
-    return _FixedFile(parse(source), normalize(source).decode(), steps).edited([Kind.FUNCTION])
+    source = normalize(source)
+    return _FixedFile(parse(source), source.decode(), steps).edited([Kind.FUNCTION])
 
 
 class _FixedFile:
@@ -106,8 +107,7 @@ class _FixedFile:
         self._before = _own_lines(parsed, text)
         for step in steps:
             text = step.apply(text)
-        # The text is already decoded. A UTF-16 BOM keeps its coding line from applying again.
-        self._after = _own_lines(parse(text.encode("utf-16")), text)
+        self._after = _own_lines(parse(text.encode(errors="replace")), text)
 
     def edited(self, kinds: Collection[Kind]) -> list[str]:
         """A class is edited only by a change outside its methods."""

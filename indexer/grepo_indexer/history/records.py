@@ -19,7 +19,7 @@ from grepo_indexer.store import Store, checksum
 from grepo_indexer.terms import STEMMER_VERSION, tokenize
 
 # Raise the number when reading gives anything else for the same commit.
-_READER = f"2 stemmer {STEMMER_VERSION}"
+_READER = f"3 stemmer {STEMMER_VERSION}"
 _LONGEST_TEXT = 4000  # Of a commit's message and its merged ones, for matching words.
 CHANGE = np.dtype([("key", "<i8"), ("origin", "<i8"), ("kind", "u1"), ("how", "u1")])
 

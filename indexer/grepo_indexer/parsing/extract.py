@@ -10,15 +10,13 @@ from grepo_indexer.parsing.accesses import gather_accesses
 from grepo_indexer.parsing.postings import byte_spans, count_postings, covered, token_fields
 from grepo_indexer.parsing.scopes import finish_scopes, gather_names, own_spellings
 from grepo_indexer.parsing.syntax import Syntax
-from grepo_indexer.source import normalize
 from grepo_indexer.terms import tokenize
 
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
-def parse(data: bytes) -> ParsedFile:
-    """Never fails: a file with syntax errors gives what can be read from it."""
-    source = normalize(data)
+def parse(source: bytes) -> ParsedFile:
+    """Of source as `normalize` gives it. With syntax errors, it gives what can be read."""
     syntax = Syntax(source)
     captures = syntax.captures
 

@@ -38,7 +38,7 @@ def repair(source: bytes) -> tuple[bytes, list[Line]]:
     """Source of the same length that is easier to parse, and its lines of code."""
     source = _CONFLICT_MARKER.sub(lambda marker: marker[0].translate(_BLANKS), source)
     source = _without_runaway_quotes(source)
-    code = bytearray(_TEXT.sub(_mask, source))
+    code = bytearray(without_text(source))
     repaired = bytearray(source)
     joined, unmatched = _match_brackets(bytes(code))
     for at in joined:
@@ -48,6 +48,11 @@ def repair(source: bytes) -> tuple[bytes, list[Line]]:
     return bytes(repaired), [
         Line(len(line["indent"].expandtabs()), *line.span("code")) for line in _LINE.finditer(code)
     ]
+
+
+def without_text(source: bytes) -> bytes:
+    """Comments become spaces, and strings a run of quotes."""
+    return _TEXT.sub(_mask, source)
 
 
 def _without_runaway_quotes(source: bytes) -> bytes:

@@ -11,6 +11,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from grepo_indexer.arrays import Ints
 from grepo_indexer.limits import why_unparsable
 from grepo_indexer.parsed import Kind
+from grepo_indexer.parsing.dedents import tree_despite_dedents
 from grepo_indexer.parsing.outline import Block, blocks_by_indent, blocks_by_tree
 from grepo_indexer.parsing.repair import repair
 
@@ -68,6 +69,8 @@ class Syntax:
             self.source, lines = repair(source)
             if self.source != source:
                 tree = parser.parse(self.source)
+            elif whole := tree_despite_dedents(parser, source, lines):
+                tree, self.clean = whole, True
         self.captures: dict[str, list[Node]] = defaultdict(list)
         for name, nodes in QueryCursor(_QUERY).captures(tree.root_node).items():
             self.captures[name] = sorted(nodes, key=_START)

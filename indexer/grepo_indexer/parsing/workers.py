@@ -21,6 +21,7 @@ from queue import SimpleQueue
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.parsed import ParsedFile
 from grepo_indexer.parsing.extract import parse
+from grepo_indexer.source import normalize
 
 _FILES_PER_WORKER = 100  # Fewer are parsed sooner than a worker starts.
 _MOST_WORKERS = 8
@@ -33,10 +34,10 @@ def cores() -> int:
 def parse_all(
     sources: Iterable[tuple[str, bytes]], count: int, jobs: int | None
 ) -> Generator[tuple[str, ParsedFile], None, None]:
-    """Parses about `count` named sources, in order, reading only a little ahead."""
+    """Parses about `count` named files as they are saved, in order, reading only a little ahead."""
     workers = min(jobs or cores(), _MOST_WORKERS, count // _FILES_PER_WORKER)
     if workers < 2:
-        yield from ((name, parse(data)) for name, data in sources)
+        yield from ((name, parse(normalize(data))) for name, data in sources)
         return
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
@@ -93,7 +94,7 @@ def _serve() -> None:
     gc.set_threshold(50_000)
     with suppress(EOFError):
         while True:
-            parsed = parse(marshal.load(sys.stdin.buffer))
+            parsed = parse(normalize(marshal.load(sys.stdin.buffer)))
             values = [getattr(parsed, field.name) for field in fields(parsed)]
             marshal.dump(values, sys.stdout.buffer)
             sys.stdout.buffer.flush()
