@@ -10,6 +10,7 @@ import pytest
 
 from grepo import GrepoError, InputError, Localizer
 from grepo._github.links import find_link
+from grepo_indexer.github_hosts import Host
 from grepo_indexer.repository import Repository
 
 TITLE, BODY = "Receipts are not delivered", "cannot deliver a receipt without a mailbox"
@@ -133,6 +134,48 @@ def test_a_token_goes_only_to_its_host(
         monkeypatch.setenv(name, value.format_map(vars(as_github_com)))
     localizer.localize(link.format_map(vars(as_github_com)) + "/o/r/issues/7")
     assert as_github_com.requests == [("/api/v3/repos/o/r/issues/7", sent and f"Bearer {sent}")]
+
+
+@pytest.mark.parametrize(
+    ("host", "environment", "variable"),
+    [
+        ("acme.ghe.com", ALL_TOKENS, "GH_TOKEN"),
+        ("acme.ghe.com", {"GH_HOST": "acme.ghe.com"}, "GH_TOKEN"),
+        ("acme.ghe.com", ALL_TOKENS | {"GH_HOST": "acme.ghe.com"}, "GH_ENTERPRISE_TOKEN"),
+        ("acme.ghe.com", ALL_TOKENS | {"GITHUB_SERVER_URL": "acme.ghe.com"}, "GITHUB_TOKEN"),
+        ("acme.ghe.com.example", ALL_TOKENS, None),
+        ("notghe.com", ALL_TOKENS, None),
+    ],
+)
+def test_gh_token_serves_ghe_com_unless_it_has_its_own(monkeypatch, host, environment, variable):
+    for name, value in (environment | {"GH_TOKEN": "gh"}).items():
+        monkeypatch.setenv(name, value)
+    assert (Host.of(host).token or [None])[0] == variable
+
+
+def test_ghe_com_asks_for_gh_token():
+    assert Host.of("acme.ghe.com").how_to_sign_in == "set GH_TOKEN"
+
+
+SSO_PAGE = "https://github.com/orgs/o/sso?authorization_request=A1"
+
+
+@pytest.mark.parametrize(
+    ("header", "said", "message"),
+    [
+        (f"required; url={SSO_PAGE}", "", f"open {SSO_PAGE} to authorize GH_TOKEN for single"),
+        ("required; url=https://other.example/", "", "open the token's settings to authorize"),
+        (None, "Resource protected by organization SAML enforcement.", "for single sign-on"),
+        (None, "Your IP address is not\\u001b listed", r"(Your IP address is not\x1b listed): use"),
+    ],
+)
+def test_a_403_is_no_expired_token(localizer, as_github_com, monkeypatch, header, said, message):
+    monkeypatch.setenv("GH_TOKEN", "secret")
+    headers = {"X-GitHub-SSO": header} if header else {}
+    as_github_com.answer("o/r", 7, 403, f'{{"message": "{said}"}}', headers)
+    line = refusal(localizer, "o/r#7")
+    assert message in line
+    assert "renew" not in line
 
 
 def test_a_plain_request_goes_through_no_proxy(localizer, github, monkeypatch):

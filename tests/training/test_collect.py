@@ -309,7 +309,7 @@ def test_the_token_goes_to_no_other_host(shop, github, out, status, header):
     assert github.requests == []
 
 
-def test_gh_token_is_for_github_com_alone(shop, tmp_path, monkeypatch):
+def test_gh_token_is_not_for_an_enterprise_server(shop, tmp_path, monkeypatch):
     shop.fixes(1)
     monkeypatch.setenv("GH_TOKEN", "public")
     collect(tmp_path / "one")
@@ -317,6 +317,32 @@ def test_gh_token_is_for_github_com_alone(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_SERVER_URL", shop.url)
     collect(tmp_path / "two")
     assert shop.requests[-1][1] == "Bearer secret"
+
+
+def test_gh_token_serves_ghe_com(shop, out, monkeypatch):
+    shop.fixes(1)
+    monkeypatch.delenv("GITHUB_TOKEN")
+    monkeypatch.setenv("GH_TOKEN", "tenant")
+    monkeypatch.setenv("GITHUB_SERVER_URL", "https://acme.ghe.com")
+    collect(out)
+    assert {token for _, token in shop.requests} == {"Bearer tenant"}
+
+
+def test_a_token_without_single_sign_on_is_told_where_to_get_it(shop, out, monkeypatch):
+    notes = []
+    monkeypatch.setattr("grepo_training.sources.commands.note", notes.append)
+    page = "https://github.com/orgs/acme/sso"
+    shop.troubles[ROOT] = [(403, {"X-GitHub-SSO": f"required; url={page}"}, {})]
+    with pytest.raises(GrepoError):
+        collect(out)
+    assert f"open {page} to authorize GITHUB_TOKEN for single sign-on" in "".join(notes)
+
+
+def test_a_token_with_a_line_break_is_named_but_not_sent(shop, out, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "sec\nret")
+    with pytest.raises(GrepoError, match=r"^GITHUB_TOKEN has characters that no token has"):
+        collect(out)
+    assert shop.requests == []
 
 
 def test_files_that_it_did_not_write_are_kept(shop, out):

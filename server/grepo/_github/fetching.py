@@ -52,10 +52,7 @@ def fetch_issue(link: Link) -> Issue:
 def _get(link: Link) -> tuple[httpx.Response, bytes]:
     headers = {"Accept": "application/vnd.github+json", "User-Agent": f"grepo/{__version__}"}
     if token := link.host.token:
-        variable, value = token
-        if not (value.isascii() and value.isprintable()):  # The library's error would quote it.
-            raise GrepoError(f"{variable} has characters that no token has: set it again")
-        headers["Authorization"] = f"Bearer {value}"
+        headers["Authorization"] = f"Bearer {token[1]}"
     url = httpx.URL(f"{link.host.api}/repos/{link.project}/issues/{link.number}")
     origin = url.scheme, url.netloc
     # A proxy would read the token of a plain request, and take `localhost` for its own machine.
@@ -97,7 +94,9 @@ def _refusal(link: Link, response: httpx.Response, content: bytes) -> GrepoError
         return InputError(f"{link} was not found on {host.name}: check the number, and {private}")
     if status == 410:
         return InputError(f"{link} was deleted, or its project has no issues: check the link")
-    if status in (401, 403):
+    if status == 403:
+        return GrepoError(f"{host.forbidding(str(link), response.headers, content)}, {_OR_PASTE}")
+    if status == 401:
         if token:
             return GrepoError(f"{host.name} refused {token[0]} for {link}: renew it, {_OR_PASTE}")
         return GrepoError(f"{host.name} wants a token: {host.how_to_sign_in}, {_OR_PASTE}")

@@ -31,11 +31,9 @@ class GitHub:
 
     def __init__(self, note: Callable[[str], None]) -> None:
         self._note = note
-        host = actions_host()
+        self._host = host = actions_host()
         self.host, self._root = host.name, _root(host)
         self._variable, token = host.token or ("", "")
-        if not (token.isascii() and token.isprintable()):  # The library's error would quote it.
-            raise InputError(f"{self._variable} has characters that no token has: set it again")
         is_plain = self._root.scheme == "http"
         headers = {
             "Accept": "application/vnd.github+json",
@@ -126,6 +124,9 @@ class GitHub:
         if status == 401:
             remedy = f"renew {self._variable}" if self._variable else "set GITHUB_TOKEN"
             raise GrepoError(f"GitHub wants a valid token: {remedy}, and {_RESUME}")
+        if status == 403:
+            why = self._host.forbidding(path, response.headers, response.content)
+            raise InputError(f"{why}, and {_RESUME}")
         raise InputError(
             f"GitHub refuses {path} with status {status}: "
             "use a token that may read its contents, issues and pull requests"
