@@ -8,19 +8,19 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, TypeVar
 
-from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.errors import GrepoError
 from grepo_model.gguf_file import find_gguf
-from grepo_model.llm.backend import Backend, Unanswered, Unreachable, late
+from grepo_model.llm.backend import Backend, CutOff, Unanswered, Unreachable, late
 from grepo_model.llm.cache import AnswerCache
 from grepo_model.llm.fitting import fitted
-from grepo_model.llm.prompts import SYSTEM, Question
+from grepo_model.llm.prompts import EXTRACTOR, SYSTEM, Question
 from grepo_model.settings.values import Settings
 
 _T = TypeVar("_T")
 # For the longest question with its answer, the chat template and the numbering. It is the same
 # for all, so that each cuts the report alike.
 _RESERVED_TOKENS = 520
-_CHECK_SECONDS = 10.0
+_SAMPLE_REPORT = ("read_config fails on an empty file",)
 
 
 def load_backend(settings: Settings) -> Backend:
@@ -34,22 +34,17 @@ def load_backend(settings: Settings) -> Backend:
 
 
 def check_llm(settings: Settings, *, download: bool) -> None:
-    """Loads it, or asks its endpoint which models it has."""
+    """Asks it a real question, past the cache."""
     if not settings.llm_url:
         find_gguf(str(settings.llm), "LLM", download=download)
-        load_backend(settings).context()
-        return
-    from grepo_model.llm.endpoint import Endpoint
-
     try:
-        models = Endpoint(settings).models(time.monotonic() + _CHECK_SECONDS)
+        answer = Asker(settings, Path(), settings.llm_timeout).complete(EXTRACTOR, _SAMPLE_REPORT)
+    except CutOff:  # It works, and may be briefer on another issue.
+        return
     except Unanswered as error:
         raise GrepoError(f"the LLM {error}") from error
-    # llama.cpp's server has one model, and takes any name for it. Ollama adds a tag.
-    if len(models) != 1 and not {settings.llm, f"{settings.llm}:latest"} & {*models}:
-        raise InputError(
-            f"{settings.llm_url} has the models {', '.join(models)[:200] or 'none'}: set llm to one"
-        )
+    if "{" not in answer:
+        raise GrepoError("the LLM does not answer in JSON: choose another model or server")
 
 
 class Asker:
@@ -70,7 +65,7 @@ class Asker:
         asked = [backend.identity, self._context, SYSTEM, astuple(question), report, functions]
         cache = AnswerCache(self._folder, asked)
         stored = cache.read()
-        answer = self._complete(question, report, functions) if stored is None else stored
+        answer = self.complete(question, report, functions) if stored is None else stored
         found = None
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             # A server that ignores the schema may wrap the object in a code fence.
@@ -81,11 +76,15 @@ class Asker:
             raise Unanswered("gave no usable answer (a larger model may)")
         return found
 
-    def _complete(self, question: Question, report: Sequence[str], functions: Sequence[str]) -> str:
+    def complete(
+        self, question: Question, report: Sequence[str], functions: Sequence[str] = ()
+    ) -> str:
+        """Its answer as it comes, with no cache."""
         if self._trouble or self._seconds <= 0:
             raise self._trouble or late()
         backend = self._backend
-        room = backend.context() - _RESERVED_TOKENS  # This loads a local model, which is not timed.
+        backend.load()  # This is not timed.
+        room = backend.context() - _RESERVED_TOKENS
         start = time.monotonic()
         try:
             parts = [self._fitted(report, room // 3 if functions else room)]

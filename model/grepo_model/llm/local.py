@@ -9,7 +9,7 @@ from typing import Any
 
 from grepo_model.gguf_file import find_gguf, llama_library, open_llama
 from grepo_model.hub import fingerprint
-from grepo_model.llm.backend import Schema, Unanswered, late
+from grepo_model.llm.backend import CutOff, Schema, Unanswered, late
 from grepo_model.settings.values import Settings
 
 _REPEAT_PENALTY = 1.1  # Greedy decoding loops without one.
@@ -24,6 +24,10 @@ class LocalLlm:
         self.identity = fingerprint(path, "LLM")
         self._path, self._context, self._device = path, context, device
         self._turn, self._until = threading.RLock(), math.inf
+
+    def load(self) -> None:
+        with self._turn:
+            _ = self._llama
 
     def count(self, text: str) -> int:
         with self._turn:
@@ -53,6 +57,8 @@ class LocalLlm:
                     if time.monotonic() > until:
                         raise late()
                     pieces.append(chunk["choices"][0]["delta"].get("content") or "")
+                    if chunk["choices"][0]["finish_reason"] == "length":
+                        raise CutOff
             except (RuntimeError, ValueError) as error:
                 llama.reset()
                 if time.monotonic() > until:

@@ -95,19 +95,23 @@ def user_file(tmp_path, monkeypatch):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """Its `answer(path, body)` gives a status, headers and bytes."""
+    """Its `answer(path, body)` gives a status, headers, and bytes or pieces of them."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
             self.server.requests.append((self.path, self.headers["Authorization"], body))
+            self.server.headers.append(str(self.headers))
             status, headers, data = self.server.answer(self.path, body)
+            is_whole = isinstance(data, bytes)
             self.send_response(status)
-            for name, value in ({"Content-Length": len(data)} | headers).items():
+            for name, value in ({"Content-Length": len(data)} if is_whole else {}).items():
+                self.send_header(name, value)
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
             if self.command != "HEAD":
-                self.wfile.write(data)
+                self.wfile.writelines([data] if is_whole else data)
 
         do_HEAD = do_POST = do_GET
 
@@ -117,6 +121,7 @@ class FakeServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), self.Handler)
         self.url, self.requests = f"http://127.0.0.1:{self.server_port}", []
+        self.headers = []
 
     def handle_error(self, request, address):
         """A client that ran out of time has hung up."""
@@ -136,16 +141,23 @@ class FakeLlm(FakeServer):
         super().__init__()
         self.models, self.status, self.seconds = ["small"], 200, 0
         self.knows = {"entities": [], "keywords": ["cost"], "queries": ["divide cost by count"]}
+        self.quirk = lambda body, content: None  # It may give another answer to a question.
 
     def answer(self, path, body):
         time.sleep(self.seconds)
+        if self.status != 200:
+            return self.status, {}, b""
         if path == "/v1/models":
-            reply = {"data": [{"id": name} for name in self.models]}
+            reply = {"data": [{"id": name} for name in self.models] or None}  # As Ollama's is.
+        elif body["model"] not in self.models:
+            return 404, {}, b'{"error": {"message": "model not found"}}'
         else:
             fields = body["response_format"]["json_schema"]["schema"]["properties"]
             content = json.dumps({field: self.knows.get(field) for field in fields})
+            if other := self.quirk(body, content):
+                return other
             reply = {"choices": [{"message": {"content": f"```json\n{content}\n```"}}]}
-        return self.status, {}, json.dumps(reply).encode()
+        return 200, {}, json.dumps(reply).encode()
 
     @property
     def prompts(self):

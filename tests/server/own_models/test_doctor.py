@@ -10,7 +10,7 @@ from grepo import GrepoError, InputError
 from grepo._doctor import Patient, examine
 from grepo_model import gguf_file
 
-OPTIONAL = ("faiss", "huggingface_hub", "llama_cpp", "tokenizers", "httpx2")
+OPTIONAL = ("faiss", "huggingface_hub", "llama_cpp", "tokenizers", "httpx2", "openai")
 OPTIONAL += ("grepo_model.semantic", "grepo_model.llm", "grepo_model.hub", "grepo_model.gguf_file")
 
 
@@ -54,8 +54,28 @@ def test_it_names_an_endpoints_models(shop, llm):
     llm.models = ["a", "b"]
 
     assert findings(shop, "LLM", llm="c", llm_url=llm.url) == [
-        ("problem", f"{llm.url}/v1 has the models a, b: set llm to one")
+        ("problem", f"the LLM at {llm.url}/v1 has the models a, b (set llm to one)")
     ]
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "said"),
+    [
+        (400, {"error": {"message": "No JSON schemas here"}}, "HTTP 400: No JSON schemas here"),
+        (200, {"choices": [{"message": {"content": ""}}]}, "gave an empty answer"),
+        (200, {"choices": [{"message": {"content": "Hello!"}}]}, "does not answer in JSON"),
+    ],
+)
+def test_it_asks_an_endpoint_a_real_question(shop, llm, ask, crash, status, reply, said):
+    ask(crash, llm_url=llm.url)
+    real = llm.requests[1][2]
+    assert findings(shop, "LLM", llm_url=llm.url)[0][0] == "ok"
+    assert llm.requests[-1][2] | {"messages": real["messages"]} == real
+    llm.quirk = lambda body, content: (status, {}, json.dumps(reply).encode())
+
+    ((state, text),) = findings(shop, "LLM", llm_url=llm.url)
+
+    assert (state, said in text) == ("problem", True)
 
 
 def test_a_missing_extra_is_told_before_any_download(ask, crash, monkeypatch):

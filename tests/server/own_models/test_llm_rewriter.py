@@ -75,7 +75,7 @@ def test_it_moves_the_ranking_and_is_asked_once(ask, llm):
     [
         ({"seconds": 1}, "ran out of time (raise llm-timeout)"),
         ({"status": 401}, "answered HTTP 401 (check llm-key)"),
-        ({"models": ["a", "b"]}, "has 2 models (set llm to one)"),
+        ({"models": ["a", "b"]}, "has the models a, b (set llm to one)"),
         ({"knows": {"entities": 3, "queries": ["lorem ipsum"]}}, "gave no usable answer"),
     ],
 )
