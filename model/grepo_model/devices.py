@@ -1,14 +1,20 @@
 """Whether work goes to the GPU."""
 
 import ctypes
+import io
 import os
 import sys
+from contextlib import redirect_stdout
 from functools import cache
 from typing import Any
 
 from grepo_indexer.errors import InputError
 
 NO_GPU = "there is no NVIDIA GPU with a working driver: choose the device cpu or auto"
+NO_CUDA_LIBRARIES = (
+    "onnxruntime cannot start CUDA: run `pip install 'onnxruntime-gpu[cuda,cudnn]'` and check the "
+    "driver, or choose the device cpu"
+)
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
@@ -36,7 +42,10 @@ def cores() -> int:
 
 def has_onnx_gpu() -> bool:
     """The driver is asked last, since it is slow to start."""
-    return _CUDA in _onnxruntime().get_available_providers() and has_gpu()
+    providers = _onnxruntime().get_available_providers
+    if _CUDA not in providers():
+        _load_cuda_libraries()  # Where CUDA is a plugin, only this lists it.
+    return _CUDA in providers() and has_gpu()
 
 
 def why_no_onnx_gpu() -> str | None:
@@ -46,7 +55,7 @@ def why_no_onnx_gpu() -> str | None:
     if not has_onnx_gpu():
         return (
             "this onnxruntime is built for the CPU: run `pip uninstall onnxruntime` "
-            "and `pip install --force-reinstall onnxruntime-gpu`"
+            "and `pip install --force-reinstall 'onnxruntime-gpu[cuda,cudnn]'`"
         )
     return None
 
@@ -65,6 +74,8 @@ def open_session(model: bytes | str, *, gpu: bool = False) -> Any:
     """On one thread, which is the fastest for small inputs and sums in the same order each time."""
     if gpu and (why := why_no_onnx_gpu()):
         raise refusal(why)
+    if gpu:
+        _load_cuda_libraries()
     onnxruntime = _onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -76,11 +87,15 @@ def open_session(model: bytes | str, *, gpu: bool = False) -> Any:
         enable_fallback=False,  # Falling back prints to stdout, which may be a protocol's.
     )
     if gpu and _CUDA not in session.get_providers():
-        raise refusal(
-            "onnxruntime cannot start it: install the CUDA and cuDNN libraries that it needs, "
-            "or choose the device cpu"
-        )
+        raise refusal(NO_CUDA_LIBRARIES)
     return session
+
+
+@cache
+def _load_cuda_libraries() -> None:
+    """Those from pip are on no search path. A build for the CPU loads none."""
+    with redirect_stdout(io.StringIO()):  # It prints, and stdout may be a protocol's.
+        _onnxruntime().preload_dlls()
 
 
 def _onnxruntime() -> Any:

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from grepo import __version__
+from grepo._agent_entries import check_entries
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.index import Index
 from grepo_indexer.repository import Repository
@@ -170,12 +171,24 @@ def _device(patient: Patient) -> Found:
         yield "ok", "the CPU" if device == "cpu" else "the CPU, since no NVIDIA GPU was found"
         return
     reasons = {"ONNX": devices.why_no_onnx_gpu()}
+    if not reasons["ONNX"]:
+        try:
+            devices.open_session(str(BUNDLED_MODEL), gpu=True)
+        except devices.NoGpuError:
+            if device == "cuda":
+                raise
+            reasons["ONNX"] = devices.NO_CUDA_LIBRARIES
     if find_spec("llama_cpp"):
         from grepo_model.gguf_file import why_no_llama_gpu
 
         reasons["GGUF"] = why_no_llama_gpu()
     for kind, why_not in reasons.items():
         yield ("off", why_not) if why_not else ("ok", f"{kind} models can use the GPU")
+
+
+def _agents(patient: Patient) -> Found:
+    repository = patient.repository
+    yield from check_entries(repository.root if repository and not repository.bare else None)
 
 
 _CHECKS: dict[str, Callable[[Patient], Found]] = {
@@ -186,4 +199,5 @@ _CHECKS: dict[str, Callable[[Patient], Found]] = {
     "Encoder": _encoder,
     "LLM": _llm,
     "Device": _device,
+    "Agents": _agents,
 }

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from grepo import GrepoError, InputError
+from grepo._doctor import Patient, examine
 from grepo_model import devices
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,6 +20,21 @@ from grepo_model.settings.sources import settings_from
 encoder = load_encoder(settings_from({"encoder": sys.argv[1], "device": sys.argv[2]}))
 vectors = encoder.embed_code(["money basket invoice", "cost", "francs " * 80], bulk=True)
 print(json.dumps(vectors.tolist()))
+"""
+# onnxruntime-gpu as it behaves beside NVIDIA's wheels, whose libraries are on no search path.
+WITH_PIPS_CUDA = """
+import sys, types
+from grepo_model import devices
+
+usable, cuda = [], ["CUDAExecutionProvider"]
+sys.modules["onnxruntime"] = types.SimpleNamespace(
+    preload_dlls=lambda: print("Skip loading cuDNN") or usable.extend(cuda),
+    get_available_providers=lambda: usable if sys.argv[1] else cuda,
+    SessionOptions=types.SimpleNamespace,
+    InferenceSession=lambda *_, **__: types.SimpleNamespace(get_providers=usable.copy),
+)
+devices.has_gpu = lambda: True
+print(devices.open_session(b"", gpu=True).get_providers())
 """
 
 with_gpu = pytest.mark.skipif(not devices.has_gpu(), reason="needs a GPU")
@@ -55,7 +71,7 @@ def test_cuda_without_a_gpu_is_one_line(grepo, shop, crash):
 def test_an_onnxruntime_for_the_cpu_serves_auto_and_not_cuda(ask, crash, encoder, cpu_onnxruntime):
     assert ask(crash, encoder=encoder).results[0].name == "unit_price"
     for given in ({}, {"encoder": encoder}):
-        with pytest.raises(InputError, match="pip install --force-reinstall onnxruntime-gpu"):
+        with pytest.raises(InputError, match="pip install --force-reinstall 'onnxruntime-gpu"):
             ask(crash, device="cuda", **given)
 
 
@@ -64,6 +80,28 @@ def test_a_gguf_needs_no_onnxruntime_for_cuda(ask, crash, tmp_path, monkeypatch,
 
     with pytest.raises(GrepoError, match="a GGUF LLM needs llama-cpp-python"):
         ask(crash, device="cuda", llm=tmp_path / "own.gguf")
+
+
+@pytest.mark.parametrize("is_plugin", [False, True])
+def test_cuda_libraries_from_pip_are_loaded_first_and_silently(is_plugin):
+    """A plugin's provider is not even listed until they are."""
+    done = subprocess.run(
+        [sys.executable, "-c", WITH_PIPS_CUDA, "plugin" * is_plugin], capture_output=True, text=True
+    )
+
+    assert (done.stdout, done.stderr) == ("['CUDAExecutionProvider']\n", "")
+
+
+@without_gpu
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_doctor_starts_cuda_before_it_says_that_it_works(shop, monkeypatch):
+    monkeypatch.setattr(devices, "has_gpu", lambda: True)
+    monkeypatch.setattr(devices, "has_onnx_gpu", lambda: True)
+
+    for device, state in (("auto", "off"), ("cuda", "problem")):
+        findings = examine(Patient(str(shop.path), {"device": device}))
+        found = next(finding for finding in findings if finding.subject == "Device")
+        assert (found.state, "onnxruntime-gpu[cuda,cudnn]" in found.text) == (state, True)
 
 
 @with_gpu
@@ -93,5 +131,5 @@ def test_a_gguf_llm_answers_on_a_gpu(cuda_llama, converted, grepo, shop, crash):
     done = grepo("localize", crash, *options, cwd=shop.path)
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert all("gave no usable answer" in note for note in json.loads(done.stdout)["notes"])
+    assert all("(a larger model may" in note for note in json.loads(done.stdout)["notes"])
     assert len(list(shop.path.glob(".git/grepo/answers/*.json"))) >= 3

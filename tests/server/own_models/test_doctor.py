@@ -14,6 +14,19 @@ OPTIONAL = ("faiss", "huggingface_hub", "llama_cpp", "tokenizers", "httpx2", "op
 OPTIONAL += ("grepo_model.semantic", "grepo_model.llm", "grepo_model.hub", "grepo_model.gguf_file")
 
 
+@pytest.fixture(autouse=True)
+def home_without_agents(tmp_path, monkeypatch):
+    for name in (
+        "HOME",
+        "USERPROFILE",
+        "APPDATA",
+        "XDG_CONFIG_HOME",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+    ):
+        monkeypatch.setenv(name, str(tmp_path))
+
+
 def findings(shop, subject, **given):
     found = examine(Patient(str(shop.path), given))
     return [(state, text) for about, state, text in found if about == subject]
