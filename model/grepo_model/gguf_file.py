@@ -1,6 +1,7 @@
 """Finding a GGUF model, and opening it with llama-cpp-python."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -13,13 +14,16 @@ from grepo_model.devices import NO_GPU, cores, has_gpu, refusal
 from grepo_model.hub import Hosted, NotDownloadedError, damaged, local_path
 
 _MAGIC = b"GGUF"
+# big-00002-of-00003.gguf
+_PART = re.compile(r"(.*)-(?!0{5})\d{5}-of-((?!0{5})\d{5})\.gguf", re.ASCII)
 _ON_GPU = {"n_gpu_layers": -1}
 # With no layer there, a CUDA build would still send it each large batch.
 _ON_CPU = {"n_gpu_layers": 0, "op_offload": False, "offload_kqv": False}
 _MOST_THREADS = 8  # Past that, it waits for memory.
 
 
-def find_gguf(name: str, role: str, *, download: bool) -> Path:
+def find_gguf(name: str, role: str, *, download: bool) -> tuple[Path, ...]:
+    """Its file; or each part of a split model, whichever of them is named."""
     if find_spec("llama_cpp") is None:  # Before a download of gigabytes.
         raise GrepoError(
             f"a GGUF {role} needs llama-cpp-python, of the extra [llm]: "
@@ -32,22 +36,44 @@ def find_gguf(name: str, role: str, *, download: bool) -> Path:
             raise InputError(
                 f"the {role} {name} names no file: write {name}/FILE.gguf, or set llm-url as well"
             )
-        if (path := hosted.cached(hosted.file)) is None:
-            if not download:
-                raise NotDownloadedError(name)
-            path = hosted.download([hosted.file])
+        path = _hosted(hosted, download)
     elif path.is_dir():
-        path = _only_one(sorted(path.glob("*.gguf")), name, role)
-    with suppress(OSError), path.open("rb") as file:  # Its fingerprint reports an unreadable one.
-        if file.read(len(_MAGIC)) != _MAGIC:
-            raise damaged(role, path, "is no GGUF file")
-    return path
+        path = _only_one(path, role)
+    parts = tuple(map(path.with_name, _parts(path.name)))
+    for part in parts:
+        if not part.exists():
+            raise InputError(
+                f"the {role} {name} is split into {len(parts)} files, and lacks {part.name}: "
+                f"put them all in {path.parent}"
+            )
+        with suppress(OSError), part.open("rb") as file:  # Its fingerprint reports that error.
+            if file.read(len(_MAGIC)) != _MAGIC:
+                raise damaged(role, part, "is no GGUF file")
+    return parts
 
 
-def _only_one(files: Sequence[Path], name: str, role: str) -> Path:
-    if len(files) != 1:
-        raise InputError(f"the {role} {name} holds {len(files)} GGUF files: name one file")
-    return files[0]
+def _parts(file: str) -> list[str]:
+    """llama.cpp is given the first, and finds the others beside it by these names."""
+    if (split := _PART.fullmatch(file)) is None:
+        return [file]
+    return [f"{split[1]}-{n:05}-of-{split[2]}.gguf" for n in range(1, int(split[2]) + 1)]
+
+
+def _hosted(hosted: Hosted, download: bool) -> Path:
+    parts = _parts(hosted.file)
+    if (path := hosted.cached(parts[0])) and all(map(hosted.cached, parts[1:])):
+        return path
+    if not download:
+        raise NotDownloadedError(hosted.name)
+    # Each by its own name, for the error.
+    return [Hosted(f"{hosted.project}/{part}").download([part]) for part in parts][-1]
+
+
+def _only_one(folder: Path, role: str) -> Path:
+    models = {_parts(file.name)[0] for file in folder.glob("*.gguf")}
+    if len(models) != 1:
+        raise InputError(f"the {role} {folder} holds {len(models)} GGUF models: name one file")
+    return folder / models.pop()
 
 
 def why_no_llama_gpu() -> str | None:
@@ -76,9 +102,9 @@ def llama_library() -> Any:
     return llama_cpp
 
 
-def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
+def open_llama(parts: Sequence[Path], role: str, device: str, **options: Any) -> Any:
     """With `auto`, a model that does not fit on the GPU runs on the CPU."""
-    llama, threads = _quiet_llama(), min(cores(), _MOST_THREADS)
+    path, llama, threads = parts[0], _quiet_llama(), min(cores(), _MOST_THREADS)
     options |= {"n_threads": threads, "n_threads_batch": threads, "seed": 0, "verbose": False}
 
     def opened(placing: Mapping[str, object]) -> Any:
@@ -92,7 +118,13 @@ def open_llama(path: Path, role: str, device: str, **options: Any) -> Any:
     if tries_gpu and (model := opened(_ON_GPU)):
         return model
     if (model := opened(_ON_CPU)) is None:
-        raise damaged(role, path, "is damaged, too large or too new for this llama-cpp-python")
+        cause = "is damaged, too large or too new for this llama-cpp-python"
+        if len(parts) > 1:
+            raise InputError(
+                f"the {role} {path} {cause}: get all {len(parts)} of its files again, "
+                "or choose another"
+            )
+        raise damaged(role, path, cause)
     if device == "cuda":
         raise refusal(f"the {role} {path} does not fit on the GPU: free it, or choose auto")
     return model

@@ -29,13 +29,21 @@ class Hosted:
         self.project, self.file = f"{owner}/{project}", "/".join(file)
 
     def cached(self, file: str) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
+        return Path(found) if isinstance(found := self._look_up(file), str) else None
 
+    def knows_of(self, file: str) -> bool:
+        """Whether the cache has it, or has the record that the project lacks it."""
+        return self._look_up(file) is not None
+
+    def record_absence(self, file: str, downloaded: Path) -> None:
+        """As Hugging Face's client does after a 404, though not after one from every mirror."""
+        snapshot = next(up for up in downloaded.parents if up.parent.name == "snapshots")
+        record = snapshot.parents[1] / ".no_exist" / snapshot.name / file
         try:
-            found = try_to_load_from_cache(self.project, file)
-        except (OSError, ValueError) as error:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.touch()
+        except OSError as error:
             raise self._failure(error) from error
-        return Path(found) if isinstance(found, str) else None
 
     def files(self) -> list[str]:
         from huggingface_hub import HfApi
@@ -52,6 +60,14 @@ class Hosted:
         try:
             return [Path(hf_hub_download(self.project, file)) for file in files][-1]
         except Exception as error:
+            raise self._failure(error) from error
+
+    def _look_up(self, file: str) -> object:
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            return try_to_load_from_cache(self.project, file)
+        except (OSError, ValueError) as error:
             raise self._failure(error) from error
 
     def _failure(self, error: Exception) -> GrepoError:
@@ -89,6 +105,11 @@ def damaged(role: str, path: Path, cause: str) -> InputError:
         f"the {role} {path} {cause}: delete {os.path.realpath(path)} and get it again, "
         "or choose another"
     )
+
+
+def stamp(files: Sequence[Path]) -> object:
+    """It changes when one of them is replaced."""
+    return tuple((status.st_mtime_ns, status.st_size) for status in map(os.stat, files))
 
 
 def fingerprint(path: Path, role: str) -> str:

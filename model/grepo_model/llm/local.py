@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grepo_model.gguf_file import find_gguf, llama_library, open_llama
-from grepo_model.hub import fingerprint
+from grepo_model.hub import fingerprint, stamp
 from grepo_model.llm.backend import CutOff, Schema, Unanswered, late
 from grepo_model.settings.values import Settings
 
@@ -20,9 +20,9 @@ class LocalLlm:
 
     repeats_itself = True
 
-    def __init__(self, path: Path, context: int, device: str) -> None:
-        self.identity = fingerprint(path, "LLM")
-        self._path, self._context, self._device = path, context, device
+    def __init__(self, parts: tuple[Path, ...], context: int, device: str) -> None:
+        self.identity = " ".join(fingerprint(part, "LLM") for part in parts)
+        self._parts, self._context, self._device = parts, context, device
         self._turn, self._until = threading.RLock(), math.inf
 
     def load(self) -> None:
@@ -79,7 +79,7 @@ class LocalLlm:
     @cached_property
     def _llama(self) -> Any:
         library = llama_library()
-        llama = open_llama(self._path, "LLM", self._device, n_ctx=self._context)
+        llama = open_llama(self._parts, "LLM", self._device, n_ctx=self._context)
         # Reading a long prompt yields no token at which to stop, so llama.cpp has to ask.
         self._is_late = library.ggml_abort_callback(lambda _: time.monotonic() > self._until)
         library.llama_set_abort_callback(llama.ctx, self._is_late, None)
@@ -87,11 +87,10 @@ class LocalLlm:
 
 
 def load_local(settings: Settings) -> LocalLlm:
-    path = find_gguf(str(settings.llm), "LLM", download=False)
-    status = path.stat()
-    return _load(path, settings.llm_context, settings.device, (status.st_mtime_ns, status.st_size))
+    parts = find_gguf(str(settings.llm), "LLM", download=False)
+    return _load(parts, settings.llm_context, settings.device, stamp(parts))
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, context: int, device: str, stamp: object) -> LocalLlm:
-    return LocalLlm(path, context, device)
+def _load(parts: tuple[Path, ...], context: int, device: str, stamp: object) -> LocalLlm:
+    return LocalLlm(parts, context, device)

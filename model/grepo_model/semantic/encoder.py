@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from grepo_indexer.errors import InputError
 from grepo_model.hub import damaged, fingerprint
 from grepo_model.semantic.conventions import Conventions
 
@@ -23,7 +24,8 @@ class Encoder(ABC):
         self.path, self.conventions = files[0], conventions
         self.length = min(length, conventions.length)  # The tokens read of each function.
         self.step = 32  # How many functions to give it at once.
-        parts = [[fingerprint(file, "encoder") for file in files], astuple(conventions), length]
+        *usual, further = astuple(conventions)
+        parts = [[fingerprint(file, "encoder") for file in files], usual, length, *further]
         self.identity = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     def embed_code(self, texts: Sequence[str], *, bulk: bool = False) -> Vectors:
@@ -41,6 +43,13 @@ class Encoder(ABC):
             raise damaged("encoder", self.path, "gives no usable vectors")
         norms = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(norms, 1e-12), np.float32)
+
+    def _leaves_out(self, modules: Sequence[str]) -> InputError:
+        return InputError(
+            f"the encoder {self.path} leaves out {' and '.join(modules)}, which its modules.json "
+            "lists: export it with `optimum-cli export onnx --library-name sentence_transformers`, "
+            "or choose another"
+        )
 
     @abstractmethod
     def _embed(self, texts: Sequence[str], length: int, bulk: bool) -> Vectors:

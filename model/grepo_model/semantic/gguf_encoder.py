@@ -17,9 +17,11 @@ _SPARE_TOKENS = 8  # Text that was cut between two tokens may not split the same
 
 
 class GgufEncoder(Encoder):
-    def __init__(self, path: Path, conventions: Conventions, length: int, device: str) -> None:
-        super().__init__([path], conventions, length)
-        self._device, self._turn = device, threading.Lock()
+    def __init__(
+        self, parts: Sequence[Path], conventions: Conventions, length: int, device: str
+    ) -> None:
+        super().__init__(parts, conventions, length)
+        self._parts, self._device, self._turn = parts, device, threading.Lock()
         self.step = 4  # Such a model may take a second for each.
 
     def _embed(self, texts: Sequence[str], length: int, bulk: bool) -> Vectors:
@@ -43,8 +45,8 @@ class GgufEncoder(Encoder):
         name = {None: "UNSPECIFIED", "max": "NONE"}.get(
             pooling := self.conventions.pooling, pooling
         )
-        return open_llama(
-            self.path,
+        llama = open_llama(
+            self._parts,
             "encoder",
             self._device,
             embedding=True,
@@ -53,6 +55,10 @@ class GgufEncoder(Encoder):
             n_batch=size,
             n_ubatch=size,
         )
+        has_dense = any(key.endswith(".dense_2_feat_in") for key in llama.metadata)
+        if lacking := [it for it in self.conventions.further if not (it == "Dense" and has_dense)]:
+            raise self._leaves_out(lacking)
+        return llama
 
 
 def _cut(llama: Any, text: str, length: int) -> str:

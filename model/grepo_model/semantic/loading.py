@@ -8,9 +8,15 @@ from pathlib import Path
 from grepo_indexer.errors import InputError
 from grepo_model.devices import has_onnx_gpu
 from grepo_model.gguf_file import find_gguf
-from grepo_model.hub import Hosted, NotDownloadedError, local_path
-from grepo_model.semantic.conventions import CONFIG_FILES, Conventions, read_conventions
+from grepo_model.hub import Hosted, NotDownloadedError, local_path, stamp
+from grepo_model.semantic.conventions import (
+    CONFIG_NAMES,
+    Conventions,
+    may_have_other_modules,
+    read_conventions,
+)
 from grepo_model.semantic.encoder import Encoder
+from grepo_model.semantic.modules import MODULES_FILE, folder_with_modules
 from grepo_model.settings.values import Settings
 
 _TOKENIZER = "tokenizer.json"
@@ -24,8 +30,8 @@ def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
     local = local_path(name, "encoder")
     has_gguf = local and any(local.glob("*.gguf")) and not any(local.glob("**/*.onnx"))
     if name.lower().endswith(".gguf") or has_gguf:
-        path, tokenizer = find_gguf(name, "encoder", download=download), None
-        conventions = read_conventions(path.name, None, settings)
+        files, tokenizer = _gguf(name, download), None
+        conventions = read_conventions(files[0].name, folder_with_modules(files[0]), settings)
     else:
         # Int8 is the faster on a CPU, and the slower on a GPU.
         on_cpu = settings.device == "cpu" or not has_onnx_gpu()
@@ -34,16 +40,16 @@ def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
         folder = next((up for up in path.parents[:2] if (up / _TOKENIZER).is_file()), None)
         if folder is None:
             raise InputError(f"the encoder {name} has no {_TOKENIZER}: put it beside {path}")
-        tokenizer = folder / _TOKENIZER
+        files, tokenizer = (path,), folder / _TOKENIZER
+        folder = folder_with_modules(path) or folder
         conventions = read_conventions(folder.name if local else name, folder, settings)
-    status = path.stat()
-    stamp = status.st_mtime_ns, status.st_size
-    return _load(path, tokenizer, conventions, settings.encoder_length, settings.device, stamp)
+    length = settings.encoder_length
+    return _load(files, tokenizer, conventions, length, settings.device, stamp(files))
 
 
 @lru_cache(maxsize=2)
 def _load(
-    path: Path,
+    files: tuple[Path, ...],
     tokenizer: Path | None,
     conventions: Conventions,
     length: int,
@@ -53,10 +59,22 @@ def _load(
     if tokenizer is None:
         from grepo_model.semantic.gguf_encoder import GgufEncoder
 
-        return GgufEncoder(path, conventions, length, device)
+        return GgufEncoder(files, conventions, length, device)
     from grepo_model.semantic.onnx_encoder import OnnxEncoder
 
-    return OnnxEncoder(path, tokenizer, conventions, length, device)
+    return OnnxEncoder(files[0], tokenizer, conventions, length, device)
+
+
+def _gguf(name: str, download: bool) -> tuple[Path, ...]:
+    try:
+        return find_gguf(name, "encoder", download=False)
+    except NotDownloadedError:
+        if not download:
+            raise
+    hosted = Hosted(name)
+    if MODULES_FILE in (files := hosted.files()):
+        hosted.download(_configs_among(files))
+    return find_gguf(name, "encoder", download=True)
 
 
 def _local(path: Path, wanted: Sequence[str]) -> Path:
@@ -70,7 +88,7 @@ def _local(path: Path, wanted: Sequence[str]) -> Path:
 def _hosted(hosted: Hosted, wanted: Sequence[str], download: bool) -> Path:
     for file in [hosted.file] if hosted.file else wanted:
         if path := hosted.cached(file):
-            if hosted.cached(_TOKENIZER):
+            if hosted.cached(_TOKENIZER) and not _may_lack_modules(hosted):
                 return path
             break
     if not download:
@@ -82,9 +100,23 @@ def _hosted(hosted: Hosted, wanted: Sequence[str], download: bool) -> Path:
     beside = [
         file
         for file in files
-        if file in (_TOKENIZER, *CONFIG_FILES) or (file.startswith(weights) and file != weights)
+        if file == _TOKENIZER or (file.startswith(weights) and file != weights)
     ]
-    return hosted.download([*beside, weights])
+    path = hosted.download([*beside, *_configs_among(files), weights])
+    if MODULES_FILE not in files:
+        hosted.record_absence(MODULES_FILE, path)
+    return path
+
+
+def _may_lack_modules(hosted: Hosted) -> bool:
+    """Whoever downloaded the weights may have left that file out."""
+    return not hosted.knows_of(MODULES_FILE) and may_have_other_modules(hosted.name, hosted.cached)
+
+
+def _configs_among(files: Sequence[str]) -> list[str]:
+    """With modules.json last, so that what it names is cached if it is."""
+    configs = [file for file in files if file.rpartition("/")[2] in CONFIG_NAMES]
+    return [*configs, MODULES_FILE] if MODULES_FILE in files else configs
 
 
 def _weights_among(files: Sequence[str], wanted: Sequence[str], name: str) -> str:

@@ -16,7 +16,8 @@ from grepo_model.semantic.conventions import Conventions
 from grepo_model.semantic.encoder import Encoder, Vectors, pooled
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
-_OUTPUTS = ("sentence_embedding", "last_hidden_state", "token_embeddings")
+_WHOLE = "sentence_embedding"  # The output of an export that holds all of a model's modules.
+_OUTPUTS = (_WHOLE, "last_hidden_state", "token_embeddings")
 _TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 _GPU_BATCH = 64
 _MOST_THREADS = 8
@@ -101,4 +102,7 @@ class OnnxEncoder(Encoder):
                     f"the encoder {self.path} asks for the input {given.name}: "
                     "choose an export for feature extraction, or the model as GGUF"
                 )
+        is_whole = any(output.name == _WHOLE for output in session.get_outputs())
+        if self.conventions.further and not is_whole:
+            raise self._leaves_out(self.conventions.further)
         return session

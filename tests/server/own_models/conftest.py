@@ -180,6 +180,8 @@ class FakeHub(FakeServer):
             listed = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in self.files]
             return 200, {}, json.dumps(listed).encode()
         name = path.split("/", 5)[5]
+        if name not in self.files:
+            return 404, {"X-Error-Code": "EntryNotFound"}, b"{}"
         headers = {"X-Repo-Commit": "a" * 40, "ETag": f'"{list(self.files).index(name):040}"'}
         return self.weights_status if name.endswith(".onnx") else 200, headers, self.files[name]
 

@@ -1,6 +1,9 @@
 """Published models, through onnxruntime and llama-cpp-python. They test the plumbing only."""
 
 import json
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +42,28 @@ def test_minilm_as_gguf(grepo, shop, llama_cpp, converted):
     assert nearest(grepo, shop, converted(MINILM, "all-MiniLM-L6-v2.gguf")) == ["send_receipt"]
 
 
+def test_a_gguf_without_its_dense_module_is_refused(grepo, shop, llama_cpp, converted, tmp_path):
+    (tmp_path / "all-MiniLM.gguf").symlink_to(converted(MINILM, "all-MiniLM-L6-v2.gguf"))
+    modules = [{"type": kind, "path": ""} for kind in ("Transformer", "Pooling", "Dense")]
+    (tmp_path / "modules.json").write_text(json.dumps(modules))
+
+    line = grepo.refusal("localize", ISSUE, "--encoder", tmp_path, cwd=shop.path)
+
+    assert "leaves out Dense" in line
+
+
+def test_minilm_as_a_split_gguf(grepo, shop, llama_cpp, converted, tmp_path):
+    tool = shutil.which("llama-gguf-split", path=Path(__file__).parents[3] / ".tools/llm/bin")
+    if tool is None:
+        pytest.skip("needs llama-gguf-split: run .ci/tools")
+    (folder := tmp_path / "split").mkdir()
+    whole = converted(MINILM, "all-MiniLM-L6-v2.gguf")
+    command = [tool, "--split-max-tensors", "40", whole, folder / "all-MiniLM-L6-v2"]
+    subprocess.run(command, check=True, capture_output=True)
+
+    assert nearest(grepo, shop, max(folder.iterdir())) == ["send_receipt"]
+
+
 def test_the_rewriter_on_a_gguf(grepo, shop, smol):
     patient = {"GREPO_LLM_TIMEOUT": "250"}
 
@@ -50,7 +75,7 @@ def test_the_rewriter_on_a_gguf(grepo, shop, smol):
     assert answers.keys() == {"entities", "keywords", "queries"}
     assert 1 <= len(answers["queries"]) <= 5
     assert (found["results"][0]["name"], done.stderr) == ("unit_price", "")
-    assert all("gave no usable answer" in note for note in found["notes"])  # It is a tiny model.
+    assert all("(a larger model may" in note for note in found["notes"])  # It is a tiny model.
 
 
 def test_a_gguf_stops_when_its_time_is_up(grepo, shop, smol):
