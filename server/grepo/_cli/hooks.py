@@ -15,7 +15,7 @@ def hooks(action: str, repo: str) -> None:
     """Add or remove git hooks that index in the background.
 
     They run after a commit, a merge, a checkout or a rebase, and return at once. Your own hooks
-    keep working.
+    are left alone: where they are in the way, it prints the lines to add.
 
     \b
       grepo hooks install
@@ -23,4 +23,5 @@ def hooks(action: str, repo: str) -> None:
     from grepo._hooks.installation import install, uninstall
 
     change = install if action == "install" else uninstall
-    print_lines(map(printable, list(change(Repository.find(repo)))))
+    for line in change(Repository.find(repo)):
+        print_lines([printable(line)])

@@ -1,150 +1,103 @@
-"""Installing and uninstalling, in every folder where a repository's worktrees look for hooks.
-
-A repository records those folders, and a folder the repositories that use it: with a global
-`core.hooksPath`, the last one to uninstall clears it.
-"""
+"""Installing and uninstalling. Nothing outside git's own folder is written, and no one's hook."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grepo._files import replace
-from grepo._hooks import excludes, files, hook, scripts
+from grepo._hooks import advice, migration, scripts
+from grepo._hooks.folder import hooks_folder
+from grepo_indexer import privacy
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.repository import Repository
 
-_FOLDER_RECORD = ".grepo-hooks.json"
-_REPOSITORY_RECORD = "folders.json"
+_SECTION = "hook.grepo"
+_FIRST_WITH_CONFIGURED_HOOKS = (2, 54)
 
 
 def install(repository: Repository) -> Iterator[str]:
-    """Yields what it has done."""
+    """Yields what it has done, and what is left for the user to do."""
     common = _common_dir(repository)
-    home = common / scripts.HOME
     with _explained():
-        folders = _hooks_folders(repository)
-        for folder in folders:
+        folder = hooks_folder(repository)
+        can_configure = _git_version(repository) >= _FIRST_WITH_CONFIGURED_HOOKS
+        if not can_configure:
             _check(folder)
-        known = files.read_record(home / _REPOSITORY_RECORD, {"folders": []})["folders"]
-        names = dict.fromkeys([*known, *(_name(folder, common) for folder in folders)])
-        home.mkdir(exist_ok=True)
-        files.write_record(home / _REPOSITORY_RECORD, {"folders": list(names)})
-        replace(home / "run", scripts.runner())
-        for folder, worktree in folders.items():
-            yield from _install_in(folder, worktree, common)
+        yield from migration.undo_first_format(repository, common)
+        privacy.make_folder(common / scripts.HOME)
+        replace(common / scripts.RUNNER, scripts.runner(), 0o600)
+        privacy.restrict(common / scripts.HOME)
+        if can_configure:
+            _configure(repository)
+            _remove_files(common)
+            yield f"Installed {', '.join(scripts.EVENTS)} as {_SECTION} in {common / 'config'}."
+        elif folder == common / "hooks":
+            yield from _add_files(folder)
+        else:
+            yield from advice.to_add(folder)
 
 
 def uninstall(repository: Repository) -> Iterator[str]:
     """Yields what it has done."""
     common = _common_dir(repository)
-    home = common / scripts.HOME
     with _explained():
-        if not home.is_dir():
+        yield from (undone := list(migration.undo_first_format(repository, common)))
+        removed = [_unconfigure(repository), _remove_files(common)]
+        if had_home := (common / scripts.HOME).is_dir():
+            shutil.rmtree(common / scripts.HOME)
+        if undone or any(removed) or had_home:
+            yield f"Removed the hooks from {common}."
+        else:
             yield "No hooks are installed for this repository."
-            return
-        known = files.read_record(home / _REPOSITORY_RECORD, {"folders": []})["folders"]
-        (home / "run").unlink(missing_ok=True)
-        folders = [Path(os.path.normpath(common / name)) for name in known]
-        for folder in dict.fromkeys([*folders, *_hooks_folders(repository)]):
-            yield from _uninstall_from(folder, common)
-        excludes.unhide(common)
-        shutil.rmtree(home)
 
 
-def _install_in(folder: Path, worktree: Repository, common: Path) -> Iterator[str]:
-    empty = {"repositories": [], "folders_made": files.missing_folders(folder)}
-    record = files.read_record(folder / _FOLDER_RECORD, empty)
-    record["repositories"] = sorted({*record["repositories"], os.fspath(common)})
-    folder.mkdir(parents=True, exist_ok=True)
-    files.write_record(folder / _FOLDER_RECORD, record)
-    in_tree = folder.is_relative_to(worktree.root) and not folder.is_relative_to(common)
-    ours, installed = [folder / _FOLDER_RECORD, hook.aside_of(folder)], []
-    hook.unlink_neighbours(folder)
-    for path in (folder / name for name in hook.NAMES):
-        is_tracked = in_tree and worktree.git("ls-files", "--", f":(literal){path}")
-        if is_tracked and hook.must_move(path):  # Committing a stand-in would lose it for others.
-            yield f"Left out {path}: git tracks it, and it is not a plain shell script."
-            continue
-        if is_tracked:
-            yield f"Git tracks {path}. The added line does nothing in other clones."
-        elif not os.path.lexists(path):
-            ours.append(path)
-        hook.add(path)
-        installed.append(path.name)
-    hook.link_neighbours(folder)
-    if in_tree:
-        excludes.hide(common, [path.relative_to(worktree.root) for path in ours])
-    if installed:
-        yield f"Installed {', '.join(installed)} in {folder}."
-    if hook.aside_of(folder).is_dir():
-        yield f"Your own hooks still run. Some have moved to {hook.aside_of(folder)}."
+def _configure(repository: Repository) -> None:
+    # The command comes first: git stops at an event that has none.
+    repository.git("config", "--local", "--replace-all", f"{_SECTION}.command", scripts.START)
+    for event in scripts.EVENTS:
+        repository.git("config", "--local", "--replace-all", f"{_SECTION}.event", event, event)
 
 
-def _uninstall_from(folder: Path, common: Path) -> Iterator[str]:
-    record = files.read_record(folder / _FOLDER_RECORD, {"repositories": [], "folders_made": 0})
-    # A copy of a repository has the original's name in the copy of its folder.
-    others = [
-        name
-        for name in record["repositories"]
-        if Path(name, scripts.HOME, "run").exists() and _uses(Path(name), folder)
-    ]
-    if others:
-        files.write_record(folder / _FOLDER_RECORD, record | {"repositories": others})
-        yield f"The hooks in {folder} now pass this repository by. They stay for {others[0]}."
-        return
-    if not (folder.is_dir() or hook.aside_of(folder).is_dir()):
-        return
-    hook.unlink_neighbours(folder)
-    for name in hook.NAMES:
-        if moved := hook.remove(folder / name):
-            yield f"{folder / name} has changed since, so your earlier hook stays at {moved}."
-    files.remove_folders(hook.aside_of(folder), 1)
-    (folder / _FOLDER_RECORD).unlink(missing_ok=True)
-    files.remove_folders(folder, record["folders_made"])
-    yield f"Removed the hooks from {folder}."
+def _unconfigure(repository: Repository) -> bool:
+    names = repository.git("config", "--local", "--list", "--name-only").splitlines()
+    if is_there := any(name.rpartition(b".")[0] == _SECTION.encode() for name in names):
+        repository.git("config", "--local", "--remove-section", _SECTION)
+    return is_there
 
 
-def _uses(common: Path, folder: Path) -> bool:
-    record = files.read_record(common / scripts.HOME / _REPOSITORY_RECORD, {"folders": []})
-    return _name(folder, common) in record["folders"]
+def _add_files(folder: Path) -> Iterator[str]:
+    folder.mkdir(exist_ok=True)
+    for name in scripts.LINES:
+        if not os.path.lexists(folder / name):
+            replace(folder / name, scripts.new_hook(name), 0o755)
+            # Whatever the umask: git would warn each of a shared repository's other users.
+            with suppress(OSError):
+                (folder / name).chmod(0o755)
+    if ours := [name for name in scripts.LINES if advice.starts_runner(folder / name)]:
+        yield f"Installed {', '.join(ours)} in {folder}."
+    if len(ours) < len(scripts.LINES):
+        yield from advice.to_add(folder)
 
 
-def _name(folder: Path, common: Path) -> str:
-    """Relative where the two would move together."""
-    together = folder.is_relative_to(common.parent if common.name == ".git" else common)
-    return os.path.relpath(folder, common) if together else os.fspath(folder)
+def _remove_files(common: Path) -> bool:
+    folder = common / "hooks"
+    names = () if folder.is_symlink() else scripts.LINES
+    return sum(scripts.remove_from(folder / name) for name in names) > 0
 
 
-def _hooks_folders(repository: Repository) -> dict[Path, Repository]:
-    """A relative `core.hooksPath` names another folder in each worktree."""
-    worktrees = [repository]
-    for path in repository.worktrees():
-        with suppress(InputError):  # It was deleted.
-            worktrees.append(Repository.find(path))
-    folders: dict[Path, Repository] = {}
-    for worktree in worktrees:
-        if worktree.common_dir == repository.common_dir:
-            name = os.fsdecode(worktree.git("rev-parse", "--git-path", "hooks")[:-1])
-            folder = Path(os.path.realpath(worktree.root / name))
-            if folder not in folders or folder.is_relative_to(worktree.root):
-                folders[folder] = worktree
-    return folders
+def _git_version(repository: Repository) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(rb"\d+", repository.git("version"))[:2]))
 
 
 def _check(folder: Path) -> None:
-    nearest = next(place for place in (folder, *folder.parents) if place.exists())
-    if not nearest.is_dir():
+    if folder.exists() and not folder.is_dir():
         raise InputError(
             f"git looks for hooks in {folder}, which is not a folder: "
             "change core.hooksPath, or use `grepo watch`"
         )
-    if not os.access(nearest, os.W_OK):
-        raise GrepoError(f"cannot write to {nearest}: change its permissions, or use `grepo watch`")
-    files.read_record(folder / _FOLDER_RECORD, {})
-    for name in hook.NAMES:
-        hook.check(folder / name)
 
 
 def _common_dir(repository: Repository) -> Path:

@@ -1,22 +1,34 @@
 """The shell code that is installed.
 
-A hook gets one line, which is the same on every machine. It starts the repository's own runner,
-so in a hooks folder that is shared or committed it does nothing for those who have none.
+A hook needs one command, which is the same on every machine. It starts the repository's own
+runner, so in a hook that is shared or committed it does nothing for those who have none.
 """
 
 import os
+from pathlib import Path
 from shlex import join, quote
 
 from grepo._background.job import WORKER
+from grepo._files import replace
 
 HOME = "grepo-hooks"  # In git's common directory.
+RUNNER = f"{HOME}/run"
+# It reads none of the hook's input. Lefthook hangs up on a command as soon as that has returned.
+START = (
+    f'(trap "" HUP; sh "$(git rev-parse --git-common-dir)/{RUNNER}" &)'
+    " </dev/null >/dev/null 2>&1 || true"
+)
+EVENTS = ("post-commit", "post-merge", "post-checkout", "post-rewrite")
+# An event has room for one file, and `git lfs install` fails unless it gets the first three above.
+# These two see the same changes: a ref has moved, or git has updated the working tree.
+LINES = {
+    "reference-transaction": f'[ "$1" != committed ] || {START}',
+    "post-index-change": f'[ "$1" != 1 ] || {START}',
+}
 SIGNATURE = b"# Added by `grepo hooks install`.\n"
-LINE = (
-    f'(sh "$(git rev-parse --git-common-dir)/{HOME}/run" &) </dev/null >/dev/null 2>&1 || : '
-).encode() + SIGNATURE
 # This tells a hook that we made from an empty one of the user's.
-NOTHING_ELSE = b"# `grepo hooks uninstall` deletes this file, unless you add to it.\n"
-NEW_HOOK = b"#!/bin/sh\n" + LINE + NOTHING_ELSE
+_NOTHING_ELSE = b"# `grepo hooks uninstall` deletes this file, unless you add to it.\n"
+_FIRST_LINE = b"#!/bin/sh\n"
 
 _RUNNER = """\
 # Format 1. The hooks of `grepo hooks install` start this, already in the background.
@@ -45,11 +57,24 @@ def runner() -> bytes:
     return os.fsencode(text)
 
 
-def wrapper(name: str, aside: str) -> bytes:
-    """Stands in for a hook that was moved to the folder `aside`, which is beside its own."""
-    return os.fsencode(
-        f"#!/bin/sh\n{LINE.decode()}"
-        f'hook="$(dirname "$0")/../"{quote(f"{aside}/{name}")}\n'
-        '[ -x "$hook" ] || exit 0\n'
-        'exec "$hook" "$@"\n'
-    )
+def new_hook(name: str) -> bytes:
+    return _FIRST_LINE + f"{LINES[name]} ".encode() + SIGNATURE + _NOTHING_ELSE
+
+
+def text_of(hook: Path) -> bytes:
+    """Nothing for what is missing, closed to us, or no file."""
+    return hook.read_bytes() if os.path.isfile(hook) and os.access(hook, os.R_OK) else b""
+
+
+def remove_from(hook: Path) -> bool:
+    """Takes out the lines that we wrote, and the file if it was ours. False if there are none."""
+    text = text_of(hook)
+    if hook.is_symlink() or SIGNATURE not in text:
+        return False
+    lines = text.splitlines(keepends=True)
+    rest = b"".join(line for line in lines if not line.endswith((SIGNATURE, _NOTHING_ELSE)))
+    if rest == _FIRST_LINE and _NOTHING_ELSE in text:
+        hook.unlink()
+    else:
+        replace(hook, rest)
+    return True
