@@ -8,6 +8,7 @@ import sys
 import tomllib
 
 import pytest
+import tomlkit
 from mcp import Client, StdioServerParameters
 
 # The key of its servers, the project's file, and the user's file on Linux.
@@ -60,8 +61,7 @@ def test_it_prints_what_it_would_write_at_the_root(grepo, shop, home, client):
     assert files(home) == []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="VS Code's folder differs by system")
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", ["claude-code", "cursor", "codex"])
 def test_a_users_server_is_for_the_open_project(grepo, shop, home, client):
     path = home / CLIENTS[client][2]
 
@@ -71,6 +71,95 @@ def test_a_users_server_is_for_the_open_project(grepo, shop, home, client):
     assert entry(client, path.read_text())["args"] == ["mcp", *project]
     assert path.stat().st_mode & 0o777 == 0o600
     assert (files(home), shop.git("status", "--short")) == ([CLIENTS[client][2]], "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="VS Code's folder differs by system")
+def test_a_users_server_for_vscode_needs_a_folder(grepo, shop, home):
+    command = ("setup", "vscode", "--scope", "user", "--write")
+
+    assert "add --repo with a folder of projects" in grepo.refusal(*command, cwd=shop.path)
+    assert files(home) == []
+
+    grepo.text(*command, "--repo", "..", cwd=shop.path)
+
+    written = entry("vscode", (home / CLIENTS["vscode"][2]).read_text())
+    assert written["args"] == ["mcp", "--repo", str(shop.path.parent)]
+    assert "is up to date" in grepo.text(*command, cwd=shop.path)
+
+
+@pytest.mark.parametrize("command", [["mcp"], ["setup", "claude-code", "--write"]])
+def test_the_home_folder_is_served_only_if_it_is_named(grepo, home, command):
+    for folder in (home, home.parent):
+        assert grepo.refusal(*command, cwd=folder) == (
+            f"grepo: {folder} is not a project: "
+            "add --repo with a project's folder, or with a folder of projects"
+        )
+    assert files(home.parent) == []
+    grepo.text(*command, "--repo", "~", cwd=home)
+
+
+def test_a_named_folder_is_not_widened_to_its_repository(grepo, shop):
+    for scope in ("project", "user"):
+        printed = grepo.text("setup", "cursor", "--scope", scope, "--repo=shop/mail", cwd=shop.path)
+
+        assert entry("cursor", printed)["args"] == ["mcp", "--repo", str(shop.path / "shop/mail")]
+
+
+def write_entry(client, path, given):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dumps = tomlkit.dumps if client == "codex" else json.dumps
+    path.write_text(dumps({CLIENTS[client][0]: {"grepo": given}}))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_what_the_user_added_is_kept(grepo, shop, client):
+    path, added = shop.path / CLIENTS[client][1], ["--repo=/billing", "--model", "/m.onnx"]
+    own = {"env": {"GITHUB_TOKEN": "t"}, "timeout": 90}
+    arguments = ["-P", "-m", "grepo", "mcp", "--wait", "10", "--repo", "/moved", *added]
+    write_entry(client, path, {"command": "/old/python", "args": arguments} | own)
+
+    done = grepo("setup", client, "--write", cwd=shop.path)
+
+    assert entry(client, path.read_text()) == {
+        **({} if client == "codex" else {"type": "stdio"}),
+        "command": grepo.path,
+        "args": ["mcp", "--wait", "10", "--repo", str(shop.path), *added],
+        **own,
+    }
+    assert done.stderr.startswith("Replaced /moved in its arguments.\n")
+
+
+@pytest.mark.parametrize(
+    ("scope", "folders"),
+    [
+        ("project", ["--repo", "/billing", "--repo", "."]),
+        ("project", ["--repo=shop/mail"]),
+        ("project", ["--repo", "${workspaceFolder}"]),
+        ("user", ["--repo", "/code"]),
+    ],
+)
+def test_the_users_choice_of_folders_is_kept(grepo, shop, home, scope, folders):
+    path = (home if scope == "user" else shop.path) / ".cursor/mcp.json"
+    write_entry("cursor", path, {"command": "grepo", "args": ["mcp", *folders]})
+
+    grepo.text("setup", "cursor", "--write", "--scope", scope, cwd=shop.path)
+
+    assert entry("cursor", path.read_text())["args"] == ["mcp", *folders]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "--frozen", "grepo", "mcp"], "through another program"),
+        ("mcp --wait 10", "must be a list of strings"),
+    ],
+)
+def test_arguments_that_cannot_be_kept_stop_it(grepo, shop, arguments, cause):
+    path = shop.path / ".mcp.json"
+    write_entry("claude-code", path, given := {"command": "uv", "args": arguments})
+
+    assert cause in grepo.refusal("setup", "claude-code", "--write", cwd=shop.path)
+    assert entry("claude-code", path.read_text()) == given
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,32 @@ def test_the_rest_is_kept(tmp_path, name, text, windows):
 
 
 @pytest.mark.parametrize(
+    ("name", "around", "mark"),
+    [
+        ("a.json", '{"servers": {"grepo": {"args": %s}}}', "//"),
+        ("a.toml", "servers.grepo.args = %s", "#"),
+    ],
+)
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        ["mcp", "--wait", "10", "--repo", "/new", "--model", "m"],
+        ["-P", "-m", "grepo", "mcp", "--wait", "10"],
+    ],
+)
+def test_comments_among_the_arguments_are_kept(tmp_path, name, around, mark, wanted):
+    path, why = tmp_path / name, f'{mark} The "client", too, is slow\n'
+    path.write_text(
+        around % f'[\n "-m", "grepo", "mcp",\n "--wait", "10", {why} "--repo", "/old"\n]'
+    )
+
+    settings.write(path, "servers", {"args": wanted}, private=False)
+
+    assert why in path.read_text()
+    assert settings.current_entry(path, "servers") == {"args": wanted}
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "[servers.grepo.env]\nA = 'b'\n",

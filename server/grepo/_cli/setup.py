@@ -11,7 +11,7 @@ from grepo._cli.terminal import print_lines, tell
 from grepo._model import check_model
 from grepo._setup.clients import CLIENTS, SERVER
 from grepo_indexer.escapes import printable
-from grepo_indexer.repository import Repository
+from grepo_indexer.repository import Repository, real_path
 
 
 @click.command()
@@ -35,30 +35,37 @@ def setup(
       grepo setup claude-code --write
       grepo setup codex --scope user
     """
-    from grepo._setup import settings
+    from grepo._setup import options, settings
 
     check_model(model)
     client = CLIENTS[name]
+    is_named = context.get_parameter_source("repo") is not ParameterSource.DEFAULT
+    named = real_path(repo) if is_named else None
+    path, project = client.user_file(), None
     if scope == "project":
         repository = Repository.find(repo)
         path = settings.project_file(client, repository)
         # In the home folder, Cursor's and Codex's is the file that serves every project.
-        is_for_all = os.path.realpath(path) == os.path.realpath(client.user_file())
-        entry = client.entry(None if is_for_all else repository.root, model)
+        if os.path.realpath(path) != os.path.realpath(client.user_file()):
+            project = repository.root
         if write:
             settings.check_inside(path, repository.root)
-    else:
-        named = context.get_parameter_source("repo") is not ParameterSource.DEFAULT
-        path, entry = (
-            client.user_file(),
-            client.entry(Repository.find(repo).root if named else None, model),
-        )
+    elif named:
+        Repository.find(repo)  # It has to exist.
+
+    old = options.options_in(settings.current_entry(path, client.section), path) if write else []
+    new = options.with_folder(old, client, named, project)
+    if model:
+        new = options.with_value("--model", str(model), new)
+    entry = client.entry(new)
 
     if not write:
         print_lines([settings.render(path, client.section, entry).rstrip()])
         tell(f"This goes in {path}. Add --write to merge it into that file.")
     elif settings.write(path, client.section, entry, private=scope == "user"):
         print_lines([printable(f"Wrote the server {SERVER} to {path}.")])
+        if replaced := [word for word in old if word not in new]:
+            tell(f"Replaced {' and '.join(replaced)} in its arguments.")
         tell(client.next_step)
     else:
         print_lines([printable(f"{path} is up to date.")])

@@ -24,14 +24,20 @@ class Client:
     has_type: bool = True
     # Its name for the open project, if it does not promise to start servers there.
     open_project: str | None = None
+    # What to do instead, if a user's server has no way to learn the open project.
+    instead_of_open_project: str | None = None
 
-    def entry(self, repo: Path | None, model: Path | None) -> Entry:
-        """Without `repo`, the server is for whichever project the client has open."""
-        command, *arguments = [*_launcher(), "mcp"]
-        if folder := repo or self.open_project:
-            arguments += ["--repo", str(folder)]
-        if model:
-            arguments += ["--model", str(model)]
+    def options_for_open_project(self) -> list[str]:
+        """Those of a user's server that is given no folder."""
+        if self.instead_of_open_project:
+            raise InputError(
+                "this client cannot tell a user's server which project is open: add --repo with "
+                f"a folder of projects, use --scope project, or {self.instead_of_open_project}"
+            )
+        return ["--repo", self.open_project] if self.open_project else []
+
+    def entry(self, options: list[str]) -> Entry:
+        command, *arguments = [*_launcher(), "mcp", *options]
         for word in (command, *arguments):
             if word != word.encode(errors="replace").decode():
                 raise InputError(f"{word} is not UTF-8, so no client can be told of it: rename it")
@@ -71,6 +77,8 @@ CLIENTS = {
         lambda: platformdirs.user_config_path("Code", False, roaming=True) / "User/mcp.json",
         "servers",
         'In VS Code, run "MCP: List Servers" and start it.',
+        # It starts a user's server in the home folder, and refuses `${workspaceFolder}` there.
+        instead_of_open_project="install the GREPO extension, which serves the open project",
     ),
     "codex": Client(
         ".codex/config.toml",

@@ -5,9 +5,11 @@ Both are blanked out first. What is left is plain JSON with the same offsets, fo
 
 import json
 import re
+from functools import reduce
 from typing import Any, NamedTuple
 
 from grepo._setup.clients import SERVER, Entry
+from grepo._setup.lists import Edit, edits
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
@@ -84,9 +86,28 @@ def _set(text: str, keys: list[str], value: Any, newline: str) -> str:
             added = f'{margin}{step}"{key}": {_format(value, margin + step, step)}{margin}'
             return text[:close].rstrip() + added + text[close:]
         start, end = member.start, member.end
-    if json.loads(plain[start:end]) == value:
-        return text
-    return text[:start] + _format(value, "", "") + text[end:]
+    old = json.loads(plain[start:end])
+    if old and isinstance(old, list) and isinstance(value, list):
+        return text[:start] + reduce(_edit, edits(old, value), text[start:end]) + text[end:]
+    return text if old == value else text[:start] + _format(value, "", "") + text[end:]
+
+
+def _edit(text: str, edit: Edit) -> str:
+    """`text` is a list of strings."""
+    kind, at, word = edit
+    plain = _plain(text)
+    spans = [found.span() for found in re.finditer(_STRING, plain)]
+    new = _format(word, "", "")
+    if at == len(spans):
+        return f"{text[: spans[-1][1]]}, {new}{text[spans[-1][1] :]}"
+    start, end = spans[at]
+    if kind == "replace":
+        return text[:start] + new + text[end:]
+    if kind == "insert":
+        return f"{text[:start]}{new}, {text[start:]}"
+    comma = plain.index(",", end) if at + 1 < len(spans) else plain.rindex(",", 0, start)
+    first, last = sorted([(start, end), (comma, comma + 1 + text.startswith(" ", comma + 1))])
+    return text[: first[0]] + text[first[1] : last[0]] + text[last[1] :]
 
 
 def _append(text: str, last: _Member, key: str, value: Any, newline: str, step: str) -> str:

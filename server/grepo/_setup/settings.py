@@ -37,20 +37,19 @@ def render(path: Path, section: str, entry: Entry) -> str:
     return str(_SYNTAXES[path.suffix].merge("", section, entry))
 
 
+def current_entry(path: Path, section: str) -> dict[str, Any]:
+    """Our server's, as the file has it. Empty if there is none."""
+    _, settings = _parse(path, _read(Path(os.path.realpath(path))), section)
+    return dict(settings.get(section, {}).get(SERVER, {}))
+
+
 def write(path: Path, section: str, entry: Entry, *, private: bool) -> bool:
     """Merges the entry into the file, all or nothing. False if it was there already."""
     target = Path(os.path.realpath(path))
     old = _read(target)
-    syntax = _SYNTAXES[path.suffix]
-    try:
-        text = old.decode("utf-8-sig")
-        _check_shape(syntax.parse(text), section, path)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8: save it as UTF-8, and run this again") from None
-    except (ValueError, TOMLKitError, RecursionError) as error:
-        raise InputError(f"{path} is malformed ({error}): correct it, and run this again") from None
+    text, _ = _parse(path, old, section)
     mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
-    new = mark + syntax.merge(text, section, entry).encode()
+    new = mark + _SYNTAXES[path.suffix].merge(text, section, entry).encode()
     if new == old:
         return False
     # Replacing a file takes no permission on the file itself.
@@ -64,6 +63,18 @@ def write(path: Path, section: str, entry: Entry, *, private: bool) -> bool:
         cause = f"cannot write {path} ({error.strerror})"
         raise GrepoError(f"{cause}: correct that, or leave out --write") from error
     return True
+
+
+def _parse(path: Path, data: bytes, section: str) -> tuple[str, Any]:
+    """The file's text, and what it says."""
+    try:
+        text = data.decode("utf-8-sig")
+        _check_shape(settings := _SYNTAXES[path.suffix].parse(text), section, path)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8: save it as UTF-8, and run this again") from None
+    except (ValueError, TOMLKitError, RecursionError) as error:
+        raise InputError(f"{path} is malformed ({error}): correct it, and run this again") from None
+    return text, settings
 
 
 def _read(path: Path) -> bytes:

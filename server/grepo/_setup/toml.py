@@ -3,9 +3,10 @@
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
+from tomlkit.items import Array, InlineTable
 
 from grepo._setup.clients import SERVER, Entry
+from grepo._setup.lists import edits
 
 
 def parse(text: str) -> Any:
@@ -20,7 +21,10 @@ def merge(text: str, section: str, entry: Entry) -> str:
     servers = document.get(section, {})
     if SERVER in servers:
         for key, value in entry.items():
-            if servers[SERVER].get(key) != value:
+            old = servers[SERVER].get(key)
+            if isinstance(old, Array) and isinstance(value, list):
+                _edit(old, value)
+            elif old != value:
                 servers[SERVER][key] = value
     elif isinstance(servers, InlineTable):
         servers[SERVER] = entry
@@ -30,3 +34,13 @@ def merge(text: str, section: str, entry: Entry) -> str:
             text += "\n"
         return text + tomlkit.dumps({section: {SERVER: entry}})
     return document.as_string()
+
+
+def _edit(array: Array, words: list[str]) -> None:
+    for kind, at, word in edits(array.unwrap(), words):
+        if kind == "replace":
+            array[at] = word
+        elif kind == "insert":
+            array.insert(at, word)
+        else:
+            del array[at]
