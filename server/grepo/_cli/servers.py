@@ -1,13 +1,19 @@
 """The commands that run until they are stopped."""
 
+import os
 import signal
+import stat
+import sys
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import click
 
 from grepo._cli.options import export_settings, model_option, repo_option, settings_options
-from grepo._cli.terminal import tell
+from grepo._cli.terminal import print_json, tell
+from grepo._home import check_is_project
+from grepo_indexer.repository import real_path
 
 _PORT = 8473
 _WAIT_SECONDS = 30  # Clients give up after 60, and what was parsed has yet to be ranked.
@@ -18,13 +24,12 @@ _WAIT_SECONDS = 30  # Clients give up after 60, and what was parsed has yet to b
     "--repo",
     "folders",
     multiple=True,
-    default=["."],
     metavar="PATH",
     help="A repository, or a folder of them. May be repeated. Default: the current folder.",
 )
 @model_option
 @settings_options
-@click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1, not stdio.")
+@click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1, with a token.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -60,6 +65,8 @@ def mcp(
     """
     if port is not None and not http:
         raise click.UsageError("--port needs --http.")
+    if not folders:
+        check_is_project(real_path("."))
     export_settings()
     # A thread waits on stdin, and Python would wait for it before it acted on Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -72,19 +79,37 @@ def mcp(
     logging.basicConfig(level=log_level.upper(), format="%(levelname)s %(name)s: %(message)s")
     tune_for_serving()
     # A mistyped --repo fails before slow imports.
-    with closing(Workspace(folders, model)) as workspace:
+    with closing(Workspace(folders or ["."], model)) as workspace:
         from grepo._mcp.server import build_server
 
         server = build_server(workspace, wait)
         if http:
             from grepo._mcp.http import serve_http
+            from grepo._mcp.http_token import read_token
 
-            port = _PORT if port is None else port
-            serve_http(server, port, lambda url: tell(f"Serving {url}"), workspace.close)
+            port, token = _PORT if port is None else port, read_token()
+            serve_http(server, port, token, partial(_announce, token), workspace.close)
         else:
             from grepo._mcp.stdio import serve_stdio
 
             serve_stdio(server)
+
+
+def _announce(token: str, url: str) -> None:
+    from grepo._mcp.http_token import token_file
+
+    tell(f"Serving {url}")
+    if _is_output_kept_openly():
+        token = "TOKEN"
+        tell(f"Others can read the output's file, so take TOKEN from {token_file()}.")
+    entry = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}}
+    print_json({"mcpServers": {"grepo": entry}})
+
+
+def _is_output_kept_openly() -> bool:
+    """As after `grepo mcp --http >log`."""
+    mode = os.fstat(sys.stdout.fileno()).st_mode if sys.stdout else 0
+    return stat.S_ISREG(mode) and bool(mode & (stat.S_IRGRP | stat.S_IROTH))
 
 
 @click.command()

@@ -1,6 +1,7 @@
-"""Serving over streamable HTTP, to this machine alone."""
+"""Serving over streamable HTTP, to those on this machine who have the token."""
 
 import errno
+import hmac
 import os
 import signal
 import socket
@@ -11,6 +12,9 @@ import anyio.to_thread
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from grepo_indexer.errors import GrepoError
 from grepo_model.request import MAX_ISSUE_CHARACTERS
@@ -24,7 +28,11 @@ _MOST_BYTES = 16 * MAX_ISSUE_CHARACTERS  # JSON may spend 12 bytes on a characte
 
 
 def serve_http(
-    server: MCPServer, port: int, announce: Callable[[str], None], end_calls: Callable[[], None]
+    server: MCPServer,
+    port: int,
+    token: str,
+    announce: Callable[[str], None],
+    end_calls: Callable[[], None],
 ) -> None:
     """Returns on SIGINT or SIGTERM. `announce` gets the URL once it takes connections."""
     checks = TransportSecuritySettings(
@@ -34,7 +42,7 @@ def serve_http(
         streamable_http_path=_PATH, transport_security=checks, max_request_body_size=_MOST_BYTES
     )
     config = uvicorn.Config(
-        app, log_config=None, ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+        _guarded(app, token), log_config=None, ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
     )
     runner = _Runner(config, end_calls)
     for stop in (signal.SIGINT, signal.SIGTERM):  # Uvicorn raises it again after it has stopped.
@@ -42,6 +50,25 @@ def serve_http(
     with _listen(port) as listener:
         announce(f"http://{_ADDRESS}:{listener.getsockname()[1]}{_PATH}")
         runner.run([listener])
+
+
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    refusal = PlainTextResponse(
+        "the token is missing or wrong: send the header that `grepo mcp --http` prints\n",
+        401,
+        {"WWW-Authenticate": "Bearer"},
+    )
+
+    def has_token(scope: Scope) -> bool:
+        scheme, _, given = Headers(scope=scope).get("Authorization", "").partition(" ")
+        is_same = hmac.compare_digest(given.strip().encode(), token.encode())
+        return is_same and scheme.lower() == "bearer"
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        answer = app if scope["type"] == "lifespan" or has_token(scope) else refusal
+        await answer(scope, receive, send)
+
+    return guard
 
 
 class _Runner(uvicorn.Server):

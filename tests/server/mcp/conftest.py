@@ -2,13 +2,16 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
+import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 from grepo._mcp.server import build_server
 from grepo._mcp.tokens import estimate
@@ -51,15 +54,26 @@ class Agent:
         return line
 
 
+@asynccontextmanager
+async def over_http(url, headers):
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=300) as client,
+        streamable_http_client(url, http_client=client) as streams,
+    ):
+        yield streams
+
+
 @pytest.fixture(scope="session")
 def connected():
-    """`with connected(target) as agent`, for a URL, a server object or a command line."""
+    """`with connected(target) as agent`, for a server object, a command line or an HTTP server."""
 
     @contextmanager
     def connect(target, mode="auto"):
         if isinstance(target, list):
             command, *arguments = map(str, target)
             target = StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
+        elif isinstance(target, subprocess.Popen):
+            target = over_http(target.url, target.headers)
         with (
             start_blocking_portal() as portal,
             portal.wrap_async_context_manager(Client(target, mode=mode)) as client,
@@ -120,18 +134,37 @@ def make_huge(make_shop):
     return make
 
 
-@pytest.fixture
-def start_http():
-    """`start_http(command)` gives the process, with the `url` that it chose."""
+@pytest.fixture(scope="session")
+def http_server():
+    """`with http_server(command, data)` gives the process, with its `url` and `headers`."""
 
-    def start(command):
+    @contextmanager
+    def run(command, data):
         program, options = command[: command.index("mcp") + 1], command[command.index("mcp") + 1 :]
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-        server = subprocess.Popen([*program, "--http", "--port=0", *options], **pipes)
-        stack.enter_context(server)
-        stack.callback(server.kill)
-        server.url = server.stderr.readline().decode().removeprefix("Serving ").strip()
-        return server
+        env = os.environ | {"XDG_DATA_HOME": str(data)}
+        with subprocess.Popen(
+            [*program, "--http", "--port=0", *options], env=env, **pipes
+        ) as server:
+            try:
+                server.url = server.stderr.readline().decode().removeprefix("Serving ").strip()
+                lines = takewhile(lambda line: line.rstrip() != b"}", server.stdout)
+                server.entry = json.loads(b"".join(lines) + b"}")["mcpServers"]["grepo"]
+                server.headers = server.entry["headers"]
+                yield server
+            finally:
+                server.kill()
 
+    return run
+
+
+@pytest.fixture
+def data_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture
+def start_http(http_server, data_folder):
+    """`start_http(command)` gives one that runs until the test ends."""
     with ExitStack() as stack:
-        yield start
+        yield lambda command: stack.enter_context(http_server(command, data_folder))

@@ -35,7 +35,7 @@ def test_progress_status_and_cancellation(
     huge, reports = make_huge(), []
     command = [*hampered, "--wait=3600", "--repo", huge.path]
 
-    with connected(start_http(command).url if transport == "http" else command, mode) as agent:
+    with connected(start_http(command) if transport == "http" else command, mode) as agent:
         call = agent.start("localize_bug", reports, issue=crash)
         until(lambda: len(reports) >= 3)
         until(lambda: agent.call("index_status")["indexing"].startswith("Parsing: "))

@@ -6,20 +6,21 @@ PROTOCOLS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 
 
 @pytest.fixture(scope="module")
-def url(grepo, tmp_path_factory):
-    with grepo.start("mcp", "--http", "--port=0", cwd=tmp_path_factory.getbasetemp()) as server:
-        yield server.stderr.readline().decode().split()[-1]
+def server(grepo, http_server, tmp_path_factory):
+    command = [grepo.path, "mcp", "--repo", tmp_path_factory.getbasetemp()]
+    with http_server(command, tmp_path_factory.mktemp("data")) as server:
+        yield server
         server.terminate()
         server.communicate(timeout=300)
 
 
 @pytest.mark.parametrize("mode", PROTOCOLS)
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_a_whole_session(connected, grepo, url, shop, crash, tmp_path, transport, mode):
+def test_a_whole_session(connected, grepo, server, shop, crash, tmp_path, transport, mode):
     command = [grepo.path, "mcp", "--repo", tmp_path, "--repo", shop.path]
     repo, reports = str(shop.path), []
 
-    with connected(url if transport == "http" else command, mode) as agent:
+    with connected(server if transport == "http" else command, mode) as agent:
         tools = agent.ask("list_tools").tools
         (prompt,) = agent.ask("list_prompts").prompts
         (message,) = agent.ask("get_prompt", prompt.name, {"issue": crash}).messages
