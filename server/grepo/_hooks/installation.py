@@ -21,6 +21,7 @@ _FIRST_WITH_CONFIGURED_HOOKS = (2, 54)
 def install(repository: Repository) -> Iterator[str]:
     """Yields what it has done, and what is left for the user to do."""
     common = _common_dir(repository)
+    hook = common / "hooks" / scripts.FILE
     with _explained():
         folder = hooks_folder(repository)
         can_configure = _git_version(repository) >= _FIRST_WITH_CONFIGURED_HOOKS
@@ -32,10 +33,11 @@ def install(repository: Repository) -> Iterator[str]:
         privacy.restrict(common / scripts.HOME)
         if can_configure:
             _configure(repository)
-            _remove_files(common)
+            _remove_file(hook)
             yield f"Installed {', '.join(scripts.EVENTS)} as {_SECTION} in {common / 'config'}."
-        elif folder == common / "hooks":
-            yield from _add_files(folder)
+        elif folder == hook.parent and not os.path.lexists(hook):
+            _add_file(hook)
+            yield f"Installed {hook}."
         else:
             yield from advice.to_add(folder)
 
@@ -43,9 +45,10 @@ def install(repository: Repository) -> Iterator[str]:
 def uninstall(repository: Repository) -> Iterator[str]:
     """Yields what it has done."""
     common = _common_dir(repository)
+    hook = common / "hooks" / scripts.FILE
     with _explained():
         yield from (undone := list(migration.undo_first_format(repository, common)))
-        removed = [_unconfigure(repository), _remove_files(common)]
+        removed = [_unconfigure(repository), _remove_file(hook)]
         if had_home := (common / scripts.HOME).is_dir():
             shutil.rmtree(common / scripts.HOME)
         if undone or any(removed) or had_home:
@@ -68,24 +71,15 @@ def _unconfigure(repository: Repository) -> bool:
     return is_there
 
 
-def _add_files(folder: Path) -> Iterator[str]:
-    folder.mkdir(exist_ok=True)
-    for name in scripts.LINES:
-        if not os.path.lexists(folder / name):
-            replace(folder / name, scripts.new_hook(name), 0o755)
-            # Whatever the umask: git would warn each of a shared repository's other users.
-            with suppress(OSError):
-                (folder / name).chmod(0o755)
-    if ours := [name for name in scripts.LINES if advice.starts_runner(folder / name)]:
-        yield f"Installed {', '.join(ours)} in {folder}."
-    if len(ours) < len(scripts.LINES):
-        yield from advice.to_add(folder)
+def _add_file(hook: Path) -> None:
+    hook.parent.mkdir(exist_ok=True)
+    replace(hook, scripts.NEW_FILE, 0o755)
+    with suppress(OSError):  # Whatever the umask: git would warn a shared repository's other users.
+        hook.chmod(0o755)
 
 
-def _remove_files(common: Path) -> bool:
-    folder = common / "hooks"
-    names = () if folder.is_symlink() else scripts.LINES
-    return sum(scripts.remove_from(folder / name) for name in names) > 0
+def _remove_file(hook: Path) -> bool:
+    return not hook.parent.is_symlink() and scripts.remove_from(hook)
 
 
 def _git_version(repository: Repository) -> tuple[int, ...]:

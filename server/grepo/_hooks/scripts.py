@@ -13,30 +13,38 @@ from grepo._files import replace
 
 HOME = "grepo-hooks"  # In git's common directory.
 RUNNER = f"{HOME}/run"
-# It reads none of the hook's input. Lefthook hangs up on a command as soon as that has returned.
-START = (
-    f'(trap "" HUP; sh "$(git rev-parse --git-common-dir)/{RUNNER}" &)'
+# Lefthook hangs up on a command as soon as that has returned.
+_START = (
+    f'(trap "" HUP; sh "$(git rev-parse --git-common-dir)/{RUNNER}"%s &)'
     " </dev/null >/dev/null 2>&1 || true"
 )
 EVENTS = ("post-commit", "post-merge", "post-checkout", "post-rewrite")
+START = _START % ""
 # An event has room for one file, and `git lfs install` fails unless it gets the first three above.
-# These two see the same changes: a ref has moved, or git has updated the working tree.
-LINES = {
-    "reference-transaction": f'[ "$1" != committed ] || {START}',
-    "post-index-change": f'[ "$1" != 1 ] || {START}',
-}
+# This one comes with the same commands, but before they are done, so the runner is told whom to
+# wait for. `reference-transaction` would slow a fetch, which runs it twice for each ref.
+FILE = "post-index-change"
+FILE_LINE = _START % ' "$PPID"'
+
 SIGNATURE = b"# Added by `grepo hooks install`.\n"
 # This tells a hook that we made from an empty one of the user's.
 _NOTHING_ELSE = b"# `grepo hooks uninstall` deletes this file, unless you add to it.\n"
 _FIRST_LINE = b"#!/bin/sh\n"
+NEW_FILE = _FIRST_LINE + f"{FILE_LINE} ".encode() + SIGNATURE + _NOTHING_ELSE
 
 _RUNNER = """\
-# Format 1. The hooks of `grepo hooks install` start this, already in the background.
+# Format 2. The hooks of `grepo hooks install` start this, already in the background.
 trap '' HUP INT
 {settings}
 [ -x {python} ] || exit 0
+# One process waits for the git command, which may have an editor open or many commits to make.
+if [ -n "$1" ]; then
+    ln -s $$ "${{0%/*}}/after-$1" || exit 0
+    while [ -f "$0" ] && kill -0 "$1"; do sleep 1; done
+    rm -f "${{0%/*}}/after-$1"
+fi
 # A link names the one process that waits to index this worktree. It will see our change too.
-waiting="$(dirname "$0")/waiting-$(pwd -P | cksum | tr -c 0-9 -)"
+waiting="${{0%/*}}/waiting-$(pwd -P | cksum | tr -c 0-9 -)"
 if ! ln -s $$ "$waiting"; then
     kill -0 "$(readlink "$waiting")" && [ -z "$(find "$waiting" -mmin +10)" ] && exit 0
     rm -f "$waiting"
@@ -55,10 +63,6 @@ def runner() -> bytes:
         settings = f'[ -n "$GREPO_INDEX_DIR" ] || export GREPO_INDEX_DIR={folder}'
     text = _RUNNER.format(settings=settings, python=quote(WORKER[0]), worker=join(WORKER))
     return os.fsencode(text)
-
-
-def new_hook(name: str) -> bytes:
-    return _FIRST_LINE + f"{LINES[name]} ".encode() + SIGNATURE + _NOTHING_ELSE
 
 
 def text_of(hook: Path) -> bytes:

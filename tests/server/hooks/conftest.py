@@ -78,11 +78,13 @@ def check_starts(started, until, processes_in):
         for command in [
             "checkout old",
             "merge main",
-            "commit --allow-empty -m a",
+            "commit -am a",
             "rebase -f main",
         ]:
             until(lambda: not processes_in(repo.path))
             before = len(started())
+            if command.startswith("commit"):
+                repo.write({"a.py": "a = 1"})
             repo.git(*command.split())
             until(lambda: not processes_in(repo.path))
             assert set(started()[before:]) == {repo.path}, command

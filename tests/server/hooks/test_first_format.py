@@ -100,7 +100,7 @@ def test_install_puts_all_back(either_git, installed, install, contents, top, la
     for repo in repos:
         install(repo.path)
 
-    ours = ("/config", "/grepo-hooks", "/run", "/reference-transaction", "/post-index-change")
+    ours = ("/config", "/grepo-hooks", "/run", "/post-index-change")
     after = contents(top)
     assert all(
         name.endswith(ours) for name in after | before if after.get(name) != before.get(name)

@@ -11,7 +11,7 @@ from grepo_indexer.history import History
 from grepo_indexer.index import Index
 
 PYTHON = "#!/usr/bin/env python3\nprint('mine')\n"
-NAMES = [*scripts.EVENTS, *scripts.LINES]
+NAMES = [*scripts.EVENTS, scripts.FILE]
 
 
 def is_indexed(path):
@@ -58,13 +58,29 @@ def test_git_does_not_wait_and_a_burst_starts_one_worker(repo, install, held, un
 
 def test_what_starts_it(either_git, repo, install, check_starts, started, until, processes_in):
     install(repo.path)
-    repo.write({"new.py": ""})
-    repo.git("add", "new.py")
-    repo.git("status")
+    repo.git("fetch", ".", "main:fetched")
     until(lambda: not processes_in(repo.path))
 
     assert started() == []
     check_starts(repo)
+
+
+def test_it_waits_for_a_commit_whose_message_is_being_written(
+    old_git, repo, install, until, processes_in, monkeypatch
+):
+    repo.write({"shop/tax.py": "def tax(): ...\n"})
+    repo.git("add", "-A")
+    install(repo.path)
+    monkeypatch.setenv("GIT_EDITOR", "cat >")
+
+    with subprocess.Popen(["git", "commit", "-q"], cwd=repo.path, stdin=subprocess.PIPE) as git:
+        until((repo.path / f".git/grepo-hooks/after-{git.pid}").is_symlink)
+        assert not (repo.path / ".git/grepo").exists()
+        git.communicate(b"Add tax")
+
+    until(lambda: not processes_in(repo.path))
+    assert (git.returncode, is_indexed(repo.path)) == (0, True)
+    assert os.listdir(repo.path / ".git/grepo-hooks") == ["run"]
 
 
 def test_a_linked_worktree_starts_it(either_git, repo, install, started, until, tmp_path):
@@ -73,7 +89,8 @@ def test_a_linked_worktree_starts_it(either_git, repo, install, started, until, 
     install(linked)
 
     for folder in (linked, repo.path):
-        repo.git("-C", folder, "commit", "--allow-empty", "-m", "Empty")
+        (folder / "README.md").write_text("Changed")
+        repo.git("-C", folder, "commit", "-am", "Change")
         until(lambda folder=folder: folder in started())
 
 
@@ -86,7 +103,7 @@ def test_a_broken_installation_is_silent(either_git, repo, install, monkeypatch,
     elif fault == "failing runner":
         (repo.path / ".git/grepo-hooks/run").write_text("echo out; echo error >&2; exit 1")
 
-    done = subprocess.run(["git", "checkout", "-qb", "other"], cwd=repo.path, capture_output=True)
+    done = subprocess.run(["git", "checkout", "-q", "--detach"], cwd=repo.path, capture_output=True)
 
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
@@ -98,7 +115,6 @@ def test_it_only_adds_in_gits_folder_and_uninstalling_leaves_no_trace(
     hooks = repo.path / folder
     write_hook(hooks / "post-commit", "#!/usr/bin/env bash\necho no newline", 0o700)
     write_hook(hooks / "post-merge", PYTHON)
-    write_hook(hooks / "reference-transaction", "#!/bin/sh\n", 0o644)
     (hooks / "post-rewrite").symlink_to("post-merge")
     if folder == "linked":
         shutil.rmtree(repo.path / ".git/hooks")
@@ -151,7 +167,7 @@ def test_configured_hooks_run_beside_any_others(new_git, repo, install, write_ho
     check_starts(repo)
 
 
-def test_after_an_upgrade_of_git_the_files_go(old_git, repo, install, use, contents):
+def test_after_an_upgrade_of_git_the_file_goes(old_git, repo, install, use, contents):
     before = contents(repo.path / ".git/hooks")
     install(repo.path)
     use("git")
@@ -162,16 +178,15 @@ def test_after_an_upgrade_of_git_the_files_go(old_git, repo, install, use, conte
     assert repo.git("hook", "list", "post-merge") == "grepo\n"
 
 
-def test_what_the_user_adds_to_our_file_runs_and_is_kept(old_git, repo, install, uninstall):
-    hook, added = repo.path / ".git/hooks/reference-transaction", 'cat >"../$1"\n'
+def test_what_the_user_adds_to_our_file_is_kept(old_git, repo, install, uninstall):
+    hook = repo.path / ".git/hooks/post-index-change"
     install(repo.path)
-    hook.write_text(hook.read_text() + added)
+    hook.write_text(hook.read_text() + "make tags\n")
 
-    repo.git("tag", "v1")
+    assert install(repo.path) == [f"Installed {hook}."]
     uninstall(repo.path)
 
-    assert (repo.path.parent / "committed").read_text().endswith(" refs/tags/v1\n")
-    assert hook.read_text() == f"#!/bin/sh\n{added}"
+    assert hook.read_text() == "#!/bin/sh\nmake tags\n"
 
 
 @pytest.mark.parametrize(("shared", "modes"), [("0", [0o700, 0o600]), ("1", [0o770, 0o660])])
@@ -185,7 +200,7 @@ def test_the_runner_is_private_unless_the_repository_is_shared(
     finally:
         os.umask(umask)
 
-    names = ("grepo-hooks", "grepo-hooks/run", "hooks/reference-transaction")
+    names = ("grepo-hooks", "grepo-hooks/run", "hooks/post-index-change")
     assert [(repo.path / ".git" / name).stat().st_mode & 0o777 for name in names] == [*modes, 0o755]
 
 

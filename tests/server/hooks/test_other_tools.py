@@ -16,8 +16,7 @@ def run_last_step(repo, printed):
 
 
 @pytest.fixture
-def names_taken(repo, write_hook):
-    write_hook(repo.path / ".git/hooks/reference-transaction", "#!/bin/sh\n")
+def name_taken(repo, write_hook):
     write_hook(repo.path / ".git/hooks/post-index-change", "#!/bin/sh\n")
 
 
@@ -33,26 +32,32 @@ def test_git_lfs_installs_before_and_after(either_git, use, repo, install, check
     check_starts(repo)
 
 
-def test_lines_for_tracked_scripts(old_git, use, repo, install, write_hook, check_starts):
+@pytest.mark.parametrize(
+    ("start", "asked"),
+    [
+        ("#!/bin/sh -eu\n", "have {} run this line of shell before it exits"),
+        ("", "make {} an executable file with these lines"),
+    ],
+)
+def test_lines_for_a_tracked_folder(
+    old_git, use, repo, install, write_hook, check_starts, start, asked
+):
     use("git-lfs")
-    hooks = repo.path / ".githooks"
-    write_hook(hooks / "reference-transaction", "#!/bin/sh -eu\n")
-    repo.commit()
+    hook = repo.path / ".githooks/post-index-change"
+    if start:
+        write_hook(hook, start)
+        repo.commit()
     repo.git("config", "core.hooksPath", ".githooks")
 
     printed = install(repo.path)
 
     assert repo.git("status", "--porcelain", "--ignored") == ""
-    assert printed[::2][:2] == [
-        f"To finish, have {hooks}/reference-transaction run this line of shell before it exits:",
-        f"To finish, make {hooks}/post-index-change an executable file with these lines:",
-    ]
-    write_hook(hooks / "reference-transaction", f"#!/bin/sh -eu\n{pasted(printed[:2])}")
-    write_hook(hooks / "post-index-change", pasted(printed[2:]))
+    assert printed[0] == f"To finish, {asked.format(hook)}:"
+    write_hook(hook, start + pasted(printed))
     repo.git("lfs", "install", "--local")
     repo.commit()
     check_starts(repo)
-    assert install(repo.path) == [f"Installed. The hooks in {hooks} start it."]
+    assert install(repo.path) == [f"Installed {hook}."]
 
 
 def test_lines_for_husky(old_git, repo, install, write_hook, check_starts):
@@ -70,7 +75,7 @@ def test_lines_for_husky(old_git, repo, install, write_hook, check_starts):
     check_starts(repo)
 
 
-def test_lines_for_lefthook(old_git, use, repo, names_taken, install, check_starts):
+def test_lines_for_lefthook(old_git, use, repo, name_taken, install, check_starts):
     use("lefthook")
     repo.commit({"lefthook.yml": "pre-push: {commands: {own: {run: echo}}}\n"})
     subprocess.run(["lefthook", "install"], cwd=repo.path, check=True)
@@ -83,7 +88,7 @@ def test_lines_for_lefthook(old_git, use, repo, names_taken, install, check_star
     check_starts(repo)
 
 
-def test_lines_for_pre_commit(old_git, use, repo, names_taken, install, check_starts):
+def test_lines_for_pre_commit(old_git, use, repo, name_taken, install, check_starts):
     use("pre-commit")
     repo.commit({".pre-commit-config.yaml": "repos: []\n"})
     subprocess.run(["pre-commit", "install", "-t", "pre-push"], cwd=repo.path, check=True)
