@@ -37,7 +37,8 @@ class Client:
         return ["--repo", self.open_project] if self.open_project else []
 
     def entry(self, options: list[str]) -> Entry:
-        command, *arguments = [*_launcher(), "mcp", *options]
+        command, *arguments = _launcher()
+        arguments += ["mcp", *options]
         for word in (command, *arguments):
             if word != word.encode(errors="replace").decode():
                 raise InputError(f"{word} is not UTF-8, so no client can be told of it: rename it")
