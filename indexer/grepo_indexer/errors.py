@@ -9,6 +9,10 @@ class InputError(GrepoError):
     """The caller's input cannot be used. Commands exit with 2."""
 
 
+class RepositoryChangedError(GrepoError):
+    """An open folder belongs to another repository than before, as after `git init`."""
+
+
 class IndexLostError(GrepoError):
     """The index was damaged, deleted or replaced during a call. Its next use opens the new one."""
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from grepo_indexer import worktree
-from grepo_indexer.errors import IndexLostError
+from grepo_indexer.errors import GrepoError, IndexLostError, RepositoryChangedError
 from grepo_indexer.hurry import LEAST_FILES, Hurry
+from grepo_indexer.imported_tests import imported_tests
 from grepo_indexer.limits import why_skipped
 from grepo_indexer.listing import Lister
 from grepo_indexer.parsed import ParsedFile
@@ -38,8 +39,11 @@ class Survey:
 class Index:
     """For one thread at a time. `jobs` limits the processes that parse."""
 
-    def __init__(self, path: str | os.PathLike[str], *, jobs: int | None = None) -> None:
-        self.repository = Repository.find(path)
+    def __init__(
+        self, path: str | os.PathLike[str] | Repository, *, jobs: int | None = None
+    ) -> None:
+        self.repository = path if isinstance(path, Repository) else Repository.find(path)
+        self._footing = self.repository.footing()
         self.lister = Lister(self.repository, lambda: self.store)
         self.files_parsed = 0  # By this object, so far.
         self._parsed_when_done = 0  # What that will be, once hurried queries are made up for.
@@ -85,6 +89,17 @@ class Index:
         finally:
             self._is_recovering = False
 
+    def check_repository(self) -> None:
+        """Raises if the folder is gone, broken or another repository's. Any thread may ask."""
+        opened = self.repository
+        if (footing := opened.footing()) == self._footing:
+            return
+        if not os.path.isdir(opened.root):
+            raise GrepoError(f"{opened.root} was moved or deleted: open it where it is now")
+        if replace(Repository.find(opened.root), within=opened.within) != opened:
+            raise RepositoryChangedError(f"the repository of {opened.root} has changed: ask again")
+        self._footing = footing
+
     def note(self, text: str) -> None:
         self._notes.setdefault(text)
 
@@ -95,6 +110,7 @@ class Index:
         return notes
 
     def _attempt(self, action: Callable[[], _T]) -> _T:
+        self.check_repository()
         if self._opened is not None:
             self._opened.check()
             self._opened.catch_up()
@@ -120,7 +136,7 @@ class Index:
     def snapshot(
         self, at: str | None = None, *, tests: bool = True, progress: Progress = silent
     ) -> Snapshot:
-        """The working tree, or the revision `at`. Without `tests`, test files are not even read."""
+        """The working tree, or the revision `at`. Without `tests`, few test files are even read."""
         return self.recovering(lambda: self._snapshot(self._listing(at), tests, progress))
 
     def with_tests(self, snapshot: Snapshot, progress: Progress = silent) -> Snapshot:
@@ -141,19 +157,18 @@ class Index:
             absent = [path for path, why in latest.skipped.items() if why == _MISSING]
             if not absent or not list(self._read(listing, absent, {})):  # Nor fetched since.
                 return latest
-        blobs = {
-            path: blob
-            for path, blob in listing.blobs.items()
-            if tests or role_of(path) is not Role.TEST
-        }
+        paths = [path for path in listing.blobs if tests or role_of(path) is not Role.TEST]
         self._pruner.note_use(self.store, listing)
-        loaded = self._load(set(blobs.values()))
-        new = {path: blob for path, blob in blobs.items() if blob not in loaded}
-        skipped = self._parse(listing, new, loaded, progress) if new else {}
-        found = {path: loaded.get(listing.blobs[path]) for path in blobs if path not in skipped}
-        files = {path: file for path, file in found.items() if file is not None}
-        snapshot = Snapshot(listing, files, skipped, unparsed=len(found) - len(files))
-        self._pruner.prune(self.store, listing, has_grown=bool(new))
+        loaded: dict[str, ParsedFile] = {}
+        parsed_before = self.files_parsed
+        files, skipped = self._files(listing, paths, loaded, progress)
+        unparsed = len(paths) - len(files) - len(skipped)
+        imported = imported_tests(
+            listing, files, lambda more: self._files(listing, sorted(more), loaded, silent)[0]
+        )
+        files |= {path: loaded[listing.blobs[path]] for path in imported}
+        snapshot = Snapshot(listing, files, skipped, unparsed, frozenset(imported))
+        self._pruner.prune(self.store, listing, has_grown=self.files_parsed > parsed_before)
         still_listed = self._loaded.keys() & listing.blobs.values()
         self._loaded = {blob: self._loaded[blob] for blob in still_listed} | loaded
         if not snapshot.unparsed:
@@ -162,6 +177,17 @@ class Index:
             left = set(listing.blobs.values()) - self._loaded.keys() if snapshot.unparsed else ()
             self._parsed_when_done = self.files_parsed + len(left)
         return snapshot
+
+    def _files(
+        self, listing: Listing, paths: list[str], loaded: dict[str, ParsedFile], progress: Progress
+    ) -> tuple[dict[str, ParsedFile], dict[str, str]]:
+        """Those that are parsed in time, which `loaded` gets by blob, and why any is skipped."""
+        blobs = listing.blobs
+        loaded |= self._load({blobs[path] for path in paths} - loaded.keys())
+        new = {path: blobs[path] for path in paths if blobs[path] not in loaded}
+        skipped = self._parse(listing, new, loaded, progress) if new else {}
+        found = (path for path in paths if path not in skipped and blobs[path] in loaded)
+        return {path: loaded[blobs[path]] for path in found}, skipped
 
     def survey(self) -> Survey:
         """Parses nothing."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from grepo_indexer import worktree
@@ -31,10 +31,12 @@ class Lister:
         self._generation = 0  # Of the store that holds those.
         self._of_commit: Listing | None = None
         self._watching: Watching | None = None
-        self._watched_names: worktree.Names | None = None  # While `current` has every event.
+        self._names: worktree.Names | None = None  # The last, which the next two are made from.
+        self._python: list[str] = []
+        self._others: tuple[str, ...] = ()
 
     def watch(self, on_change: Callable[[], None]) -> None:
-        """From the next listing on, events say which files to look at.
+        """From the next listing on, events say when to ask git.
 
         `on_change` is called on any thread when the listing may have changed. It must not block.
         """
@@ -62,7 +64,7 @@ class Lister:
         if at is None:
             self.current = listing
         if not listing.blobs:
-            place = repository.root if at is None else f"{repository.root} at {at}"
+            place = repository.place if at is None else f"{repository.place} at {at}"
             raise InputError(f"no Python files in {place}{_why_empty(listing)}")
         return listing
 
@@ -76,50 +78,43 @@ class Lister:
         return self._of_commit
 
     def _list_worktree(self) -> Listing:
-        # If this call fails, its events are spent, so the next one must look at every file.
-        last, last_names, self._watched_names = self.current, self._watched_names, None
-        news = self._watching.catch_up() if self._watching else None
-        if news is None:
-            names, commit = worktree.list_names(self.repository), self.repository.head()
-            suspects = None
+        repository, last = self.repository, self.current
+        if watcher := self._watching.catch_up() if self._watching else None:
+            names, commit = watcher.names, watcher.commit
         else:
-            names, commit = news[0].names, news[0].commit
-            suspects = None if last_names is None else news[1]
-        if last and names is last_names and not suspects:
-            blobs, others, sparse = last.blobs, last.other_paths, last.sparse
-        else:
-            blobs = self._identify(filter(is_python, names.paths), suspects)
-            others = last.other_paths if last and names is last_names else _others(names.paths)
-            sparse = tuple(path for path in names.skipped if path not in blobs)
-        self._watched_names = None if news is None else names
-        root, nested = self.repository.root, tuple(names.nested)
-        listing = Listing(commit, blobs, others, root, nested=nested, sparse=sparse)
+            names, commit = worktree.list_names(repository), repository.head()
+        if names is not self._names:
+            self._names, self._others = names, _others(names.paths)
+            self._python = list(filter(is_python, names.paths))
+        blobs = self._identify(self._python)
+        listing = Listing(
+            commit,
+            blobs,
+            self._others,
+            repository.root,
+            nested=tuple(names.nested),
+            sparse=tuple(path for path in names.skipped if path not in blobs),
+        )
         return last if last and listing == last else listing
 
-    def _identify(self, paths: Iterable[str], suspects: set[str] | None) -> dict[str, str]:
-        """The blob of each file. Only suspects (None: all) whose stamp has changed are read."""
-        paths = list(paths)
+    def _identify(self, paths: list[str]) -> dict[str, str]:
+        """The blob of each file. Only those whose stamp has changed are read."""
         if not paths:
             return {}
         root = self.repository.root
-        prefix = f"{root}/"
         store, known = self._store(), self._stamps
         if known is None or self._generation != store.generation:
-            known, suspects = store.stamps(root), None
+            stored = store.stamps(root).items()
+            known = {path: entry for path, entry in stored if self.repository.holds(path)}
         seen, changed = {}, {}
-        for path in paths:
+        for path, stamp in worktree.stamps(root, paths):
             entry = known.get(path)
-            if suspects is None or path in suspects:
-                stamp = worktree.stamp(prefix + path)
-                if stamp is None:
-                    continue
-                if not (stamp and entry and entry[0] == stamp):
-                    data = worktree.read(root / path, MAX_FILE_BYTES + 1)
-                    entry = ("", "") if data is None else (stamp, self.repository.blob_id(data))
-                    if entry != known.get(path):
-                        changed[path] = entry
-            if entry:
-                seen[path] = entry
+            if not (stamp and entry and entry[0] == stamp):
+                data = worktree.read(root / path, MAX_FILE_BYTES + 1)
+                entry = ("", "") if data is None else (stamp, self.repository.blob_id(data))
+                if entry != known.get(path):
+                    changed[path] = entry
+            seen[path] = entry
         if changed or len(seen) != len(known):
             store.update_stamps(root, changed, known.keys() - seen.keys())
         self._stamps, self._generation = seen, store.generation

@@ -1,6 +1,8 @@
 """What parsing keeps of one Python blob. Nothing here depends on the blob's path."""
 
 import json
+import re
+import string
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from functools import cached_property
@@ -10,6 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Ints, Records
+
+_FROM_TEST_ON = re.compile(r"test\w*")
+_WORD_LETTERS = string.ascii_letters + string.digits + "_"
+_LONGEST_NAME = 255
 
 
 class Kind(IntEnum):
@@ -141,6 +147,15 @@ class ParsedFile:
             used = (scope.bases, scope.bindings.values(), scope.calls, scope.reads, *access)
             texts.append(" ".join(chain([scope.returns], *used)))
         return texts
+
+    @cached_property
+    def words_with_test(self) -> tuple[str, ...]:
+        """Of all that it binds and uses. Every source file is asked, so nothing is decoded."""
+        text, words = self.scope_json, set()
+        for rest in _FROM_TEST_ON.finditer(text):
+            before = text[max(rest.start() - _LONGEST_NAME, 0) : rest.start()]
+            words.add(before[len(before.rstrip(_WORD_LETTERS)) :] + rest[0])
+        return tuple(words)
 
     @property
     def is_decoded(self) -> bool:

@@ -1,4 +1,4 @@
-"""What a file is for, judged from its path."""
+"""What a file is for, judged from its path. `Snapshot.role` also goes by what imports it."""
 
 import re
 from enum import IntEnum
@@ -13,11 +13,10 @@ class Role(IntEnum):
 
 
 # tests/io.py, pkg/test_io.py, testing/io.py; but not django/test/client.py or pkg/commands/test.py
-_TEST = re.compile(
-    r"^(?:test|testing)/"
-    r"|(?:^|/)(?:tests|(?:unit|integration|functional|e2e)_?tests?)/"
-    r"|(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$"
+_TEST_FOLDER = re.compile(
+    r"^(?:test|testing)/|(?:^|/)(?:tests|(?:unit|integration|functional|e2e)_?tests?)/"
 )
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py$")
 # pip/_vendor/six.py, third_party/x.py, sklearn/externals/joblib/pool.py
 _VENDORED = re.compile(
     r"(?:^|/)_?(?:vendor|vendored|third_?party|3rd_?party|c?extern|externals?|site-packages)/"
@@ -34,9 +33,13 @@ _AUXILIARY = re.compile(
 )
 
 
+def is_in_test_folder(path: str) -> bool:
+    return _TEST_FOLDER.search(path) is not None
+
+
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
-    if _TEST.search(path):
+    if is_in_test_folder(path) or _TEST_FILE.search(path):
         return Role.TEST
     if _VENDORED.search(path) or _GENERATED.search(path):
         return Role.VENDORED

@@ -48,10 +48,12 @@ class Snapshot:
         files: dict[str, ParsedFile],
         skipped: dict[str, str],
         unparsed: int = 0,
+        imported: frozenset[str] = frozenset(),
     ) -> None:
         self.listing = listing
         self.skipped = skipped  # Why each of these Python files is not here.
         self.unparsed = unparsed  # How many more are not, because the time for parsing ran out.
+        self._imported = imported  # Named like tests, but imported by source.
         self.paths = sorted(files)
         self.files = [files[path] for path in self.paths]
         self.nodes: Records = np.frombuffer(b"".join(f.node_bytes for f in self.files), NODE)
@@ -84,10 +86,13 @@ class Snapshot:
     def file_numbers(self) -> dict[str, int]:
         return {path: file for file, path in enumerate(self.paths)}
 
+    def role(self, path: str) -> Role:
+        return Role.SOURCE if path in self._imported else role_of(path)
+
     @cached_property
     def roles(self) -> Ints:
         """The role of each node's file."""
-        return np.array([role_of(path) for path in self.paths], np.uint8)[self.file_of]
+        return np.array(list(map(self.role, self.paths)), np.uint8)[self.file_of]
 
     @cached_property
     def postings(self) -> Records:
@@ -119,7 +124,7 @@ class Snapshot:
     def _test_files(self) -> list[ParsedFile]:
         """Each once: a project may have hundreds of empty ones, which are one object."""
         files = zip(self.paths, self.files, strict=True)
-        tests = {id(file): file for path, file in files if role_of(path) is Role.TEST}
+        tests = {id(file): file for path, file in files if self.role(path) is Role.TEST}
         return list(tests.values())
 
     def shrink(self) -> None:

@@ -4,15 +4,16 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from grepo_indexer import plain_folder
+from grepo_indexer.errors import GrepoError
 from grepo_indexer.repository import Repository
 from grepo_indexer.source import is_python
 
 # A file can change again within one tick of its timestamp, so a recent stamp proves nothing.
 _SETTLED_NS = 2_000_000_000
-_NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
 _ENVIRONMENT_AT_ROOT = ("lib/python3.", "Lib/site-packages/")  # After `python -m venv .`
 
@@ -26,17 +27,20 @@ class Names:
     environments: tuple[str, ...]  # What the paths in a virtual environment start with.
     marks: list[str]  # The files that give those away.
     skipped: list[str]  # Python files that git does not look for, as in a sparse checkout.
+    has_inner_rules: bool = False  # Whether repositories in a plain folder decide some of this.
 
 
 def list_names(repository: Repository) -> Names:
     root = repository.root
     if repository.common_dir is None:
-        return sift(_walk(root))
+        return _list_plain(root)
     output = repository.git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
     listed, submodules, skipped = [], [], []
     # "? new.py", "H 100644 <blob> 0\tkept.py", "S 100644 <blob> 0\tfar.py", "H 160000 ..."
     for entry in os.fsdecode(output).split("\0")[:-1]:
         path = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
+        if repository.within and not repository.holds(path):
+            continue
         listed.append(path)
         if entry.startswith(("H 160", "S 160", "M 160")):
             submodules.append(path)
@@ -48,6 +52,27 @@ def list_names(repository: Repository) -> Names:
     if links:
         listed = [path for path in listed if not path.startswith(links)]
     return sift(listed, submodules, skipped)
+
+
+def _list_plain(root: Path) -> Names:
+    """A folder of repositories has the files that each of them lists."""
+    listed, nested, has_inner = [], [], False
+    for path in plain_folder.walk(root):
+        if not path.endswith("/"):
+            listed.append(path)
+            continue
+        has_inner = True
+        try:
+            inner = Repository.find(root / path)
+            names = list_names(inner) if inner.root == root / path and not inner.bare else None
+        except GrepoError:  # Naming it gives the cause.
+            names = None
+        if names is None:
+            nested.append(path[:-1])
+        else:
+            listed += (path + name for name in (*names.paths, *names.marks))
+            nested += (path + name for name in names.nested)
+    return replace(sift(listed, nested), has_inner_rules=has_inner)
 
 
 def sift(
@@ -83,29 +108,18 @@ def folders_of(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def holds_source(name: str) -> bool:
-    """Whether to enter a folder of this name, where there is no git to ask."""
-    return name[0] != "." and name not in _NOT_SOURCE
-
-
-def _walk(root: Path) -> Iterator[str]:
-    for folder, folders, files in os.walk(root):
-        folders[:] = filter(holds_source, folders)
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-        yield from (prefix + name for name in files)
-
-
-def stamp(path: str) -> str | None:
-    """What changes when a file does; "" if it is too fresh to trust; None if it is no file."""
-    try:
-        status = os.lstat(path)
-    except OSError:
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _SETTLED_NS:
-        return ""
-    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
+def stamps(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Those that are files, with what changes when they do: "" if it is too fresh to trust."""
+    prefix, settled = f"{root}/", time.time_ns() - _SETTLED_NS
+    for path in paths:
+        try:
+            status = os.lstat(prefix + path)
+        except OSError:
+            continue
+        if stat.S_ISREG(status.st_mode):
+            written, changed = status.st_mtime_ns, status.st_ctime_ns
+            is_fresh = written > settled or changed > settled
+            yield path, "" if is_fresh else f"{written} {changed} {status.st_size} {status.st_ino}"
 
 
 def read(path: Path, limit: int) -> bytes | None:

@@ -18,9 +18,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from grepo._github.links import find_link
 from grepo._model import check_model
+from grepo_indexer.errors import RepositoryChangedError
 from grepo_indexer.hurry import Hurry
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.repository import Repository
 from grepo_model.settings.sources import Chosen, current_folder, read_settings
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 
 _REPORT_SECONDS = 0.1
 _MOST_WARNINGS = 10
+_PROJECT_FILE = "pyproject.toml"
 _T = TypeVar("_T")
 _Reply = TypeVar("_Reply", "Localization", "Symbol")
 
@@ -49,6 +52,9 @@ class Engine:
     A query reads the texts of `unsaved`, by path, in place of those files. With a `deadline` (by
     `time.monotonic`), it answers from the files that it could parse by then, and says so.
 
+    Given a folder, it follows whichever repository that is in. Given a `Repository`, it reads
+    no other.
+
     A `model` is read only when a call needs it, and again whenever its file has changed.
 
     Each call reads the settings anew, and those that are `given` count over them. With `detach`,
@@ -57,7 +63,7 @@ class Engine:
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | Repository,
         *,
         model: Path | None = None,
         watch: bool = False,
@@ -67,20 +73,25 @@ class Engine:
         self._given, self._detach = {**given, "model": model}, detach
         self._folder = current_folder()  # What relative paths of models start from, from now on.
         self._is_serving = watch  # Set before the keeper, whose thread asks at once.
-        self._built: Pipeline | None = None
-        self._put_off: dict[bool, Task] = {}  # For the working tree (False), and for a revision.
-        self._index = Index(path)
-        self._turn = threading.Lock()
+        self._is_pinned = isinstance(path, Repository)
+        self._turn, self._opening = threading.Lock(), threading.Lock()
         self._tests = False  # Whether the last query included them, as the next probably will.
         self._warnings: deque[str] = deque(maxlen=_MOST_WARNINGS)
         self._keeper: Keeper | None = None
         self._stage: tuple[str, int, int] | None = None  # Of the call whose turn it is.
-        self.repository = self._index.repository
-        if watch:
+        self._open(Index(path))
+
+    def _open(self, index: Index) -> None:
+        self._index, self.repository = index, index.repository
+        self._built: Pipeline | None = None
+        self._put_off: dict[bool, Task] = {}  # For the working tree (False), and for a revision.
+        self._is_note_told = False
+        vars(self).pop("_history", None)
+        if self._is_serving:
             from grepo._background.keeper import Keeper
 
             self._keeper = Keeper(
-                self._index,
+                index,
                 self._turn,
                 self._prepare,
                 precise=True,
@@ -88,8 +99,31 @@ class Engine:
                 more_tasks=lambda: list(self._put_off.copy().values()),
             )
 
+    def _follow_repository(self) -> None:
+        """After `git init` or `git worktree repair`, it goes on as one opened now would."""
+        with self._opening:
+            try:
+                self._index.check_repository()
+            except RepositoryChangedError:
+                if self._is_pinned:
+                    raise
+                index = Index(self.repository.root)
+                self._stop_keeper()
+                with self._turn:
+                    self._index.close()
+                    self._open(index)
+
+    def _stop_keeper(self) -> None:
+        keeper, self._keeper = self._keeper, None
+        if keeper is not None:
+            keeper.close()
+
     def settings(self) -> Chosen:
-        return read_settings(self.repository, self._given, self._folder)
+        chosen = read_settings(self.repository, self._given, self._folder)
+        if self.repository.holds(_PROJECT_FILE):
+            return chosen
+        # Its settings count, but these notes quote it.
+        return replace(chosen, notes=tuple(n for n in chosen.notes if _PROJECT_FILE not in n))
 
     @property
     def stage(self) -> tuple[str, int, int] | None:
@@ -99,6 +133,7 @@ class Engine:
 
     def prepare(self, progress: Progress = silent) -> None:
         """Does now what a query would do first."""
+        self._follow_repository()
         self._run(self._prepare, progress)
 
     def localize(
@@ -110,6 +145,7 @@ class Engine:
         deadline: float | None = None,
     ) -> Localization:
         """An issue that is only a link to one is fetched."""
+        self._follow_repository()
         chosen = self.settings()
         check_model(chosen.settings.model)  # Before the wait for a first index.
         request = replace(request, exclude=(*chosen.settings.exclude, *request.exclude))
@@ -145,6 +181,7 @@ class Engine:
         from grepo._update import update
         from grepo_model.devices import check_device
 
+        self._follow_repository()
         chosen = self.settings()
         check_device(chosen.settings.device)
         self._warnings.extend(chosen.notes)
@@ -161,9 +198,10 @@ class Engine:
         """It waits for no other call: if one is running, it opens the index a second time."""
         from grepo._status import read_status
 
+        self._follow_repository()
         check_model(model := self.settings().settings.model)
         if not self._turn.acquire(blocking=False):
-            with closing(Index(self.repository.root)) as onlooker:
+            with closing(Index(self.repository)) as onlooker:
                 return onlooker.recovering(lambda: read_status(onlooker, model))
         try:
             return self._index.recovering(lambda: read_status(self._index, model))
@@ -181,6 +219,7 @@ class Engine:
     ) -> Symbol:
         from grepo._symbols import inspect_symbol
 
+        self._follow_repository()
         with self._querying(progress, unsaved, deadline, symbol) as report:
             self._index.source_roots = self.settings().settings.source_roots
             wait = self._keeper is None
@@ -192,16 +231,15 @@ class Engine:
     def take_notes(self) -> list[str]:
         """What has happened to the index, or failed in the background, and is in no reply yet."""
         with self._turn:
-            return self._take_notes()
+            return [*([] if self._is_note_told else self._tell_note()), *self._take_notes()]
 
     def close(self) -> None:
         """Later calls still work, as if without `watch`."""
-        keeper, self._keeper = self._keeper, None
-        if keeper is not None:
-            keeper.close()
-        with self._turn:
-            self._index.close()
-            self._built, self._is_serving = None, False
+        with self._opening:
+            self._stop_keeper()
+            with self._turn:
+                self._index.close()
+                self._built, self._is_serving = None, False
 
     def _pipeline(self, settings: Settings) -> Pipeline:
         from grepo_model.own_models import OwnModels
@@ -240,7 +278,12 @@ class Engine:
     def _with_notes(self, reply: _Reply) -> _Reply:
         if (keeper := self._keeper) is not None:
             keeper.note_commit(reply.commit)
-        return replace(reply, notes=(*reply.notes, *self._take_notes()))
+        return replace(reply, notes=(*self._tell_note(), *reply.notes, *self._take_notes()))
+
+    def _tell_note(self) -> list[str]:
+        """What is searched, if that may be a surprise. Every reply says it."""
+        self._is_note_told = True
+        return [self.repository.note] if self.repository.note else []
 
     def _prepare(self, progress: Progress) -> None:
         pipeline = self._pipeline(self.settings().settings)

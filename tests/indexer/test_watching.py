@@ -83,7 +83,8 @@ def repo(make_repo):
 
 @pytest.fixture
 def work(monkeypatch):
-    """`work(action)` lists the git commands that it runs and the files that it looks at."""
+    """`work(action)` lists the git commands that it runs and the files that it reads."""
+    monkeypatch.setattr(worktree, "_SETTLED_NS", -(10**12))
 
     def record(action):
         done = []
@@ -94,7 +95,6 @@ def work(monkeypatch):
 
         with monkeypatch.context() as patch:
             spy(subprocess, "Popen", lambda arguments: "git")
-            spy(worktree, "stamp", lambda arguments: f"stat {Path(arguments[0]).name}")
             spy(worktree, "read", lambda arguments: f"read {arguments[0].name}")
             action()
         return done
@@ -102,7 +102,7 @@ def work(monkeypatch):
     return record
 
 
-def test_an_unchanged_tree_costs_nothing(repo, watch, work):
+def test_an_unchanged_tree_runs_no_git_and_reads_no_file(repo, watch, work):
     watched = watch(repo.path)
     first = watched.listing()
     (repo.path / "notes.txt").write_text("not Python")
@@ -113,11 +113,11 @@ def test_an_unchanged_tree_costs_nothing(repo, watch, work):
 @pytest.mark.parametrize("atomic", [False, True])
 def test_a_save_costs_one_file(repo, watch, work, atomic):
     watched = watch(repo.path)
-    repo.write({"pkg/b.tmp" if atomic else "pkg/b.py": "b = 2"})
+    repo.write({"pkg/b.tmp" if atomic else "pkg/b.py": "b = 20"})
     if atomic:
         (repo.path / "pkg/b.tmp").replace(repo.path / "pkg/b.py")
     assert watched.woken.wait(120)
-    assert work(watched.listing) == ["stat b.py", "read b.py"]
+    assert work(watched.listing) == ["read b.py"]
     watched.check()
 
 

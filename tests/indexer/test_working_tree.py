@@ -51,10 +51,10 @@ def test_a_folder_outside_git(tmp_path, open_index):
     assert (snapshot.paths, snapshot.listing.commit) == (["pkg/a.py"], None)
 
 
-def test_git_need_not_be_installed(make_repo, open_index, monkeypatch, tmp_path):
-    repo = make_repo({"a.py": CODE})
+def test_a_folder_outside_git_needs_no_git(open_index, monkeypatch, tmp_path):
+    (tmp_path / "a.py").write_text(CODE)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert open_index(repo.path).snapshot().paths == ["a.py"]
+    assert open_index(tmp_path).snapshot().paths == ["a.py"]
 
 
 def test_a_subfolder_stands_for_its_repository(make_repo, open_index):

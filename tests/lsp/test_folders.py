@@ -1,5 +1,6 @@
 """Which repository a command is about, and what the client calls its files."""
 
+import shutil
 from contextlib import contextmanager
 
 PRICES = "shop/prices.py"
@@ -129,6 +130,21 @@ def test_repo_is_the_fallback_and_an_error_state_can_be_left(start, make_repo):
     repo.write({"a.py": "def a():\n    pass\n"})
     editor.localize("a fails")
     editor.until(lambda: last("ready"))
+
+
+def test_a_repository_that_is_made_later_decides_what_is_ignored(editor, make_repo):
+    repo = make_repo()
+    shutil.rmtree(repo.path / ".git")
+    repo.write({"price.py": "def price(): ...", "local/secret.py": "def secret_price(): ..."})
+
+    def found(**options):
+        return {one["path"] for one in editor.localize("price", **options)["results"]}
+
+    with only(editor, repo.path):
+        assert found() == {"price.py", "local/secret.py"}
+        repo.git("init", "-q")
+        repo.write({".git/info/exclude": "local"})
+        assert found() == found(repo=(repo.path / "local").as_uri()) == {"price.py"}
 
 
 def test_the_home_folder_is_not_crawled(start, tmp_path):

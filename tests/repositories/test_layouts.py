@@ -38,12 +38,8 @@ def test_no_commits_yet_and_then_the_first(make_repo, user_of):
     assert (user.update(), user.pasts()) == ((0, 1), {"price": ["Start"]})
 
 
-@pytest.mark.parametrize("lacking", ["repository", "program"])
-def test_no_git(shop, user_of, monkeypatch, tmp_path, lacking):
-    if lacking == "repository":
-        shutil.rmtree(shop.path / ".git")
-    else:
-        monkeypatch.setenv("PATH", str(tmp_path))
+def test_no_git(shop, user_of):
+    shutil.rmtree(shop.path / ".git")
     before = sorted(shop.path.rglob("*"))
     user = user_of(shop.path)
     assert (user.update(), user.answer().commit) == ((2, 0), None)

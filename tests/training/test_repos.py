@@ -52,6 +52,16 @@ def test_a_commit_that_only_a_pull_request_holds_is_fetched(upstream, tmp_path, 
     assert Repository.find(tmp_path / "repos/acme__shop").resolve(commit) == commit
 
 
+def test_a_clone_of_our_own_is_used_where_git_wants_bare_ones_named(
+    upstream, tmp_path, monkeypatch
+):
+    (tmp_path / "config").write_text("[safe]\nbareRepository = explicit\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    for _ in range(2):  # It is cloned, and then fetched into.
+        assert clone_missing(tmp_path / "repos", [task(commit := upstream.commit())]) == {}
+    assert Repository.find(tmp_path / "repos/acme__shop").resolve(commit) == commit
+
+
 def test_an_old_clone_gets_the_commit_and_keeps_its_branch(upstream, tmp_path):
     upstream.git("clone", ".", str(tmp_path / "repos/acme/shop"))
     clone = Repository.find(tmp_path / "repos/acme/shop")

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.repository import Repository, git_environment
+from grepo_indexer.repository import ALLOW_BARE, Repository, git_environment
 from grepo_training.tasks import Task, check_repo_name
 
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
@@ -85,7 +85,8 @@ def _clone(repos: Path, name: str) -> Path:
 def _fetch_missing(repository: Repository, name: str, commits: list[str]) -> None:
     def fetch(source: str, ref: str) -> None:
         refspec = f"+{source}:{_OUR_REFS}/{ref}"
-        _git(repository.root, "fetch", "--quiet", "--no-tags", _url(name), refspec)
+        arguments = ("--quiet", "--no-tags", _url(name), refspec)
+        _git(repository.root, "fetch", *arguments, bare=repository.bare)
 
     for commit in commits:
         if _COMMIT_ID.fullmatch(commit) and not _has(repository, commit):
@@ -108,10 +109,10 @@ def _url(name: str) -> str:
     return f"https://github.com/{name}"
 
 
-def _git(folder: Path, command: str, *arguments: str) -> None:
+def _git(folder: Path, command: str, *arguments: str, bare: bool = False) -> None:
     """The one place where git may use the network, which the indexer's own runner forbids."""
     done = subprocess.run(
-        ["git", "-C", str(folder), command, *arguments],
+        ["git", *ALLOW_BARE * bare, "-C", str(folder), command, *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         # GitHub asks for a password when a repository does not exist.

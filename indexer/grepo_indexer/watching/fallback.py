@@ -28,17 +28,17 @@ class Watching:
         self.trouble = "the repository is bare" if repository.bare else obstacle(folders)
         self._next_try = float("inf") if self.trouble else 0.0
 
-    def catch_up(self) -> tuple[Watcher, set[str]] | None:
-        """The watcher and the paths that it suspects, or None if all has to be looked at."""
+    def catch_up(self) -> Watcher | None:
+        """The watcher, up to date, or None if git has to be asked."""
         if time.monotonic() < self._next_try:
             return None
         from grepo_indexer.watching.notifier import EventsLost
         from grepo_indexer.watching.watcher import Watcher
 
-        for _ in range(2):  # A new watcher suspects every file, so it makes up for a loss.
+        for _ in range(2):  # A new watcher lists all anew, so it makes up for a loss.
             try:
                 self._watcher = self._watcher or Watcher(self._repository, self._on_change)
-                found = self._watcher, self._watcher.catch_up()
+                self._watcher.catch_up()
             except EventsLost:
                 self.close()
             except OSError as error:
@@ -54,7 +54,7 @@ class Watching:
                 raise
             else:
                 self.trouble = None
-                return found
+                return self._watcher
         self._give_up("events do not arrive", _RETRY_SECONDS)
         return None
 

@@ -6,9 +6,10 @@ from functools import partial
 from posixpath import dirname, join
 
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.plain_folder import holds_source
 from grepo_indexer.repository import Repository
 from grepo_indexer.watching.notifier import Event, Notifier, Watch
-from grepo_indexer.worktree import Names, folders_of, holds_source
+from grepo_indexer.worktree import Names, folders_of
 
 
 class Folders:
@@ -64,14 +65,6 @@ class Folders:
         for folder in unwanted:
             self._drop(folder)
         return added
-
-    def is_blind(self, folder: str) -> bool:
-        """Whether its files can change unseen, as when it may be entered but not read."""
-        if folder in self.watches:
-            return False
-        while folder and dirname(folder) not in self.watches:
-            folder = dirname(folder)
-        return os.path.lexists(self._path(folder))
 
     def _path(self, folder: str) -> str:
         return os.path.join(self._repository.root, folder) if folder else str(self._repository.root)

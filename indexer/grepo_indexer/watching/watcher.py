@@ -1,4 +1,7 @@
-"""Turns events into the least work that keeps a listing right."""
+"""Turns events into the least work for git that keeps the names and the commit right.
+
+Events cannot vouch for content: a write through a hard link elsewhere gives none in this tree.
+"""
 
 import os
 import threading
@@ -20,7 +23,6 @@ class _Changes:
     ignore_file: bool = False
     folders: set[str] = field(default_factory=set)
     entries: set[str] = field(default_factory=set)  # Files that came or went.
-    edited: set[str] = field(default_factory=set)
 
 
 class Watcher:
@@ -36,7 +38,6 @@ class Watcher:
         self._on_change = on_change
         self._root = self._identify_root()
         self._known: set[str] = set()
-        self._blind: set[str] = set()  # Python files for which no event would come.
         self._lock = threading.Lock()
         self._changes = _Changes(~Control(0))
         self._notifier = Notifier(on_change)
@@ -46,14 +47,13 @@ class Watcher:
     def close(self) -> None:
         self._notifier.close()
 
-    def catch_up(self) -> set[str]:
-        """Brings `names` and `commit` up to now. Returns the paths whose content may differ."""
+    def catch_up(self) -> None:
+        """Brings `names` and `commit` up to now."""
         if self._identify_root() != self._root:  # A folder above it was renamed.
             raise EventsLost
         self._notifier.flush()
         with self._lock:
             changes, self._changes = self._changes, _Changes()
-        suspects = changes.edited | changes.entries | self._blind
         self._controls.follow(changes.controls)
         if Control.HEAD in changes.controls:
             self.commit = self._repository.head()
@@ -61,12 +61,12 @@ class Watcher:
             self._folders.forget_rules()
         if (
             rules
+            or self.names.has_inner_rules  # Their own git files are not watched.
             or changes.folders
             or Control.INDEX in changes.controls
             or any(map(self._came_or_went, changes.entries))
         ):
-            suspects |= self._list_again(changes.folders)
-        return suspects
+            self._list_again(changes.folders)
 
     def _identify_root(self) -> tuple[int, int]:
         status = os.stat(self._repository.root)
@@ -77,30 +77,18 @@ class Watcher:
         exists = os.path.lexists(f"{self._repository.root}/{path}")
         return exists != (path in self._known) or "/.git/" in path
 
-    def _list_again(self, changed: set[str]) -> set[str]:
+    def _list_again(self, changed: set[str]) -> None:
         folders = self._folders
         folders.forget(changed)
-        steady = set(folders.watches)
         names = worktree.list_names(self._repository)
         # What was made in a folder just before its watch began is in no event.
-        while added := folders.follow(names):
-            steady -= added
+        while folders.follow(names):
             before, names = names, worktree.list_names(self._repository)
             if names == before:
                 break
-        steady.intersection_update(folders.watches)
-        python = {path: path.rpartition("/")[0] for path in names.paths if is_python(path)}
-        blind = set(filter(folders.is_blind, set(python.values())))
-        self._blind = {path for path, folder in python.items() if folder in blind}
-        suspects = {
-            path
-            for path, folder in python.items()
-            if path not in self._known or folder not in steady
-        }
         self._known = {*names.paths, *names.marks}
         if names != self.names:
             self.names = names
-        return suspects
 
     def _note_control(self, control: Control) -> None:
         with self._lock:
@@ -121,8 +109,6 @@ class Watcher:
                 changes.ignore_file = True
             elif event.is_entry:
                 changes.entries.add(path)
-            elif is_python(path):
-                changes.edited.add(path)
-            else:
+            elif not is_python(path):
                 return
         self._on_change()

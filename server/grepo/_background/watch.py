@@ -8,12 +8,21 @@ from contextlib import closing, suppress
 from grepo._background.job import Task
 from grepo._background.keeper import Keeper
 from grepo._background.models import models_task
+from grepo_indexer.errors import GrepoError, RepositoryChangedError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
 from grepo_model.settings.sources import read_settings
 
+_CHECK_SECONDS = 2.0
+
 
 def watch_forever(path: str, tell: Callable[[str], None]) -> None:
+    while True:
+        path = _watch(path, tell)
+
+
+def _watch(path: str, tell: Callable[[str], None]) -> str:
+    """Returns the root, once that is in another repository than before."""
     tasks: list[Task] = []
 
     def say(message: str) -> None:
@@ -33,10 +42,17 @@ def watch_forever(path: str, tell: Callable[[str], None]) -> None:
     with closing(Index(path)) as index:
         index.recovering(lambda: index.lister.listing(None))  # Bad input ends the command now.
         read_settings(index.repository)
+        if index.repository.note:
+            say(index.repository.note)
         say(f"Watching {index.repository.root}. Press Ctrl-C to stop.")
         turn = threading.Lock()
         with closing(
             Keeper(index, turn, prepare, precise=False, say=say, warn=say, more_tasks=tasks.copy)
         ):
             while True:
-                time.sleep(3600)
+                time.sleep(_CHECK_SECONDS)
+                with suppress(GrepoError):  # The keeper tells of those.
+                    try:
+                        index.check_repository()
+                    except RepositoryChangedError:
+                        return str(index.repository.root)

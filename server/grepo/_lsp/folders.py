@@ -74,8 +74,9 @@ class Folders:
         folder = self._around(path) or path
         inside = (up for up in path.parents if up.is_relative_to(folder))
         repository = Repository.find(next(filter(os.path.isdir, [path, *inside]), folder))
-        if repository.common_dir is not None:
-            return repository.root
+        root = repository.ignored_by or (repository.common_dir and repository.root)
+        if root and (root.is_relative_to(folder) or Repository.find(folder).common_dir):
+            return root
         if folder in (folder.parent, real_path("~")):  # Not to be crawled.
             raise InputError(f"{folder} is not a project: open the repository's folder")
         return folder
