@@ -47,7 +47,7 @@ def read_status(index: Index, model: Path | None) -> Status:
 
 def _traces(index: Index, snapshot: Snapshot) -> TraceStatus | None:
     traces = open_traces(index, snapshot.listing)
-    if traces is None:
+    if traces is None or index.repository.within:  # Their figures are the whole repository's.
         return None
     main = max(traces.layers, key=lambda layer: len(layer.shown))
     head, commits_old = snapshot.listing.commit, None

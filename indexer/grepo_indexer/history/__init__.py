@@ -7,6 +7,7 @@ from typing import NamedTuple
 from grepo_indexer.errors import InputError
 from grepo_indexer.history import log, releases
 from grepo_indexer.history.builder import Builder
+from grepo_indexer.history.confining import confined
 from grepo_indexer.history.longest import longest_paths
 from grepo_indexer.history.overlay import Difference, Overlay
 from grepo_indexer.history.records import Record, add_records, indexed_steps, read_records
@@ -190,6 +191,10 @@ class History:
             records |= read_records(self._index.store, line.clone, unread)
             for batch in self._build(line, records, progress):
                 records |= batch
+            if self._index.repository.within:
+                records |= confined(
+                    self._index.repository, {step: records[step] for step in unread}
+                )
             window = Window([records[step] for step in steps])
         kept = [*self._windows.items(), (line, window)][-_KEPT:]
         while len(kept) > 1 and sum(len(one) for _, one in kept) > _MOST_COMMITS_KEPT:

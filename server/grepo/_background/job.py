@@ -17,7 +17,7 @@ _GRACE_SECONDS = 2.0  # For a worker to delete its temporary files, before it is
 
 class Task(NamedTuple):
     kind: Literal["history", "models", "precise"]
-    commit: str = ""  # For the models, their whole argument.
+    commit: str = ""  # For the models, their whole argument. For Jedi, any folders to keep to.
     version: object = None  # Of what it reads. Work on another version is another task.
 
 

@@ -1,6 +1,7 @@
 """The thread that follows a working tree. History and Jedi it leaves to a worker process."""
 
 import atexit
+import json
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -145,7 +146,8 @@ class Keeper:
         ]
         tasks += self._more_tasks()
         if self._precise and listing:
-            tasks.append(Task("precise", version=(generation, self._changes)))
+            within = json.dumps(index.repository.within) if index.repository.within else ""
+            tasks.append(Task("precise", within, (generation, self._changes)))
         return tasks
 
     def _look(self, *, has_grown: bool) -> None:

@@ -22,6 +22,7 @@ from grepo._mcp.workspace import Workspace
 from grepo._shapes import Symbol
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
+from grepo_indexer.repository import Repository
 from grepo_model.request import MAX_TOP, Request
 from grepo_model.results import Localization
 
@@ -141,7 +142,7 @@ class Tools:
         if (section or offset) and section not in SECTIONS:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
         engine, progress, deadline = self._begin(context, repo)
-        symbol = _from_root(symbol.strip(), engine.repository.root)
+        symbol = _from_root(symbol.strip(), engine.repository)
         found = engine.inspect(symbol, at or None, progress, deadline=deadline)
         found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
         tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
@@ -155,8 +156,9 @@ class Tools:
         themselves, so call this only when a note says that indexing is not done, or a file seems
         to be missing.
         """
-        status, stage = self._workspace.status(repo)
-        notes = _ignored(context, self.index_status)
+        repository = self._workspace.boundary.find(repo)
+        status, stage = self._workspace.status(repository)
+        notes = [*filter(None, [repository.note]), *_ignored(context, self.index_status)]
         return reply(StatusAnswer(status, stage and describe(*stage), notes), DEFAULT_TOKENS)
 
     def _begin(self, context: Context, repo: str | None) -> tuple["Engine", Progress, float]:
@@ -183,11 +185,13 @@ def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:
     return [f"ignored {unknown}: the arguments are {', '.join(known)}"] if unknown else []
 
 
-def _from_root(symbol: str, root: Path) -> str:
+def _from_root(symbol: str, repository: Repository) -> str:
     """Agents hold absolute paths. One that leads outside is kept, and matches no file."""
     typed = _SYMBOL_PATH.match(symbol)
     if typed and os.path.isabs(typed[0]):
         path = Path(os.path.realpath(typed[0]))
-        if path.is_relative_to(root):
-            return path.relative_to(root).as_posix() + symbol[typed.end() :]
+        if path.is_relative_to(repository.root):
+            relative = path.relative_to(repository.root).as_posix()
+            if repository.holds(relative):
+                return relative + symbol[typed.end() :]
     return symbol

@@ -37,22 +37,21 @@ class Workspace:
         with self._lock:
             self.check_open()
             warm = self._engines.pop(repository, None)
-            engine = warm or Engine(repository.root, model=self._model, watch=True)
+            engine = warm or Engine(repository, model=self._model, watch=True)
             self._engines[repository] = engine
             coldest = [self._engines.pop(key) for key in list(self._engines)[:-MOST_WARM]]
         for cold in coldest:  # Outside the lock, because closing waits for a running call.
             cold.close()
         return engine
 
-    def status(self, repo: str | None) -> tuple[Status, tuple[str, int, int] | None]:
+    def status(self, repository: Repository) -> tuple[Status, tuple[str, int, int] | None]:
         """With the stage of any indexing under way, which it neither starts nor waits for."""
         from grepo._engine import Engine
 
-        repository = self.boundary.find(repo)
         with self._lock:
             warm = self._engines.get(repository)
         if warm is None:
-            with closing(Engine(repository.root, model=self._model)) as cold:
+            with closing(Engine(repository, model=self._model)) as cold:
                 return cold.status(), None
         status = warm.status()
         return status, warm.stage or (None if status.state == "current" else LISTING)

@@ -25,9 +25,8 @@ def root(folders, repo=None):
     return Boundary(list(map(str, folders))).find(repo and str(repo)).root
 
 
-def test_a_server_started_in_a_subfolder_serves_its_repository(served):
-    assert root(served.path / "shop/mail") == served.path
-    assert root(served.path / "shop/mail", served.path / "tests") == served.path
+def test_any_folder_of_a_served_repository_names_it(served):
+    assert root(served.path, "shop/mail") == served.path
 
 
 def test_several_folders(served, other, shop):
