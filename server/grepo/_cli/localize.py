@@ -16,6 +16,7 @@ from grepo._cli.options import (
     open_engine,
     repo_option,
     settings_options,
+    single_option,
 )
 from grepo._cli.progress import shown_progress
 from grepo._cli.terminal import print_json, print_lines, styled, tell
@@ -32,7 +33,7 @@ _REASON_WIDTH = len("traceback")
 
 @click.command()
 @click.argument("text", nargs=-1, metavar="[TEXT | URL]")
-@click.option("--file", metavar="PATH", help="Read the issue from this file.")
+@single_option("--file", metavar="PATH", help="Read the issue from this file.")
 @at_option
 @click.option(
     "--top", default=10, metavar="N", help=f"How many results, up to {MAX_TOP}. Default: 10."
@@ -42,7 +43,7 @@ _REASON_WIDTH = len("traceback")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the paths that match.")
 @click.option("--query", multiple=True, metavar="TEXT", help="Search for this phrase as well.")
 @click.option("--entity", multiple=True, metavar="NAME", help="Count this name as mentioned.")
-@click.option("--good", metavar="REV", help="It still worked here: later changes rise.")
+@single_option("--good", metavar="REV", help="It still worked here: later changes rise.")
 @click.option("--precise", is_flag=True, help="Follow the calls that Jedi has resolved, too.")
 @model_option
 @settings_options

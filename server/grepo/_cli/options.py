@@ -13,20 +13,36 @@ import click
 
 from grepo._cli.terminal import tell
 from grepo._model import check_model, model_path
+from grepo_indexer.errors import InputError
 
 if TYPE_CHECKING:
     from grepo._engine import Engine
 
 # A short command keeps most of what it makes, so looking for garbage often is time lost.
 _OBJECTS_PER_COLLECTION = 200_000
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
-repo_option = click.option(
+
+def single_option(
+    flag: str, *, metavar: str, help: str, default: str | None = None
+) -> Callable[[_Command], _Command]:
+    """For what names an input. Of two values, click would keep the last without a word."""
+
+    def only(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if len(set(values)) > 1:
+            raise InputError(f"{flag} is given {len(values)} times: give it once")
+        return values[0] if values else default
+
+    return click.option(flag, metavar=metavar, help=help, multiple=True, callback=only)
+
+
+repo_option = single_option(
     "--repo",
     default=".",
     metavar="PATH",
     help="The repository. Default: the one around the current folder.",
 )
-at_option = click.option(
+at_option = single_option(
     "--at", metavar="REV", help="Read this git revision, not the working tree."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -36,7 +52,6 @@ model_option = click.option(
     callback=lambda context, parameter, value: model_path(value),
     help="A model from `grepo-train export`. Default: the adapted or the bundled one.",
 )
-_Command = TypeVar("_Command", bound=Callable[..., None])
 _GIVEN = "grepo.given"
 _SETTINGS = {
     "--encoder": ("NAME", "An embedding model: a path, a name on Hugging Face, or `none`."),
