@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grepo_indexer.errors import InputError
+from grepo_model.issue.exported import refuse_several
 
 MAX_ISSUE_CHARACTERS = 1_000_000
 MAX_TOP = 200
@@ -30,6 +31,7 @@ class Request:
                 f"the issue has {size:,} characters, and the limit is "
                 f"{MAX_ISSUE_CHARACTERS:,}: leave out some of its logs"
             )
+        refuse_several(self.issue)
         if not 1 <= self.top <= MAX_TOP:
             raise InputError(f"top is {self.top}: choose a number from 1 to {MAX_TOP}")
 

@@ -24,11 +24,12 @@ def repetitions(pieces, size, mixtures):
     units = [piece.rpartition("|")[2] for piece in pieces]
     for piece in [*pieces, *("".join(seeded.sample(units, 3)) for _ in range(mixtures))]:
         start, _, unit = piece.rpartition("|")
-        yield repr(piece), start + unit * (size // len(unit)) + "x"
+        yield repr(piece[-200:]), start + unit * (size // len(unit)) + "x"
 
 
 def issues():
     from grepo_model.issue.reader import read_issue
+    from grepo_model.request import Request
 
     pieces = [
         *("a", "A", "1", "a| ", "-", "`", "\\", "[", "{{", "> ", "<!--", "<img ", "![", "&lt;"),
@@ -39,8 +40,16 @@ def issues():
         *(f"╭─ Traceback (most recent call last) |{unit}" for unit in ("│ ", "❱ 1 ", " ╭──")),
         *("a.py|\n E   a\n", f"{FRAME}|\n"),
         *(f'"\\n {FRAME}|{unit}' for unit in ('\\"', "'", "\\", "\\n  ")),
+        *(f'"frames": [|{unit}' for unit in ('{"a":', '{"a":"', "{'a':\"", "[", "[ ", '{"a": x')),
+        *('{"frames": [|{"file": "a.py", "line": 1},', '{"frames": [| >', "{}", '"a"\n', "[1]"),
+        *('File ""a"",|,"', 'File ""a"",|,""a', 'a|,"\n', 'File "a\n', 'File "a\n", line 1, in\n'),
+        *('File "a\n", line 1, in f|\na', "a.py:1:\n", "a/a\n", "a.py in a\n", "a.py| \n"),
+        *("a.py:1: in f ", "a.py [Line|a in ", "a.py:1)|  a (", "a.py File '|a", "a.py:1:|└──  a "),
+        *("a.py in a at line 1\n|Aa", "a.py in a at line 1\n|Aa\n", "a.py |coro=<a() running at "),
+        *("a" * 100_000 + "\n|a.py:1:", "a\n|a.py:1: in f "),
+        *("a.py\n### Exception 1|\n", "a.py:1:a\n|Aa", "a.py:1| ", 'File "|__pycache__/a.'),
     ]
-    return read_issue, repetitions(pieces, 100_000, mixtures=12)
+    return lambda text: read_issue(Request(text).issue), repetitions(pieces, 100_000, mixtures=12)
 
 
 def patches():

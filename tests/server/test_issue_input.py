@@ -1,8 +1,10 @@
 """The ways to hand an issue to `grepo localize`."""
 
+import json
+
 import pytest
 
-from grepo import Localizer
+from grepo import InputError, Localizer
 
 
 @pytest.fixture
@@ -53,3 +55,22 @@ def test_text_that_starts_with_a_dash(grepo, shop, crash):
         "grepo: text that starts with a dash is read as an option: put `--` before it"
     )
     assert "unit_price" in grepo.text("localize", "--", f"--count 0: {crash}", cwd=shop.path)
+
+
+@pytest.mark.parametrize("option", ["--file", "--at", "--good", "--repo"])
+def test_an_input_that_is_named_twice(grepo, shop, option):
+    refusal = grepo.refusal("localize", "It fails", option, "one", option, "two", cwd=shop.path)
+
+    assert refusal == f"grepo: {option} is given 2 times: give it once"
+
+
+def test_several_issues_are_refused(grepo, shop, tmp_path):
+    export = tmp_path / "issues.json"
+    export.write_text(json.dumps([{"title": "It fails"}, {"title": "It hangs", "body": None}]))
+    message = "this JSON holds 2 issues: give one at a time"
+
+    for title in ((), ("Two bugs",)):
+        refusal = grepo.refusal("localize", *title, "--file", export, cwd=shop.path)
+        assert refusal == f"grepo: {message}"
+    with Localizer(shop.path) as localizer, pytest.raises(InputError, match=message):
+        localizer.localize(export.read_text())

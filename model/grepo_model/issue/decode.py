@@ -1,20 +1,25 @@
 """Text from bytes, as editors and shells save it."""
 
-import codecs
+from contextlib import suppress
+
+# A report is mostly ASCII, which leaves little to tell encodings apart by. With Japanese,
+# Korean or Cyrillic ones among these, Windows-1252 is often misread. Latin-1 takes any bytes.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "gb2312", "latin_1"]
+_WITHOUT_BOM = ["utf_16_le", "utf_16_be"]
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a BOM; otherwise Windows-1252."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", errors="replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if data.count(0) > len(data) // 4:
-        little_endian = data[1::2].count(0) > data[::2].count(0)
-        return data.decode("utf-16-le" if little_endian else "utf-16-be", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        # One stray byte in UTF-8, as in a pasted log, should not garble the rest.
-        mostly = data.decode("utf-8-sig", errors="ignore")
-        return data.decode("cp1252", errors="replace") if mostly.isascii() else mostly
+    """Valid UTF-8 is never guessed at: the library takes many a short text for something else."""
+    may_be_wide = b"\0" in data[:100]  # English in UTF-16 is valid UTF-8 too.
+    if not may_be_wide:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS + _WITHOUT_BOM if may_be_wide else _ENCODINGS,
+        threshold=float("inf"),  # Code and logs look like noise to it.
+        preemptive_behaviour=False,  # A coding line in a report is that of some other file.
+    )
+    return str(matches[0])

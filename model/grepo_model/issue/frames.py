@@ -1,7 +1,9 @@
 """The line that opens a frame, as each tool prints it."""
 
 import re
+import sys
 from dataclasses import dataclass
+from enum import Enum, auto
 
 NOTEBOOK = "<cell>"  # The path of a frame in a notebook's cell.
 # ╭──── Traceback (most recent call last) ────╮
@@ -11,6 +13,44 @@ _PATH = r"(?<![^\s\"'(\[|│])(?P<path>[^\s\"'(\[|│]{1,300}?\.py)c?"
 _LINE = r"(?P<line>\d{1,7})"
 _FUNCTION = r"(?P<function>[\w.<>]{1,200})"
 _ARGUMENTS = r"(?:\([^()]{0,300}+\)|\()"
+
+
+class Listing(Enum):
+    """How a tool lists its frames. Each but the first may put variables and source among them."""
+
+    CPYTHON = auto()
+    OUTERMOST_FIRST = auto()
+    INNERMOST_FIRST = auto()
+
+
+_OTHER_TOOLS = {
+    re.compile(pattern): listing
+    for listing, patterns in {
+        Listing.INNERMOST_FIRST: (
+            # Sentry's page: pkg/io.py in read at line 133
+            rf"{_PATH} in {_FUNCTION} at line {_LINE}\b",
+            rf"(?:Called from|Crashed in non-app): ?{_PATH} in {_FUNCTION}",
+            # Sentry's Markdown: read in pkg/io.py [Line 133] (In app)
+            rf"(?<!\S){_FUNCTION} in (?:file )?(?P<path>[^\[\]]{{1,300}}?) "
+            rf"\[Line(?: {_LINE}|: Unknown| null)\] \((?:In|Not in) app\)",
+            # py-spy: read (pkg/io.py:133)
+            rf"(?:^|(?<=  )){_FUNCTION} \((?P<path>[^()]{{1,300}}?\.py):{_LINE}\)(?= ?$|  )",
+            # asyncio's call graph: File 'pkg/io.py', line 133, in async read()
+            rf"File '(?P<path>[^']{{1,300}})', line {_LINE}, in (?:async )?(?:generator )?"
+            rf"{_FUNCTION}\(\)",
+        ),
+        Listing.OUTERMOST_FIRST: (
+            # Twisted, brief and verbose: pkg/io.py:133:read, pkg/io.py:133: read(...)
+            rf"{_PATH}:{_LINE}:(?!(?:pass|return|raise|yield|break|continue)\b){_FUNCTION}\s*+$",
+            rf"{_PATH}:{_LINE}: {_FUNCTION}\(\.\.\.\)",
+            # python -m asyncio pstree: └──  read pkg/io.py:133
+            rf"[└├]──  {_FUNCTION} (?P<path>\S.{{0,300}}?\.py):{_LINE}",
+        ),
+    }.items()
+    for pattern in patterns
+}
+# Quick to rule out, since every line that names a file would go through the patterns above.
+_MAY_BE_OTHER_TOOLS = re.compile(r" at line |from:|-app:| app\)|:\d++(?:[:)]|\s*+$)|File '")
 _FORMS = [
     re.compile(pattern)
     for pattern in (
@@ -36,11 +76,17 @@ _CELL = re.compile(
     rf"(?:Cell In ?\[\d++\], line {_LINE}|Input In \[\d++\]|<ipython-input-[\w-]{{1,40}}>(?= in ))"
     rf"(?:,? in (?:<cell line: \d++>|{_FUNCTION}){_ARGUMENTS}?)?"
 )
+# A task's repr: coro=<read() running at pkg/io.py:133>
+_RUNNING = re.compile(rf"coro=<{_FUNCTION}\(\) running at (?P<path>[^<>]{{1,300}}?):{_LINE}>")
+# pkg/io.pyc, pkg/__pycache__/io.cpython-312.pyc
+_COMPILED = re.compile(r"(?:__pycache__/([^/.]++)\.[^/]+)?\.py[co]$")
+# A module in place of a file: <frozen pkg.io>, and in early PyInstaller out00-PYZ.pyz/pkg.io
+_FROZEN = re.compile(r"<frozen ([\w.]++)>|.*\.pyz/([\w.]++)(?<!\.py)")
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    path: str  # As the issue gives it, with `/`.
+    path: str  # As the issue gives it, with `/`. For compiled code, that of its source.
     line: int | None
     function: str | None
     code: str = ""
@@ -48,8 +94,8 @@ class Frame:
 
 def frame_matches(line: str) -> list[re.Match[str]]:
     """Where `line` opens frames, from left to right."""
-    if ".py" in line or 'File "' in line:
-        for form in _FORMS:
+    if ".py" in line or 'File "' in line or "[Line" in line:
+        for form in _forms_for(line):
             if found := list(form.finditer(line)):
                 return found
     return list(_CELL.finditer(line)) if " In" in line or "<ipython" in line else []
@@ -58,7 +104,7 @@ def frame_matches(line: str) -> list[re.Match[str]]:
 def matches_of_every_form(line: str) -> list[re.Match[str]]:
     """For a line that was many: pytest mixes its two forms, and a warning may come first."""
     found, taken = [], bytearray(len(line))
-    for form in (*_FORMS, _CELL):
+    for form in (*_forms_for(line), _CELL):
         for match in form.finditer(line):
             if not any(taken[slice(*match.span())]):
                 taken[slice(*match.span())] = b"x" * len(match[0])
@@ -66,14 +112,35 @@ def matches_of_every_form(line: str) -> list[re.Match[str]]:
     return found
 
 
-def frames_in(line: str) -> list[Frame]:
+def frames_in(line: str) -> tuple[list[Frame], Listing]:
     found = frame_matches(line)
-    return [_frame(match.groupdict()) for match in found] if found else []
+    if not found:
+        return [], Listing.CPYTHON
+    listing = _OTHER_TOOLS.get(found[0].re, Listing.CPYTHON)
+    return [_frame(match.groupdict()) for match in found], listing
+
+
+def running_tasks_in(line: str) -> tuple[Frame, ...]:
+    """Where a task of asyncio waits, and then where the task waits that it waits for."""
+    return tuple(_frame(match.groupdict()) for match in _RUNNING.finditer(line))
+
+
+def _forms_for(line: str) -> list[re.Pattern[str]]:
+    return [*_OTHER_TOOLS, *_FORMS] if _MAY_BE_OTHER_TOOLS.search(line) else _FORMS
 
 
 def _frame(parts: dict[str, str]) -> Frame:
     return Frame(
-        re.sub(r"\\+", "/", parts.get("path", NOTEBOOK)),
+        _source_of(re.sub(r"\\+", "/", parts.get("path", NOTEBOOK))),
         int(parts["line"]) if parts.get("line") else None,
         parts.get("function"),
     )
+
+
+def _source_of(path: str) -> str:
+    path = _COMPILED.sub(r"\1.py", path)
+    if frozen := _FROZEN.fullmatch(path):
+        names = (frozen[1] or frozen[2]).split(".")
+        if names[0] not in sys.stdlib_module_names:  # `<frozen abc>` is not the project's abc.py.
+            return "/".join(names) + ".py"
+    return path

@@ -1,4 +1,4 @@
-"""Gives a traceback its own lines again: out of quotes, logs and boxes."""
+"""Gives a traceback its own lines again: out of quotes, wrapping, logs and boxes."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from textwrap import dedent
 
 from grepo_model.issue.flattened import rows_of, unflattened
 from grepo_model.issue.frames import BOX_TOP, frame_matches
+from grepo_model.issue.headers import with_plain_errors
+from grepo_model.issue.wrapped import unwrapped
 
 _DEEPEST_QUOTE = 4
 _QUOTE = re.compile(r" {0,3}>>?(?: |$)")
@@ -22,8 +24,10 @@ def restored_lines(text: str) -> list[str]:
     lines = text.split("\n")
     if "> " in text:
         lines = _without_quote_marks(lines)
-    if ".py" not in text and 'File "' not in text and "Traceback" not in text:
+    if not any(sign in text.replace("\n", "") for sign in (".py", 'File "', "Traceback")):
         return lines
+    if len(joined := list(unwrapped(lines))) < len(lines):
+        lines = _without_quote_marks(joined)  # They may have been quoted first, and then wrapped.
     if "Traceback" in text:
         lines = [row for line in lines for row in rows_of(line)]
     lines = _without_prefixes(lines)
@@ -33,7 +37,8 @@ def restored_lines(text: str) -> list[str]:
         lines = list(_without_indent(lines))
     if "│" in text or "- Traceback" in text:
         lines = list(_out_of_boxes(lines))
-    return [piece for line in lines for piece in unflattened(line)]
+    pieces = (piece for line in lines for piece in unflattened(line))
+    return with_plain_errors("\n".join(pieces)).split("\n")
 
 
 def _without_quote_marks(lines: list[str]) -> list[str]:

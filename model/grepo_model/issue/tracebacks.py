@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from grepo_model.issue.frames import NOTEBOOK, Frame, frames_in
+from grepo_model.issue.frames import NOTEBOOK, Frame, Listing, frames_in, running_tasks_in
 
 # The failing line in IPython and rich: "--> 133     return parse(text)"
 _POINTED = re.compile(r"[\s│]*+(?:-*+>|❱|\\u2771) *+(?P<line>\d{1,7})\b(?P<code>.*)")
@@ -13,7 +13,8 @@ _NUMBERED = re.compile(r"[\s│]*+(?:\d{1,7}\b|\(\.\.\.\))")
 # "  ~~~~^^^^", "...<3 lines>...", "[Previous line repeated 9 more times]", "+-+---- 1 ----"
 _FILLER = re.compile(
     r"\s*+(?:[~^]++[ …]*+$|\.\.\.<\d++ lines>|\[Previous line repeated|\W{0,2}Local vars$|-{20,}+$"
-    r"|[+╰└][-+─]{8,}+|Extension modules: )"
+    r"|[+╰└][-+─]{8,}+|Extension modules: |--- <exception caught here>|\[Capture of Locals"
+    r"|In App$|[+|]? ?(?:Call stack|Awaited by):$)"
 )
 # Django's page puts the message into the joint of a chain.
 _JOINT = re.compile(r"\s*+(?:During handling of the|The) above exception(?: \((.*)\))?(?:,| was )")
@@ -35,6 +36,13 @@ _START = re.compile(
     r"(?:\+ Exception Group )?Traceback \(most recent[\w ]*+\)?|^Traceback:"
     r"|(?:(?:Current t|T)hread 0x\w{1,20} (?:\[[^\]]{0,40}\] )?)?\(most recent call first\)"
 )
+# Other tools' stacks: 'Thread 41 (idle): "main"', "*--- Failure #1 ---", "└── (T) Task-1",
+# "Stack for <Task …> (most recent call last):", "* Task(name='Task-1', id=0x7f)"
+_OTHER_START = re.compile(
+    r"^ *+(?:Thread \w++(?: \((?:active|idle|gil)|: \"|$)|\* Task\()|\*--- Failure #|── \(T\) "
+    r"|\(most recent call last\):?$|^#### Stacktrace"
+)
+_SUSPECT = "<-- SUSPECT LINE"  # Sentry's Markdown marks the frame's line among those around it.
 _GAP = 6  # Lines without a sign of a traceback, after which it is over.
 # Pytest's long form puts the failing line, and at last the error, before the frame's place.
 _PYTEST_LINE = re.compile(r">\s{3,}+(\S.*)")
@@ -53,6 +61,8 @@ class Traces:
         self.texts: dict[int, str] = {}  # For each line of a traceback, the words worth matching.
         self._frames: list[Frame] = []
         self._innermost_first = False
+        self._listing = Listing.CPYTHON
+        self._is_oldest_first = False  # Sentry's page shows the order that its reader chose.
         self._error_line = ""  # The one that ended these frames.
         self._lines = lines
         self._pytest_failing: tuple[str | None, str] | None = None  # A function, and its line.
@@ -82,6 +92,10 @@ class Traces:
                 self.errors[number] = joint[1]
                 self.causes.add(joint[1])
             return joint[1] or ""
+        if self._listing is not Listing.CPYTHON and self._frames and text.endswith(_SUSPECT):
+            code = text.removesuffix(_SUSPECT).rstrip()
+            self._frames[-1] = replace(self._frames[-1], code=code)
+            return code
         if rule := _PYTEST_RULE.match(line):
             if rule["next_test"]:
                 self._finish()
@@ -95,9 +109,12 @@ class Traces:
         if starts := ("Traceback" in line or "call first" in line) and _START.search(line):
             self._finish()
             self._innermost_first = "call first" in line
+        else:
+            self._read_other_start(number, text)
         error = _error_in(text)
-        if frames := frames_in(line):
-            self._add(frames)
+        frames, listing = frames_in(line)
+        if frames:
+            self._add(frames, listing)
             self._after_frame = (number + 1, _indent(line))
             if error is None and len(frames) == 1:
                 return _words_of(frames[0])
@@ -106,11 +123,24 @@ class Traces:
         elif self._frames and number - self._latest <= _GAP:
             if not self._error_line:
                 error = error or _EXCEPTION.fullmatch(text)
-            if self._read_source(number, line, may_be_error=error is not None):
+            if self._listing is Listing.CPYTHON and self._read_source(number, line, bool(error)):
                 return line
+        if self._frames and self._listing is not Listing.CPYTHON and not frames:
+            # Among its source and variables, only a line that is an error and no more counts.
+            error = _ERROR.match(line) or _EXCEPTION.fullmatch(line)
         if error:
             self.errors[number], self._error_line = error[0], line
         return line if error or frames else None
+
+    def _read_other_start(self, number: int, text: str) -> None:
+        if text in ("Oldest", "Newest"):
+            self._is_oldest_first = text == "Oldest"
+        elif _OTHER_START.search(text):
+            if not (number and self._lines[number - 1].endswith("Awaited by:")):
+                self._finish()
+                self._innermost_first = False
+        elif "running at" in text and (frames := running_tasks_in(text)) and not _error_in(text):
+            self.tracebacks.append(frames)
 
     def _read_source(self, number: int, line: str, may_be_error: bool) -> bool:
         """Whether this is a line of source under the latest frame."""
@@ -156,7 +186,10 @@ class Traces:
                 break
         return None
 
-    def _add(self, frames: list[Frame]) -> None:
+    def _add(self, frames: list[Frame], listing: Listing) -> None:
+        if listing is not self._listing:
+            self._finish()
+            self._listing = listing
         is_place_only = frames[0].function is None
         if self._error_line and not (is_place_only and _PYTEST_ERROR.match(self._error_line)):
             self._finish()
@@ -168,7 +201,11 @@ class Traces:
 
     def _finish(self) -> None:
         if self._frames:
-            self.tracebacks.append(tuple(self._frames[:: -1 if self._innermost_first else 1]))
+            if self._listing is Listing.CPYTHON:
+                is_reversed = self._innermost_first
+            else:
+                is_reversed = self._listing is Listing.INNERMOST_FIRST and not self._is_oldest_first
+            self.tracebacks.append(tuple(self._frames[:: -1 if is_reversed else 1]))
         self._frames, self._error_line = [], ""
 
 

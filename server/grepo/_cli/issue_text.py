@@ -7,6 +7,7 @@ from typing import BinaryIO
 from grepo._cli.terminal import tell
 from grepo_indexer.errors import InputError
 from grepo_model.issue.decode import decode_text
+from grepo_model.issue.exported import out_of_export, refuse_several
 from grepo_model.request import MAX_ISSUE_CHARACTERS
 
 _STDIN = "-"
@@ -27,7 +28,11 @@ def read_issue(arguments: tuple[str, ...], file: str | None) -> str:
     if text.endswith(_REPORT_SUFFIXES) and os.path.isfile(text):
         raise InputError(f"{text} is a file: to read the issue from it, write --file before it")
     text = decode_argument(text)
-    return text if file is None else f"{text}\n\n{_read_file(file)}"
+    if file is None:
+        return text
+    body = _read_file(file)
+    refuse_several(body)  # Under a title, it is JSON no more.
+    return f"{text}\n\n{out_of_export(body)}"
 
 
 def decode_argument(text: str) -> str:
