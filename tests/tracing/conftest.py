@@ -50,6 +50,7 @@ class Project:
         unset = ("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
         environment = {name: value for name, value in os.environ.items() if name not in unset}
         environment |= {"VIRTUAL_ENV": sys.prefix, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        environment["COVERAGE_CORE"] = "ctrace"
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, arguments)],
             cwd=cwd or self.path,

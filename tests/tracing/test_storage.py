@@ -128,11 +128,11 @@ def test_a_folder_outside_git_keeps_them_with_the_users_data(project, tmp_path, 
 def test_a_newer_format_is_refused_untouched(project):
     save(project, {TOTAL: "total"})
     with closing(sqlite3.connect(file_of(project))) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = file_of(project).read_bytes()
 
     assert project.coverage(TOTAL) is None
-    assert project.notes[0].endswith("have format 2, and this grepo knows 1: upgrade grepo")
+    assert project.notes[0].endswith("have format 3, and this grepo knows 2: upgrade grepo")
     with pytest.raises(GrepoError, match="upgrade grepo"):
         save(project, {TAX: "tax"})
     assert project.run("trace", status=1).stdout == ""

@@ -11,7 +11,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.snapshot import Listing
 from grepo_indexer.traces.layers import is_ancestor, read_layers
 from grepo_indexer.traces.reader import Traces
-from grepo_indexer.traces.store import DAMAGE, FILE_NAME, RUN_PREFIX, has_tables, traces_folder
+from grepo_indexer.traces.store import DAMAGE, FILE_NAME, RUN_PREFIX, format_of, traces_folder
 
 __all__ = ["Traces", "open_traces"]
 
@@ -74,17 +74,16 @@ class _OpenFile:
         self._last_key: list[tuple[int, float]] = []
 
     def traces(self, commit: str | None) -> Traces | None:
-        if not has_tables(self._db, self._path):
+        if not format_of(self._db, self._path):
             return None
         usable = read_layers(self._db, lambda at: not commit or self._is_ancestor(at, commit))
-        layers = [layer for layer in usable if len(layer.shown)]
-        if not layers:
+        if not any(len(layer.shown) for layer in usable):
             return None
         key = [(layer.id, layer.time) for layer in usable]
         if self._last is None or key != self._last_key:
             index, path = self._index, self._path
             self._last = Traces(
-                self._db, layers, lambda error: index.note(_unreadable(path, error))
+                self._db, usable, lambda error: index.note(_unreadable(path, error))
             )
             self._last_key = key
         return self._last

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Mapping
 from grepo_indexer.history.moves import Place
 from grepo_indexer.parsed import Kind
 from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.traces.store import UNNAMED
 
 # pytest-cov: `tests/test_io.py::TestReader::test_read[a|b]|run`, maybe after a static `py39|`.
-_NODE_ID = re.compile(r"(?:[^|]*\|)?([^|]+?\.py)::([^[|]+)")
+_NODE_ID = re.compile(r"(?:[^|]*\|)?([^|]+?\.py)::([^[|]+)(\[.*\])?", re.DOTALL)
 _INSTALLED = re.compile(r"^.*/(?:site|dist)-packages/")
 
 
@@ -35,14 +36,16 @@ class Contexts:
         self._snapshot = snapshot
         self._endings = _by_ending(snapshot.paths)
 
-    def test(self, context: str) -> Place | None:
-        """The function that it names, wherever the test runner's root folder was."""
+    def test(self, context: str) -> tuple[Place, str] | None:
+        """The function and the case that it names, wherever the test runner's root folder was."""
         snapshot = self._snapshot
         for ending, name in _readings(context):
             for path in self._endings.get(ending, ()):
                 node = self._function(snapshot.file_numbers[path], name)
                 if node is not None:
-                    return Place(snapshot.path(node), snapshot.names[node])
+                    node_id = _NODE_ID.match(context)
+                    case = f"{path}::{node_id[2]}{node_id[3] or ''}" if node_id else UNNAMED
+                    return Place(snapshot.path(node), snapshot.names[node]), case
         return None
 
     def _function(self, file: int, name: str) -> int | None:

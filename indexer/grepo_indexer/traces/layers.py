@@ -24,7 +24,9 @@ class Layer:
     time: float
     shown: Ints
     hidden: Ints  # A newer layer has these tests too, or found them gone.
-    failing: Ints  # Of those shown.
+    failing: Ints  # Of all that it has, by the cases that it has.
+    gone: frozenset[int]
+    partial: frozenset[int]  # Older layers have other cases of these tests.
 
 
 def read_layers(db: sqlite3.Connection, is_usable: Callable[[str], bool]) -> list[Layer]:
@@ -36,10 +38,17 @@ def read_layers(db: sqlite3.Connection, is_usable: Callable[[str], bool]) -> lis
         if is_usable(commit):
             tests, failing, gone = map(unpack_ids, blobs)
             is_hidden = np.isin(tests, taken, kind="table")
-            shown, failing = tests[~is_hidden], failing[~np.isin(failing, taken, kind="table")]
-            layers.append(Layer(number, commit, float(time), shown, tests[is_hidden], failing))
+            shown, hidden = tests[~is_hidden], tests[is_hidden]
+            marks = frozenset(gone.tolist()), _partial(db, number)
+            layers.append(Layer(number, commit, float(time), shown, hidden, failing, *marks))
             taken = np.concatenate([taken, shown, gone])
     return layers
+
+
+def _partial(db: sqlite3.Connection, trace: int) -> frozenset[int]:
+    if db.execute("PRAGMA user_version").fetchone() == (1,):  # Only writing upgrades the file.
+        return frozenset()
+    return frozenset(n for (n,) in db.execute("SELECT test FROM partial WHERE trace = ?", (trace,)))
 
 
 def is_ancestor(repository: Repository, traced: str, commit: str | None) -> bool:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.traces.ageing import count_changed
+from grepo_indexer.traces.blends import Blend, blend_cases
 from grepo_indexer.traces.layers import Counted, Layer, count_tests
 from grepo_indexer.traces.store import DAMAGE, UNKNOWN, decode, encode, unpack, unpack_ids
 
@@ -25,7 +27,8 @@ class Traces:
     def __init__(
         self, db: sqlite3.Connection, layers: list[Layer], on_damage: Callable[[Exception], None]
     ) -> None:
-        self.layers = layers
+        self.layers = [layer for layer in layers if len(layer.shown)]
+        self._usable = layers  # One that shows no test may still show a case.
         self.test_count = sum(len(layer.shown) for layer in layers)
         self._db = db
         self._on_damage = on_damage
@@ -41,6 +44,10 @@ class Traces:
         query = "SELECT functions, depths FROM tests WHERE trace = ? AND test = ?"
         with self._guarded():
             number = self._id(test)
+            if number is not None and (blend := self._blends.get(number)):
+                return dict(
+                    zip(self._places(list(blend.depths)), blend.depths.values(), strict=True)
+                )
             for layer in self.layers:
                 if number is not None and number in layer.shown:
                     functions, depths = self._db.execute(query, (layer.id, number)).fetchone()
@@ -58,7 +65,10 @@ class Traces:
 
     def failing(self) -> list[Place]:
         with self._guarded():
-            return sorted(self._places([n for each in self.layers for n in each.failing.tolist()]))
+            failing = {test for test, blend in self._blends.items() if blend.failed}
+            for layer in self.layers:
+                failing.update(np.intersect1d(layer.failing, layer.shown).tolist())
+            return sorted(self._places(list(failing)))
         return []
 
     def callees(self, place: Place) -> list[Place]:
@@ -72,11 +82,13 @@ class Traces:
         """The most direct first, and then those that run least else. A trace keeps 100."""
         query = "SELECT tests, depths FROM nearest WHERE trace = ? AND function = ?"
         with self._guarded():
-            found: list[tuple[int, int]] = []
+            number, blends = self._id(place) or 0, self._blends
+            found = [(one.depths[number], n) for n, one in blends.items() if number in one.depths]
             for layer in self.layers:
-                if row := self._db.execute(query, (layer.id, self._id(place))).fetchone():
+                if row := self._db.execute(query, (layer.id, number)).fetchone():
                     tests, depths = map(unpack, row)
                     shown = ~np.isin(tests, layer.hidden, kind="table")
+                    shown &= ~np.isin(tests, list(blends))
                     found += zip(depths[shown].tolist(), tests[shown].tolist(), strict=True)
             found.sort(key=lambda pair: (pair[0] == 0, pair[0]))
             return self._places([test for _, test in found[:most]])
@@ -87,9 +99,13 @@ class Traces:
         query = "SELECT sources FROM traces WHERE id = ?"
         with self._guarded():
             ran = [n for n, count in enumerate(self._counts("functions")) if count]
-            stored = [self._db.execute(query, (layer.id,)).fetchone()[0] for layer in self.layers]
+            stored = [self._db.execute(query, (layer.id,)).fetchone()[0] for layer in self._usable]
             return len(ran), count_changed(index, snapshot, self._places(ran), stored)
         return 0, 0
+
+    @cached_property
+    def _blends(self) -> dict[int, Blend]:
+        return blend_cases(self._db, self._usable)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -108,6 +124,8 @@ class Traces:
     def _counts(self, what: Counted) -> list[int]:
         if what not in self._counted:
             parts = [count_tests(self._db, layer, what) for layer in self.layers]
+            added = [blend.added[what] for blend in self._blends.values()]
+            parts.append(np.bincount(np.concatenate([np.zeros(0, np.int64), *added])))
             total: Ints = np.zeros(max(map(len, parts)), np.int64)
             for part in parts:
                 total[: len(part)] += part

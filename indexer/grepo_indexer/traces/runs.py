@@ -86,7 +86,7 @@ def store_abandoned(index: Index) -> None:
         try:
             with _claimed(plan.parent):
                 found = json.loads(plan.read_bytes())
-                is_ours = found["format"] == store.FORMAT and found["root"] == str(root)
+                is_ours = found["format"] <= store.FORMAT and found["root"] == str(root)
                 # A query in a hurry may not know all tests yet.
                 if is_ours and not index.snapshot().unparsed:
                     store_run(index, plan.parent)
@@ -111,7 +111,7 @@ def _read_journals(journals: list[Path], snapshot: Snapshot, recording: Recordin
             return _CALLERS[symbol]
         return recording.function(Place(*symbol.split("\0")))
 
-    nameless = 0
+    collection, nameless = recording.collection, 0
     copies: dict[str, str] = {}
     for journal in journals:
         numbers = np.zeros(0, np.int32)  # The recording's, for each call of this journal.
@@ -119,11 +119,20 @@ def _read_journals(journals: list[Path], snapshot: Snapshot, recording: Recordin
             if "copy" in record:
                 copies[record["copy"]] = record["file"]
                 continue
+            if "narrowed" in record:
+                collection.is_narrowed = True
+                continue
+            if "parent" in record:
+                collection.children.setdefault(record["parent"], set()).update(record["children"])
+                continue
+            collection.finished.add(case := record.get("case", store.UNNAMED))
+            if "test" not in record:  # It was skipped.
+                continue
             if new := [recording.call(*map(number, call)) for call in record["new"]]:
                 numbers = np.append(numbers, np.array(new, np.int32))
             places = (Place(*place) for place in record["test"])
             if test := next((p for p in places if node_of(snapshot, p) is not None), None):
-                recording.add(test, numbers[record["calls"]], failed=record["failed"])
+                recording.add(test, numbers[record["calls"]], case=case, failed=record["failed"])
             else:
                 nameless += 1
     recording.notes += [

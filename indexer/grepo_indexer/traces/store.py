@@ -11,14 +11,15 @@ from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
 from grepo_indexer.repository import Repository
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "traces.sqlite"
 RUN_PREFIX = "run-"  # Of the folders beside it, whose tests are not stored yet.
 # Two callers that are no place: any test code, and none that the stack showed, as in a new thread.
 TEST_CODE, UNKNOWN = 0, 1
+UNNAMED = ""  # Stands for any number of a test's cases, where it is not known which ran.
 # What reading a damaged file can raise. Each blob has zlib's checksum.
 DAMAGE = (sqlite3.Error, zlib.error, ValueError, TypeError, LookupError)
-TABLES = (
+_FORMAT_1 = (
     "CREATE TABLE places (id INTEGER PRIMARY KEY, symbol BLOB UNIQUE)",
     "CREATE TABLE calls (id INTEGER PRIMARY KEY, caller INT, callee INT, UNIQUE (caller, callee))",
     "CREATE INDEX calls_by_callee ON calls (callee, caller)",
@@ -34,21 +35,37 @@ TABLES = (
         trace INT, function INT, tests BLOB, depths BLOB, PRIMARY KEY (trace, function)
     )""",
 )
+_FORMAT_2 = (
+    # A row of `tests` sums up these. One without calls was found gone.
+    """CREATE TABLE cases (
+        trace INT, test INT, name BLOB, calls BLOB, failed INT, PRIMARY KEY (trace, test, name)
+    )""",
+    # The tests of which older layers have other cases.
+    "CREATE TABLE partial (trace INT, test INT, PRIMARY KEY (trace, test))",
+)
 
 
 def traces_folder(repository: Repository) -> Path:
     return repository.kept_folder("traces")
 
 
-def has_tables(db: sqlite3.Connection, path: Path) -> bool:
-    """False for a file that nothing was written to yet. Refuses a newer format."""
+def upgrade(db: sqlite3.Connection, path: Path) -> None:
+    """In the open transaction."""
+    for statements in (_FORMAT_1, _FORMAT_2)[format_of(db, path) :]:
+        for statement in statements:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def format_of(db: sqlite3.Connection, path: Path) -> int:
+    """0 for a file that nothing was written to yet. Refuses a newer format."""
     (found,) = db.execute("PRAGMA user_version").fetchone()
     if found > FORMAT:
         raise GrepoError(
             f"the traces in {path} have format {found}, and this grepo knows {FORMAT}: "
             "upgrade grepo"
         )
-    return bool(found)
+    return int(found)
 
 
 def encode(place: Place) -> bytes:

@@ -1,6 +1,7 @@
 """Adds a recording to the trace of its commit, and works out what readers will ask."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from grepo_indexer import privacy
-from grepo_indexer.arrays import run_starts
+from grepo_indexer.arrays import Ints, run_starts
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of
@@ -16,12 +17,15 @@ from grepo_indexer.index import Index
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.traces import store
 from grepo_indexer.traces.ageing import fingerprints
+from grepo_indexer.traces.cases import Case, all_calls, cases_in, partly_shown, shown_cases
 from grepo_indexer.traces.layers import is_ancestor, read_layers
+from grepo_indexer.traces.merging import Merger
 from grepo_indexer.traces.recording import Recording, depths
 from grepo_indexer.traces.store import pack, pack_ids, unpack, unpack_ids
 
 MOST_COMMITS = 16
 _NEAREST = 100
+_OF_TESTS = ("tests", "cases", "partial")  # The tables that have rows for each test of a trace.
 _WAIT_SECONDS = 120
 _SQLITE_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -31,7 +35,7 @@ def check_format(folder: Path) -> None:
     path = folder / store.FILE_NAME
     if path.exists():
         with suppress(*store.DAMAGE), closing(sqlite3.connect(path)) as db:
-            store.has_tables(db, path)
+            store.format_of(db, path)
 
 
 def save(index: Index, snapshot: Snapshot, recording: Recording) -> None:
@@ -57,13 +61,11 @@ def _save(path: Path, index: Index, snapshot: Snapshot, recording: Recording) ->
     with closing(
         sqlite3.connect(privacy.make_file(path), _WAIT_SECONDS, isolation_level=None)
     ) as db:
-        if not store.has_tables(db, path):
+        if not store.format_of(db, path):
             db.execute("PRAGMA auto_vacuum = FULL")
         db.execute("PRAGMA cache_spill = OFF")  # Readers are then locked out only for the commit.
         db.execute("BEGIN IMMEDIATE")
-        if not store.has_tables(db, path):
-            for statement in (*store.TABLES, f"PRAGMA user_version = {store.FORMAT}"):
-                db.execute(statement)
+        store.upgrade(db, path)
         rows = db.execute("SELECT id, symbol FROM places")
         ids = {store.decode(symbol): number for number, symbol in rows}
         _add_places(db, ids, [*recording.functions, *recording.tests])
@@ -79,19 +81,30 @@ def _save(path: Path, index: Index, snapshot: Snapshot, recording: Recording) ->
             gone.clear()
         # Adding to a trace makes all of it the newest, which must not bring back what is hidden.
         layers = read_layers(db, lambda _: True)
-        own = next((one.id for one in layers if one.commit == commit and not len(one.hidden)), None)
-        query = "SELECT id, failing, gone, sources FROM traces WHERE id = ?"
-        if row := db.execute(query, (own,)).fetchone():
-            trace, failing, sources = row[0], set(unpack_ids(row[1]).tolist()), row[3]
-            gone.update(unpack_ids(row[2]).tolist())
+        own = next((one for one in layers if one.commit == commit and not len(one.hidden)), None)
+        if own:
+            trace, failing = own.id, set(own.failing.tolist())
+            (sources,) = db.execute("SELECT sources FROM traces WHERE id = ?", (trace,)).fetchone()
+            gone |= own.gone
         else:
-            trace = db.execute("INSERT INTO traces (commit_id) VALUES (?)", (commit,)).lastrowid
-            failing, sources = set(), None
+            added = db.execute("INSERT INTO traces (commit_id) VALUES (?)", (commit,))
+            trace, failing, sources = added.lastrowid or 0, set(), None
         recorded = {ids[test] for test in recording.tests}
-        failing = (failing - recorded - gone) | {ids[test] for test in recording.failing}
         gone -= recorded
-        db.executemany("DELETE FROM tests WHERE trace = ? AND test = ?", [(trace, n) for n in gone])
-        _add_tests(db, trace, recording, ids)
+        failing -= recorded | gone
+        for table in _OF_TESTS:
+            statement = f"DELETE FROM {table} WHERE trace = ? AND test = ?"
+            db.executemany(statement, [(trace, test) for test in gone])
+        merger = Merger(db, snapshot, recording, ids)
+        for test in recorded:
+            shown = {name: case for name, (case, _) in shown_cases(db, layers, test).items()}
+            cases = (cases_in(db, own, test) if own else {}) | merger.changes(places[test], shown)
+            _add_test(db, trace, test, cases, merger.ends)
+            db.execute("DELETE FROM partial WHERE trace = ? AND test = ?", (trace, test))
+            if shown.keys() - cases.keys():
+                db.execute("INSERT INTO partial VALUES (?, ?)", (trace, test))
+            if any(case and case.failed for case in cases.values()):
+                failing.add(test)
         sources = fingerprints(index, snapshot, recording.functions, sources)
         db.execute(
             "UPDATE traces SET time = ?, failing = ?, gone = ?, sources = ? WHERE id = ?",
@@ -113,19 +126,16 @@ def _add_places(db: sqlite3.Connection, ids: dict[Place, int], places: list[Plac
             db.execute("INSERT INTO places VALUES (?, ?)", (ids[place], store.encode(place)))
 
 
-def _add_tests(
-    db: sqlite3.Connection, trace: int, recording: Recording, ids: dict[Place, int]
+def _add_test(
+    db: sqlite3.Connection, trace: int, test: int, cases: dict[str, Case | None], ends: Ints
 ) -> None:
-    functions = np.array([store.TEST_CODE, store.UNKNOWN, *map(ids.get, recording.functions)])
-    pairs = functions[np.array(list(recording.calls), np.int64).reshape(-1, 2)]
-    rows = pairs.tolist()
-    db.executemany("INSERT OR IGNORE INTO calls (caller, callee) VALUES (?, ?)", rows)
-    query = "SELECT id FROM calls WHERE caller = ? AND callee = ?"
-    call_ids = np.array([db.execute(query, row).fetchone()[0] for row in rows], np.int64)
-    for test, calls in recording.tests.items():
-        ran, distances = depths(pairs[calls, 0], pairs[calls, 1], ids[test])
-        blobs = pack_ids(ran), pack(distances), pack_ids(np.unique(call_ids[calls]))
-        db.execute("REPLACE INTO tests VALUES (?, ?, ?, ?, ?)", (trace, ids[test], *blobs))
+    calls = all_calls(filter(None, cases.values()))
+    ran, distances = depths(ends[calls, 0], ends[calls, 1], test)
+    blobs = pack_ids(ran), pack(distances), pack_ids(calls)
+    db.execute("REPLACE INTO tests VALUES (?, ?, ?, ?, ?)", (trace, test, *blobs))
+    for name, case in cases.items():
+        row = trace, test, name.encode(errors="surrogatepass"), *(case or (None, None))
+        db.execute("REPLACE INTO cases VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _summarize(db: sqlite3.Connection, trace: int) -> None:
@@ -153,8 +163,13 @@ def _summarize(db: sqlite3.Connection, trace: int) -> None:
 
 def _evict(db: sqlite3.Connection, newest: int) -> None:
     """The traces that add the fewest tests go first, so small runs never push out a full one."""
-    others = [layer for layer in read_layers(db, lambda _: True) if layer.id != newest]
-    others.sort(key=lambda layer: (len(layer.shown), layer.time), reverse=True)
+    layers = read_layers(db, lambda _: True)
+    added = Counter({layer.id: len(layer.shown) for layer in layers})
+    for test, top in partly_shown(layers).items():
+        added.update({layer.id for _, layer in shown_cases(db, layers, test).values()} - {top.id})
+    others = [layer for layer in layers if layer.id != newest]
+    others.sort(key=lambda layer: (added[layer.id], layer.time), reverse=True)
     for layer in others[MOST_COMMITS - 1 :]:
-        for table, column in (("traces", "id"), ("tests", "trace"), ("nearest", "trace")):
-            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (layer.id,))
+        db.execute("DELETE FROM traces WHERE id = ?", (layer.id,))
+        for table in (*_OF_TESTS, "nearest"):
+            db.execute(f"DELETE FROM {table} WHERE trace = ?", (layer.id,))

@@ -21,12 +21,23 @@ class Journal:
         atexit.register(self._file.close)
         self._numbers: dict[Call, int] = {}
 
-    def add_test(self, places: list[tuple[str, str]], failed: bool, calls: set[Call]) -> None:
+    def add_test(
+        self, places: list[tuple[str, str]], case: str, failed: bool, calls: set[Call]
+    ) -> None:
         numbers = self._numbers
         new = sorted(calls.difference(numbers))
         numbers.update((call, number) for number, call in enumerate(new, len(numbers)))
         ran = list(map(numbers.__getitem__, calls))
-        self._write({"test": places, "failed": failed, "new": new, "calls": ran})
+        self._write({"test": places, "case": case, "failed": failed, "new": new, "calls": ran})
+
+    def add_skipped(self, case: str) -> None:
+        self._write({"case": case})
+
+    def add_collected(self, parent: str, children: list[str]) -> None:
+        self._write({"parent": parent, "children": children})
+
+    def add_narrowed(self) -> None:
+        self._write({"narrowed": True})
 
     def add_copy(self, package: str, file: str) -> None:
         self._write({"copy": package, "file": file})

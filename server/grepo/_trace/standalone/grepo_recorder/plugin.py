@@ -9,7 +9,7 @@ import inspect
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from os.path import realpath
+from os.path import join, realpath
 from typing import Any
 
 import pytest
@@ -37,6 +37,21 @@ class _Recorder:
         self._item: Any = None
         self._calls: set[Call] = set()
         self._outcomes: set[str] = set()
+        self._names: dict[int, tuple[Any, str]] = {}  # By id, with the node that keeps it taken.
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        option = session.config.getoption
+        named = tuple(join(realpath(path), "") for path in option("file_or_dir") or ())
+        is_named = named and not all(file.startswith(named) for file in tests)
+        if is_named or any(option(name, None) for name in ("lf", "ignore", "ignore_glob")):
+            journal.add_narrowed()
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        """The innermost wrapper sees a report before `--lf` filters it. An unread one is empty."""
+        report = (yield).get_result()
+        if report.result and (parent := self._name(collector)):
+            journal.add_collected(parent, [self._name(node) for node in report.result])
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
@@ -63,6 +78,21 @@ class _Recorder:
             self._outcomes.add("xfailed" if hasattr(report, "wasxfail") else report.outcome)
         if report.when == "teardown" and self._outcomes - {"skipped"}:
             self._finish(self._item)
+        elif report.when == "teardown":
+            journal.add_skipped(self._name(self._item))
+
+    def _name(self, node: Any) -> str:
+        """Its id as it was collected, from our root and not pytest's. Empty above a module."""
+        if id(node) not in self._names:
+            if isinstance(node, pytest.File):
+                file = str(node.path if hasattr(node, "path") else node.fspath)
+                name = self._paths.get(file) or self._paths.get(realpath(file), "")
+            else:
+                name = self._name(node.parent) if node.parent else ""
+                if name and node.name != "()":  # Which pytest 6 puts between class and method.
+                    name += f"::{node.name}"
+            self._names[id(node)] = node, name
+        return self._names[id(node)][1]
 
     def _finish(self, item: Any) -> None:
         ran = self._calls | calls.take()
@@ -73,7 +103,7 @@ class _Recorder:
             for file, name in _definitions(item)
             if file and (path := self._paths.get(file) or self._paths.get(realpath(file)))
         ]
-        journal.add_test(places, "failed" in self._outcomes, ran)
+        journal.add_test(places, self._name(item), "failed" in self._outcomes, ran)
 
 
 def _fixtures(item: Any) -> Iterator[Any]:
