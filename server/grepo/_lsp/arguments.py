@@ -41,6 +41,18 @@ class Suspect:
     name: str
 
 
+@dataclass(frozen=True, slots=True)
+class SuspectAt(Suspect):
+    at: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FileAt:
+    root: str
+    path: str
+    at: str
+
+
 def read_path(path: str) -> str:
     """A result's path, as it was before `sendable`."""
     if {"", ".", ".."} & set(path.split("/")) or "\0" in path:

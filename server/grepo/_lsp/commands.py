@@ -2,15 +2,26 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
 from grepo._lsp import wording
-from grepo._lsp.arguments import Reply, Search, Suspect, Where, read_argument, read_path, sendable
+from grepo._lsp.arguments import (
+    FileAt,
+    Reply,
+    Search,
+    Suspect,
+    SuspectAt,
+    Where,
+    read_argument,
+    read_path,
+    sendable,
+)
 from grepo._lsp.protocol import as_failure
+from grepo._lsp.revisions import read_revision
 from grepo._lsp.searches import Searches
 from grepo._lsp.session import Session
 from grepo._lsp.threads import in_thread
@@ -48,18 +59,26 @@ class Commands:
         return await self._searches.restore(read_argument(Reply, _argument(params)))
 
     async def locate_suspect(self, params: _Params) -> types.Location | None:
-        root, suspect = await self._suspect(params)
-        return await self._session.locate(root / suspect.path, suspect.name)
+        suspect = read_argument(Suspect, _argument(params))
+        root, path = await self._file(suspect)
+        return await self._session.locate(root / path, suspect.name)
 
     async def describe_suspect(self, params: _Params) -> Any:
-        session, (root, suspect) = self._session, await self._suspect(params)
-        spots = await session.spots(session.views(root / suspect.path)[0])
+        session, suspect = self._session, read_argument(SuspectAt, _argument(params))
+        root, path = await self._file(suspect)
+        spots = [] if suspect.at else await session.spots(session.views(root / path)[0])
         name = next((spot.name for spot in spots if spot.result.name == suspect.name), suspect.name)
-        return sendable(asdict(await session.details.read((root, suspect.path, name))))
+        return sendable(asdict(await session.details.read((root, path, name), suspect.at)))
+
+    async def read_revision(self, params: _Params) -> Any:
+        file = read_argument(FileAt, _argument(params))
+        root, path = await self._file(file)
+        return sendable(asdict(await in_thread(lambda: read_revision(root, file.at, path))))
 
     async def explain_suspect(self, params: _Params) -> None:
-        root, suspect = await self._suspect(params)
-        for mark in self._session.suspects.files.get(root / suspect.path, []):
+        suspect = read_argument(Suspect, _argument(params))
+        root, path = await self._file(suspect)
+        for mark in self._session.suspects.files.get(root / path, []):
             if mark.result.name == suspect.name:
                 return self._session.show(wording.explanation(mark.result))
         raise InputError(f"{suspect.name} is not a suspect now: localize the issue again")
@@ -72,12 +91,12 @@ class Commands:
         root = await self._session.choose(read_argument(Where, _argument(params)).repo)
         self._session.repositories.open(root).retry()
 
-    async def _suspect(self, params: _Params) -> tuple[Path, Suspect]:
-        session, suspect = self._session, read_argument(Suspect, _argument(params))
-        suspect, marked = replace(suspect, path=read_path(suspect.path)), session.suspects
-        if marked.results and suspect.root == session.folders.uri(marked.root):
-            return marked.root, suspect
-        return await session.choose(suspect.root), suspect
+    async def _file(self, given: Suspect | FileAt) -> tuple[Path, str]:
+        """The repository's root, and the path in it."""
+        session, path, marked = self._session, read_path(given.path), self._session.suspects
+        if marked.results and given.root == session.folders.uri(marked.root):
+            return marked.root, path
+        return await session.choose(given.root), path
 
 
 COMMANDS: dict[str, Callable[[Commands, _Params], Awaitable[Any]]] = {
@@ -86,6 +105,7 @@ COMMANDS: dict[str, Callable[[Commands, _Params], Awaitable[Any]]] = {
     "grepo.restoreSuspects": Commands.restore_suspects,
     "grepo.locateSuspect": Commands.locate_suspect,
     "grepo.describeSuspect": Commands.describe_suspect,
+    "grepo.readRevision": Commands.read_revision,
     "grepo.explainSuspect": Commands.explain_suspect,
     "grepo.indexStatus": Commands.index_status,
     "grepo.prepare": Commands.prepare,

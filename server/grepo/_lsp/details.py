@@ -78,23 +78,28 @@ class Details:
             await asyncio.wait([reading], timeout=max(0, since + _HOVER_SECONDS - time.monotonic()))
         return self._known[symbol][1] if symbol in self._known else None
 
-    async def read(self, symbol: Symbol) -> Description:
+    async def read(self, symbol: Symbol, at: str | None = None) -> Description:
+        """Only what the working tree gives is kept, since that is what hovers show."""
         root, path, name = symbol
-        buffers = self._documents.recent()
+        buffers = [] if at else self._documents.recent()
+
+        def kept() -> Description | None:
+            return None if at else self._fresh(symbol)
 
         def describe(engine: "Engine", progress: Progress) -> Description:
-            if known := self._fresh(symbol):  # Another has read it while this waited.
+            if known := kept():  # Another has read it while this waited.
                 return known
-            found = engine.inspect(f"{path}::{name}", None, progress, buffer_texts(buffers, root))
+            found = engine.inspect(f"{path}::{name}", at, progress, buffer_texts(buffers, root))
             known = Description(
                 tuple(Reaching(one.path, one.name, one.start_line) for one in found.tests[:FEW]),
                 tuple(Commit(one.id, one.date, one.subject) for one in found.commits[:FEW]),
             )
-            self._known[symbol] = time.monotonic(), known
+            if not at:
+                self._known[symbol] = time.monotonic(), known
             return known
 
         try:
-            return self._fresh(symbol) or await self._repositories.open(root).look_up(describe)
+            return kept() or await self._repositories.open(root).look_up(describe)
         except InputError:  # It is gone.
             return Description()
 

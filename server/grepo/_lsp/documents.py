@@ -90,6 +90,10 @@ def saved_lines(file: Path) -> Lines:
     data = worktree.read(file, MAX_FILE_BYTES + 1) if os.path.isfile(file) else None
     if data is None or len(data) > MAX_FILE_BYTES:
         return ()
+    return source_lines(data)
+
+
+def source_lines(data: bytes) -> Lines:
     return _split(normalize(data).decode())
 
 

@@ -51,10 +51,11 @@ class Searches:
             served.retry()
             _log.info("found %d suspects in %s", len(found.results), root)
             current = await self._mark(root, found, buffers)
+        answer, at = (found, found.commit) if request.at else (current, None)
         if search.reveal:
-            session.show(wording.summary(current, listed=session.settings.diagnostics))
+            session.show(wording.summary(answer, listed=session.settings.diagnostics, at=at))
             await self._reveal_first()
-        return self._reply(root, found if request.at else current)
+        return self._reply(root, answer)
 
     async def restore(self, earlier: Reply) -> dict[str, Any]:
         if len(earlier.results) > MAX_TOP:

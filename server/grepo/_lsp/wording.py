@@ -26,13 +26,16 @@ def explanation(result: Result) -> str:
     return f"GREPO #{result.rank}, {name}: {reasons or 'no direct evidence'}"
 
 
-def summary(found: Localization, *, listed: bool) -> str:
+def summary(found: Localization, *, listed: bool, at: str | None) -> str:
+    """`at` is the commit that its lines belong to, unless they are the working tree's."""
     notes = "".join(f" Note: {inert(note)}." for note in found.notes)
     if not found.results:
         return f"GREPO found no suspects.{notes}"
     first, count = found.results[0], len(found.results)
-    place = inert(f"{first.name or 'module code'} ({first.path}:{first.focus_lines[0]})")
-    rest = f" The diagnostics list has all {count} suspects." if listed and count > 1 else ""
+    line = f"{first.path}:{first.focus_lines[0]}" + (f" at {at[:12]}" if at else "")
+    place = inert(f"{first.name or 'module code'} ({line})")
+    has_all = listed and count > 1 and not at  # Today's files may lack some of a revision's.
+    rest = f" The diagnostics list has all {count} suspects." if has_all else ""
     return f"GREPO #1 is {place}.{rest}{notes}"
 
 
