@@ -61,13 +61,44 @@ def test_an_unsaved_edit_in_a_hidden_buffer_is_ranked(nvim):
     assert nvim.cursor() == ("shop/prices.py", 2, "def round_to_yen(): return 0")
 
 
-def test_an_old_commit_leads_to_todays_lines(nvim, crash):
+def test_an_old_commit_opens_its_own_files_read_only(nvim, crash, shop):
+    commit = shop.git("rev-parse", "HEAD~1")[:7]
     nvim.lua("vim.fn.setreg('a', ...)", crash.replace("line 11", "line 10"))
     nvim.search("@a --at HEAD~1 --entity legacy_discount")
+    rows = [row["text"] for row in nvim.get("vim.fn.getqflist()")]
 
-    texts = " ".join(row["text"] for row in nvim.get("vim.fn.getqflist()"))
-    assert "legacy_discount is no longer in shop/old.py" in texts
-    assert [row[:2] for row in nvim.rows() if " unit_price ·" in row[2]] == [("shop/prices.py", 11)]
+    for row, file, line, text in [
+        (" unit_price ·", "shop/prices.py", 10, "return cost / count"),
+        (" legacy_discount ·", "shop/old.py", 1, "def legacy_discount(price):"),
+        ("::test_unit_price", "tests/test_prices.py", 4, "def test_unit_price():"),
+    ]:
+        number = next(number for number, one in enumerate(rows, 1) if row in one)
+        nvim.run(f"cc {number}")
+        assert nvim.cursor()[1:] == (line, text)
+        assert nvim.get(f"vim.fn.getqflist()[{number}].module") == f"{file} ({commit})"
+        assert nvim.get("{ vim.bo.modifiable, vim.bo.filetype }") == [False, "python"]
+    assert nvim.get("vim.fn.winnr('$')") == 2
+
+
+def test_a_title_has_the_options_and_tells_of_a_later_failure(nvim):
+    title = "vim.fn.getqflist({ title = 0 }).title"
+    nvim.search("unit_price --under shop --at HEAD --query 'a b' --include-tests")
+    searched = "--at HEAD --include-tests --query 'a b' --under shop: unit_price"
+    assert nvim.get(title) == f"GREPO {searched}"
+
+    for _ in range(2):
+        nvim.run("GrepoLocalize format_currency --at nowhere")
+        assert "nowhere" in nvim.message()
+        assert nvim.get(title) == f"(Before a search that failed) GREPO {searched}"
+
+    nvim.run("GrepoLocalize format_currency", "GrepoCancel")
+    assert nvim.get(title) == f"(Before a search that was cancelled) GREPO {searched}"
+
+
+def test_a_note_names_an_option_as_the_command_does(nvim):
+    nvim.run("GrepoLocalize unit_price --under tests")
+
+    assert "--include-tests" in nvim.until("vim.fn.getqflist()[1]")["text"]
 
 
 def test_a_lens_and_a_hover_beside_another_server_until_cleared(nvim):

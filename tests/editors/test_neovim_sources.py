@@ -44,6 +44,15 @@ def test_pasted_text_outlives_an_error_and_is_one_undo_away_after_a_search(nvim,
     assert nvim.get(text) == crash
 
 
+def test_the_buffer_shows_the_options_that_it_will_search_with(nvim):
+    nvim.run("GrepoLocalize --under 50% --good v1")
+    winbar = "vim.api.nvim_eval_statusline(vim.wo.winbar, { use_winbar = true }).str"
+    assert nvim.get(winbar).startswith("--good v1 --under 50% ")
+
+    nvim.run("GrepoLocalize")
+    assert nvim.get(winbar).startswith("Paste the issue here.")
+
+
 def test_a_range_of_a_note_in_another_repository(nvim, make_repo, crash):
     notes = make_repo({"bugs.md": f"{RECEIPT}\n{crash}"})
     nvim.run(f"edit {notes.path}/bugs.md", "1GrepoLocalize")

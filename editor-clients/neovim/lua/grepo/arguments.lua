@@ -52,6 +52,27 @@ function M.parse(line)
   return text:match('^"([^"]*)"$') or text:match("^'([^']*)'$") or text, options
 end
 
+--- Options as they would be typed. The repository is left out, since every search has one.
+function M.spelled(options)
+  local words = {}
+  for name, option in vim.spairs(OPTIONS) do
+    local given = option.key ~= "repo" and options[option.key] or {}
+    for _, value in ipairs(type(given) == "table" and given or { given }) do
+      value = tostring(value):gsub("^.*%s.*$", "'%0'")
+      table.insert(words, option.flag and name or name .. " " .. value)
+    end
+  end
+  return table.concat(words, " ")
+end
+
+--- A note names an option by its key: `include_tests` becomes --include-tests.
+function M.reworded(note)
+  for name, option in pairs(OPTIONS) do
+    note = note:gsub("`" .. option.key .. "`", name)
+  end
+  return note
+end
+
 function M.complete(word, line)
   local option = OPTIONS[line:match("(%S+)%s+%S*$")]
   if option and not option.flag then

@@ -1,4 +1,6 @@
 -- The suspects, the notes and the related tests, as a quickfix list.
+local arguments = require("grepo.arguments")
+local revisions = require("grepo.revisions")
 local settings = require("grepo.settings")
 
 local M = {}
@@ -6,26 +8,30 @@ local M = {}
 local TITLE_CHARACTERS = 60
 local TEST_ROWS = 3 -- Room for the first tests, which come a moment later.
 
-local ours = {} -- The ids of the lists that were made here.
+local ours = {} -- The titles of the lists that were made here, by id.
 
 local function one_line(text)
   return (text:gsub("%c", " "))
 end
 
 --- With no column, a jump lands on the first character after the indentation.
-local function entry(root, path, line, text)
-  return { filename = vim.fs.joinpath(root, path), lnum = line, text = one_line(text) }
+local function entry(found, at, path, line, text)
+  local item = { lnum = line, text = one_line(text) }
+  if at then
+    item.filename = revisions.name(found, path)
+    item.module = one_line(("%s (%s)"):format(path, found.commit:sub(1, 7)))
+  else
+    item.filename = vim.fs.joinpath(vim.uri_to_fname(found.root), path)
+  end
+  return item
 end
 
-local function suspect(root, result)
+local function suspect(found, at, result)
   local text = ("#%d %s"):format(result.rank, result.name ~= "" and result.name or "module code")
-  if result.gone then
-    return { text = one_line(("%s is no longer in %s"):format(text, result.path)) }
-  end
   for _, reason in ipairs(result.reasons) do
     text = text .. " · " .. reason.text
   end
-  return entry(root, result.path, result.focus_lines[1] or result.start_line, text)
+  return entry(found, at, result.path, result.focus_lines[1] or result.start_line, text)
 end
 
 local function open(rows)
@@ -41,18 +47,20 @@ local function open(rows)
 end
 
 --- Makes a new list, so that :colder has the earlier searches.
-function M.show(found, issue)
-  local root, items = vim.uri_to_fname(found.root), {}
+function M.show(found, request, options)
+  local at, items = request.at, {}
   for _, result in ipairs(found.results) do
-    table.insert(items, suspect(root, result))
+    table.insert(items, suspect(found, at, result))
   end
   for _, note in ipairs(found.notes) do
-    table.insert(items, { text = one_line("note: " .. note) })
+    table.insert(items, { text = one_line("note: " .. arguments.reworded(note)) })
   end
-  local title = vim.fn.strcharpart(one_line(issue:match("%S[^\r\n]*")), 0, TITLE_CHARACTERS)
-  vim.fn.setqflist({}, " ", { nr = "$", title = "GREPO: " .. title, items = items })
+  local first_line = one_line(request.issue:match("%S[^\r\n]*"))
+  local subject = vim.fn.strcharpart(first_line, 0, TITLE_CHARACTERS)
+  local title = one_line(vim.trim("GREPO " .. arguments.spelled(options)) .. ": " .. subject)
+  vim.fn.setqflist({}, " ", { nr = "$", title = title, items = items })
   local id = vim.fn.getqflist({ id = 0 }).id
-  ours[id] = true
+  ours[id] = title
   if settings.current.open and #items > 0 then
     open(#items + TEST_ROWS)
   end
@@ -65,7 +73,8 @@ function M.show(found, issue)
       if not listed[key] then
         listed[key] = true
         local label = result and ("test of #%d: "):format(result.rank) or "test: "
-        table.insert(rows, entry(root, test.path, test.start_line, label .. (test.command or test.name)))
+        local text = label .. (test.command or test.name)
+        table.insert(rows, entry(found, at, test.path, test.start_line, text))
       end
     end
     if #rows > 0 then
@@ -73,6 +82,15 @@ function M.show(found, issue)
     end
   end
   return list
+end
+
+--- Says in the current list's title that it does not answer the last search.
+function M.mark_as_earlier(how)
+  local list = vim.fn.getqflist({ id = 0, size = 0 })
+  if ours[list.id] and list.size > 0 then
+    local title = ("(Before a search that %s) %s"):format(how, ours[list.id])
+    vim.fn.setqflist({}, "a", { title = title })
+  end
 end
 
 --- Empties the current list, unless it is another's, such as that of :grep.

@@ -1,4 +1,5 @@
 -- The buffer to paste an issue into. Its text stays until a search with it has succeeded.
+local arguments = require("grepo.arguments")
 local project = require("grepo.project")
 local search = require("grepo.search")
 
@@ -64,8 +65,9 @@ function M.open(given)
   if vim.fn.win_gotoid(vim.fn.bufwinid(buffer)) == 0 then
     local height = math.floor(vim.o.lines / 3)
     vim.api.nvim_open_win(buffer, true, { split = "below", win = -1, height = height })
-    vim.wo[0][0].winbar = HINT
   end
+  local spelled = arguments.spelled(options):gsub("%c", " "):gsub("%%", "%%%%")
+  vim.wo[0][0].winbar = (spelled == "" and "" or spelled .. "  %<") .. HINT
 end
 
 return M

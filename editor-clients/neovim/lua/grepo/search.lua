@@ -1,4 +1,5 @@
 -- A search, from its request to its quickfix list. A new one replaces the one that is running.
+local arguments = require("grepo.arguments")
 local messages = require("grepo.messages")
 local project = require("grepo.project")
 local quickfix = require("grepo.quickfix")
@@ -9,7 +10,7 @@ local M = {}
 
 local SUSPECTS_WITH_TESTS = 3
 
-local running -- {client, request: the id of the one that it waits for, listed}
+local running -- {client, request: the id of the one that it waits for, options, listed}
 
 vim.api.nvim_create_autocmd("LspProgress", {
   group = vim.api.nvim_create_augroup("grepo.progress", {}),
@@ -45,7 +46,7 @@ local function ask(search, command, argument)
       end
       search.request = nil
       if failure then
-        running = nil
+        M.abandon("failed")
         messages.fail(failure.message)
       else
         assert(coroutine.resume(thread, reply ~= vim.NIL and reply or nil))
@@ -58,44 +59,40 @@ end
 
 local function run(search, request, on_found)
   local found = ask(search, "grepo.localizeIssue", request)
-  local function about(command, result)
-    return ask(search, command, { root = found.root, path = result.path, name = result.name })
-  end
-
-  if request.at then -- The reply has that commit's lines, and the list opens today's files.
-    for _, result in ipairs(found.results) do
-      local place = about("grepo.locateSuspect", result)
-      result.focus_lines = { place and place.range.start.line + 1 }
-      result.gone = not place
-    end
-  end
   if on_found then
     on_found(found)
   end
-  local list = quickfix.show(found, request.issue)
+  local list = quickfix.show(found, request, search.options)
   search.listed = true
 
   local count, folder = #found.results, vim.fs.basename(vim.uri_to_fname(found.root))
   local summary = ("%d suspect%s in %s"):format(count, count == 1 and "" or "s", folder)
-  messages.tell(table.concat({ summary, unpack(found.notes) }, "; "))
+  messages.tell(arguments.reworded(table.concat({ summary, unpack(found.notes) }, "; ")))
 
   list.add_tests(found.tests)
   if #found.tests == 0 then
     for _, result in ipairs(vim.list_slice(found.results, 1, SUSPECTS_WITH_TESTS)) do
-      list.add_tests(about("grepo.describeSuspect", result).tests, result)
+      local suspect = { root = found.root, path = result.path, name = result.name }
+      suspect.at = request.at and found.commit
+      list.add_tests(ask(search, "grepo.describeSuspect", suspect).tests, result)
     end
   end
   running = nil
 end
 
 --- Drops the running search. True if its suspects were yet to be listed.
-function M.abandon()
+--- `how` it ended is for when nothing takes its place, and the list before it stays in view.
+function M.abandon(how)
   local search = running
   running = nil
   if search and search.request and not search.client:is_stopped() then
     search.client:cancel_request(search.request)
   end
-  return search ~= nil and not search.listed
+  local is_unanswered = search ~= nil and not search.listed
+  if is_unanswered and how then
+    quickfix.mark_as_earlier(how)
+  end
+  return is_unanswered
 end
 
 --- `options` has those of the command grepo.localizeIssue. `on_found` gets its reply.
@@ -112,8 +109,10 @@ function M.localize(issue, options, on_found)
   })
   local root = request.repo and vim.fs.abspath(vim.fs.normalize(request.repo)) or project.root(0)
   if vim.fn.isdirectory(root) == 0 then
+    quickfix.mark_as_earlier("failed")
     return messages.fail(root .. " is not a folder: name the repository's folder")
   end
+  request.at = request.at ~= "" and request.at or nil
   request.repo = vim.uri_from_fname(root)
   request.under = request.under
     and vim.tbl_map(function(path)
@@ -121,7 +120,7 @@ function M.localize(issue, options, on_found)
     end, request.under)
 
   M.abandon()
-  local search = {}
+  local search = { options = options or {} }
   running = search
   messages.progress("Localizing the issue (:GrepoCancel stops it)")
   local started = server.connect(root, function(client)
@@ -131,12 +130,12 @@ function M.localize(issue, options, on_found)
     end
   end)
   if not started then
-    running = nil
+    M.abandon("failed")
   end
 end
 
 function M.cancel()
-  messages.tell(M.abandon() and "cancelled" or "no search is running")
+  messages.tell(M.abandon("was cancelled") and "cancelled" or "no search is running")
 end
 
 function M.clear()

@@ -7,7 +7,7 @@ local settings = require("grepo.settings")
 local M = {}
 
 local latest -- The id of the client that was started last.
-local when_ready -- What waits for its handshake.
+local when_ready = {} -- What waits for its handshake.
 
 --- The client, while its process lives.
 function M.client()
@@ -23,15 +23,15 @@ end
 
 local function on_init()
   local waiting = when_ready
-  when_ready = nil
-  if waiting then
-    waiting()
+  when_ready = {}
+  for _, callback in ipairs(waiting) do
+    callback()
   end
 end
 
 local function on_exit(code, signal, id)
   local replaced = id ~= latest
-  local interrupted = not replaced and require("grepo.search").abandon()
+  local interrupted = not replaced and require("grepo.search").abandon("failed")
   if not replaced and vim.v.exiting == vim.NIL and (interrupted or code ~= 0 or signal ~= 0) then
     messages.fail("the server stopped. The next search starts it again")
   end
@@ -39,7 +39,7 @@ end
 
 local function start(cmd, root)
   local chosen = settings.current
-  when_ready = nil
+  when_ready = {}
   latest = vim.lsp.start({
     name = "grepo",
     cmd = cmd,
@@ -116,10 +116,10 @@ function M.connect(root, callback)
       return false
     end
   end
-  when_ready = function()
+  table.insert(when_ready, function()
     add_folder(client, root)
     callback(client)
-  end
+  end)
   if client.initialized then
     on_init()
   end
