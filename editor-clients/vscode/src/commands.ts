@@ -1,13 +1,13 @@
 /** Every command. Those that package.json does not list serve rows, lenses and code actions. */
 
 import * as vscode from "vscode";
-import { report } from "./failures";
+import { inert, report } from "./failures";
 import { EMPTY_FORM } from "./form";
 import type { History } from "./history";
 import { searchAsMarkdown } from "./markdown";
 import { Navigation } from "./navigation";
 import type { Program } from "./program/program";
-import type { Place, Request, SuspectKey } from "./protocol";
+import type { Definition, Request, SuspectKey } from "./protocol";
 import type { Searches } from "./searches";
 import type { Server } from "./server";
 import { fromClipboard, fromLink, fromSelection, fromTerminal, type Source } from "./sources";
@@ -33,7 +33,7 @@ interface Parts {
 
 export function registerCommands(parts: Parts): vscode.Disposable[] {
   const { log, program, server, history, searches, issueView, suspectsView, statusBar } = parts;
-  const navigation = new Navigation(searches, suspectsView);
+  const navigation = new Navigation(server, searches, suspectsView);
 
   async function localize({ issue, near }: Source): Promise<void> {
     const form = { ...EMPTY_FORM, issue };
@@ -46,6 +46,14 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     if (!search) return;
     await Promise.all([searches.reopen(search), suspectsView.show()]);
     issueView.fill(search.form);
+  }
+
+  async function forget(): Promise<void> {
+    const question = "Forget this workspace's earlier searches?";
+    const detail = "Their issues, options and results are deleted. This cannot be undone.";
+    if (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Forget")) {
+      await history.forget();
+    }
   }
 
   async function copy(): Promise<void> {
@@ -80,7 +88,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     localizeText: ({ issue, repo }: Request) =>
       localize({ issue, near: repo ? vscode.Uri.parse(repo) : undefined }),
     openSuspect: (rank: number) => navigation.openSuspect(rank),
-    openTest: (test: Place) => navigation.openTest(test),
+    openDefinition: (definition: Definition) => navigation.openDefinition(definition),
+    showNote: (note: string) => void vscode.window.showInformationMessage(`GREPO: ${inert(note)}`),
     copyTestCommand: async ({ test }: TestRow) => {
       await vscode.env.clipboard.writeText(test.command ?? "");
       vscode.window.setStatusBarMessage("$(check) Copied the test's command", 3000);
@@ -89,7 +98,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     next: () => navigation.step(1),
     previous: () => navigation.step(-1),
     reopen,
-    forget: () => history.forget(),
+    forget,
     copy,
     clear: () => searches.clear(),
     showStatus: () => {

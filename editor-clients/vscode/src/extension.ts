@@ -6,6 +6,7 @@ import { report } from "./failures";
 import { History } from "./history";
 import { registerMcp } from "./mcp";
 import { Program } from "./program/program";
+import { registerRevisions } from "./revisions";
 import { Searches } from "./searches";
 import { Server } from "./server";
 import { IssueView } from "./views/issue";
@@ -24,7 +25,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const suspectsView = new SuspectsView(searches);
   const issueView = new IssueView(context.extensionUri, {
     onOpen: () => void server.prepare().catch(report),
-    onRun: (form) => void Promise.all([searches.localize(form), suspectsView.show()]).catch(report),
+    onRun: async (form) => {
+      await Promise.all([searches.localize(form), suspectsView.show()]);
+    },
   });
   const parts = { log, program, server, history, searches, issueView, suspectsView, statusBar };
   stopServer = () => server.stop();
@@ -44,6 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
     suspectsView,
     ...registerCommands(parts),
     registerMcp(program, server, log),
+    registerRevisions(server),
     vscode.window.registerWebviewViewProvider("grepo.issue", issueView, {
       webviewOptions: { retainContextWhenHidden: true },
     }),

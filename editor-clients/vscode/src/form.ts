@@ -15,9 +15,20 @@ export const EMPTY_FORM = {
   queries: "",
 };
 
+/** The fields that belong to one issue, as the page labels them. */
+export const OPTION_LABELS = {
+  at: "At revision",
+  under: "Only under",
+  good: "Worked in",
+  entities: "Names",
+  queries: "Phrases",
+};
+export const OPTIONS = Object.keys(OPTION_LABELS) as (keyof typeof OPTION_LABELS)[];
+
 export type ToWebview =
   | { type: "focus" }
   | { type: "fill"; form: Form }
+  | { type: "stored"; form: Form }
   | { type: "folders"; folders: { name: string; uri: string }[] };
 
 export type FromWebview = { type: "ready" } | { type: "settings" } | { type: "run"; form: Form };
@@ -33,6 +44,13 @@ export function requestOf(form: Form): Request {
     good: form.good.trim() || undefined,
     at: form.at.trim() || undefined,
   };
+}
+
+/** `At revision: v2 · Only under: src`, or nothing. */
+export function optionsOf(form: Form): string {
+  return OPTIONS.filter((name) => form[name].trim())
+    .map((name) => `${OPTION_LABELS[name]}: ${form[name].trim()}`)
+    .join(" · ");
 }
 
 /** An issue's first line. A bare traceback's first line says nothing, so its error stands in. */

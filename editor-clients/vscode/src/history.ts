@@ -12,21 +12,28 @@ const MOST_CHARACTERS = 1_000_000;
 
 export interface Search {
   form: Form;
+  /** As it was ranked: its lines go with its commit. */
   reply: Localization;
   /** Milliseconds since 1970. */
   time: number;
+}
+
+/** The commit that was read in place of the working tree, if any. */
+export function revisionOf({ form, reply }: Search): string | undefined {
+  return form.at.trim() && reply.commit ? reply.commit : undefined;
 }
 
 export class History {
   constructor(private readonly storage: Pick<Memento, "get" | "update">) {}
 
   list(): Search[] {
-    const stored = this.storage.get<{ version: number; searches: Search[] }>(KEY);
-    return stored?.version === VERSION ? stored.searches : [];
+    const { version, searches } = this.stored();
+    return version === VERSION ? searches : [];
   }
 
   /** A search that is run again takes the place of its earlier run. */
   async add(search: Search): Promise<void> {
+    if (this.stored().version !== VERSION) return; // A newer release's are left as they are.
     const others = this.list().filter((other) => identityOf(other) !== identityOf(search));
     const searches = [search];
     let room = MOST_CHARACTERS;
@@ -41,6 +48,10 @@ export class History {
 
   async forget(): Promise<void> {
     await this.storage.update(KEY, undefined);
+  }
+
+  private stored(): { version: number; searches: Search[] } {
+    return this.storage.get(KEY) ?? { version: VERSION, searches: [] };
   }
 }
 

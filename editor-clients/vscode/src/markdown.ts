@@ -1,13 +1,15 @@
 /** Results as Markdown. Whatever comes from an issue or a repository stays text. */
 
-import { titleOf } from "./form";
-import type { Search } from "./history";
+import { optionsOf, titleOf } from "./form";
+import { revisionOf, type Search } from "./history";
+import { notesOf } from "./notes";
 import type { Place, Suspect } from "./protocol";
 
 const MARKUP = /[\\`*_[\]<>&|~#$!]/g;
 
 /** `tests` holds the tests of the first suspects, in their order. */
-export function searchAsMarkdown({ form, reply }: Search, tests: (Place[] | undefined)[]): string {
+export function searchAsMarkdown(search: Search, tests: (Place[] | undefined)[]): string {
+  const { form, reply } = search;
   const blocks = [
     `### Suspects for: ${escaped(titleOf(form.issue))}`,
     reply.results.map((suspect, index) => listItem(suspect, tests[index] ?? [])).join("\n"),
@@ -16,8 +18,12 @@ export function searchAsMarkdown({ form, reply }: Search, tests: (Place[] | unde
     const items = reply.tests.map((test) => (test.command ? code(test.command) : testId(test)));
     blocks.push("Tests like the issue:", items.map((item) => `- ${item}`).join("\n"));
   }
-  blocks.push(...reply.notes.map((note) => `Note: ${escaped(note)}`));
-  if (reply.commit) blocks.push(`Ranked by GREPO Localizer at ${reply.commit.slice(0, 12)}.`);
+  blocks.push(...notesOf(reply).map((note) => `Note: ${escaped(note)}`));
+  if (optionsOf(form)) blocks.push(escaped(optionsOf(form)));
+  if (reply.commit) {
+    const where = revisionOf(search) ? "at" : "in a working tree based on";
+    blocks.push(`Ranked by GREPO Localizer ${where} ${reply.commit.slice(0, 12)}.`);
+  }
   return `${blocks.join("\n\n")}\n`;
 }
 
@@ -26,7 +32,7 @@ export function suspectAsTooltip(suspect: Suspect): string {
   const fence = fenceFor(source.join("\n"), 3);
   return [
     [`${fence}python`, ...source, fence].join("\n"),
-    `${placeOf(suspect)}, score ${suspect.score.toFixed(2)}`,
+    `${code(suspect.path)}, score ${suspect.score.toFixed(2)}`,
     reasonsOf(suspect).join("\n"),
   ].join("\n\n");
 }

@@ -1,9 +1,12 @@
-/** Opens suspects and tests where they are now, and steps through the suspects. */
+/** Opens suspects and tests in the code that was searched, and steps through the suspects. */
 
 import * as vscode from "vscode";
 import { Failure } from "./failures";
-import type { Place, SuspectKey } from "./protocol";
+import { revisionOf, type Search } from "./history";
+import type { Definition, SuspectKey } from "./protocol";
+import { revisionUri } from "./revisions";
 import type { Searches } from "./searches";
+import type { Server } from "./server";
 import type { SuspectsView } from "./views/suspects";
 
 export class Navigation {
@@ -12,6 +15,7 @@ export class Navigation {
   private highlight?: vscode.TextEditorDecorationType;
 
   constructor(
+    private readonly server: Server,
     private readonly searches: Searches,
     private readonly view: SuspectsView,
   ) {
@@ -22,29 +26,21 @@ export class Navigation {
   }
 
   async openSuspect(rank: number): Promise<void> {
-    const reply = this.searches.current?.reply;
-    const suspect = reply?.results.find((suspect) => suspect.rank === rank);
-    if (!reply || !suspect) return;
+    const search = this.searches.current;
+    const suspect = search?.reply.results.find((suspect) => suspect.rank === rank);
+    if (!search || !suspect) return;
     this.rank = rank;
-    const { path, name } = suspect;
-    const location = await this.searches.locate({ root: reply.root, path, name });
+    const location = await this.find(search, suspect, suspect.focus_lines[0]);
     if (this.rank !== rank) return; // The user has stepped on.
-    if (!location) throw new Failure(`${name} is no longer in ${path}: run the search again`);
-    const { line, character } = location.range.start;
-    const position = new vscode.Position(line, character);
-    const editor = await open(vscode.Uri.parse(location.uri), position);
+    const editor = await open(location);
     this.highlight?.dispose();
     this.highlight = highlightFor(rank);
-    editor.setDecorations(this.highlight, [editor.document.lineAt(position).range]);
+    editor.setDecorations(this.highlight, [editor.document.lineAt(location.range.start).range]);
   }
 
-  async openTest({ path, name, start_line }: Place): Promise<void> {
-    const root = this.searches.current?.reply.root;
-    if (!root) return;
-    const location = await this.searches.locate({ root, path, name });
-    const { line, character } = location?.range.start ?? { line: start_line - 1, character: 0 };
-    const uri = vscode.Uri.joinPath(vscode.Uri.parse(root), path);
-    await open(uri, new vscode.Position(line, character));
+  /** A test, or a function that is likely to change with a suspect. */
+  async openDefinition(definition: Definition): Promise<void> {
+    if (this.searches.current) await open(await this.find(this.searches.current, definition));
   }
 
   /** Goes round: the first suspect follows the last. */
@@ -63,11 +59,31 @@ export class Navigation {
     this.rank = suspect.rank;
     await this.view.select(suspect.rank, { explain: true });
   }
+
+  /** A revision's lines hold. In the working tree, the server knows where edits have moved them. */
+  private async find(
+    search: Search,
+    { path, name }: Definition,
+    rankedLine?: number,
+  ): Promise<vscode.Location> {
+    const [root, at] = [search.reply.root, revisionOf(search)];
+    if (at) {
+      const file = { root, path, at };
+      const { text, definitions } = await this.server.call("readRevision", file);
+      const row = (rankedLine ?? definitions[name] ?? 1) - 1;
+      const indent = /^\s*/.exec(text.split("\n")[row] ?? "")?.[0].length ?? 0;
+      return new vscode.Location(revisionUri(file), new vscode.Position(row, indent));
+    }
+    const found = await this.searches.locate({ root, path, name });
+    if (!found)
+      throw new Failure(`${name || "the code"} is no longer in ${path}: run the search again`);
+    const { line, character } = found.range.start;
+    return new vscode.Location(vscode.Uri.parse(found.uri), new vscode.Position(line, character));
+  }
 }
 
-async function open(uri: vscode.Uri, position: vscode.Position): Promise<vscode.TextEditor> {
-  const selection = new vscode.Range(position, position);
-  return vscode.window.showTextDocument(uri, { selection, preview: true });
+async function open({ uri, range }: vscode.Location): Promise<vscode.TextEditor> {
+  return vscode.window.showTextDocument(uri, { selection: range, preview: true });
 }
 
 /** It names the rank, since a long function's code lens is out of sight. */

@@ -2,9 +2,12 @@
 
 import type { Location } from "vscode-languageclient";
 
-export interface Place {
+export interface Definition {
   path: string;
   name: string;
+}
+
+export interface Place extends Definition {
   start_line: number;
 }
 
@@ -52,10 +55,20 @@ export interface Request {
   at?: string;
 }
 
-export interface SuspectKey {
+export interface SuspectKey extends Definition {
+  root: string;
+}
+
+export interface FileAt {
   root: string;
   path: string;
-  name: string;
+  at: string;
+}
+
+export interface RevisionText {
+  text: string;
+  /** The line of each `def` and `class`, by qualified name. */
+  definitions: Record<string, number | undefined>;
 }
 
 export interface IndexStatus {
@@ -79,7 +92,8 @@ export interface Commands {
   restoreSuspects: { argument: Localization; reply: Localization };
   clearSuspects: { argument: undefined; reply: null };
   locateSuspect: { argument: SuspectKey; reply: Location | null };
-  describeSuspect: { argument: SuspectKey; reply: { tests: Place[] } };
+  describeSuspect: { argument: SuspectKey & { at?: string }; reply: { tests: Place[] } };
+  readRevision: { argument: FileAt; reply: RevisionText };
   indexStatus: { argument: { repo?: string }; reply: IndexStatus };
   prepare: { argument: { repo?: string }; reply: null };
 }

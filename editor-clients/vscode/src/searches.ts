@@ -5,15 +5,21 @@ import type { Location } from "vscode-languageclient";
 import type { Watch } from "./connection";
 import { Failure } from "./failures";
 import { type Form, requestOf } from "./form";
-import type { History, Search } from "./history";
+import { type History, revisionOf, type Search } from "./history";
 import { withProgress } from "./progress";
 import type { Localization, Place, SuspectKey } from "./protocol";
 import type { Server } from "./server";
 import { folderFor, searchSettings } from "./workspace";
 
+type Question = (watch: Watch) => Promise<Localization>;
+
 export class Searches {
   private readonly changed = new vscode.EventEmitter<Search | undefined>();
   readonly onDidChange = this.changed.event;
+  private readonly unanswered = new vscode.EventEmitter<"failed" | "was cancelled">();
+  /** The newest search gave no results, so what is on show is not what was last asked for. */
+  readonly onDidGoUnanswered = this.unanswered.event;
+  private attempts = 0;
   private shown?: Search;
   private running?: vscode.CancellationTokenSource;
   private marksLost = false;
@@ -48,10 +54,8 @@ export class Searches {
   }
 
   async reopen(search: Search): Promise<void> {
-    const reply = await this.ask((watch) =>
-      this.server.call("restoreSuspects", search.reply, watch),
-    );
-    this.show({ ...search, reply });
+    await this.ask((watch) => this.server.call("restoreSuspects", search.reply, watch));
+    this.show(search);
   }
 
   async clear(): Promise<void> {
@@ -70,7 +74,8 @@ export class Searches {
   /** The tests that reach a suspect of the current search. Undefined if the server cannot say. */
   testsOf(suspect: Place): Promise<Place[] | undefined> {
     if (!this.shown || !this.server.running) return Promise.resolve(undefined);
-    const key = { root: this.shown.reply.root, path: suspect.path, name: suspect.name };
+    const { path, name } = suspect;
+    const key = { root: this.shown.reply.root, path, name, at: revisionOf(this.shown) };
     const tests =
       this.tests.get(suspect) ??
       this.server.call("describeSuspect", key).then(
@@ -85,7 +90,18 @@ export class Searches {
     return tests;
   }
 
-  private async ask(question: (watch: Watch) => Promise<Localization>): Promise<Localization> {
+  private async ask(question: Question): Promise<Localization> {
+    const attempt = ++this.attempts;
+    try {
+      return await this.askInPlaceOfRunning(question);
+    } catch (error) {
+      const how = error instanceof vscode.CancellationError ? "was cancelled" : "failed";
+      if (attempt === this.attempts) this.unanswered.fire(how);
+      throw error;
+    }
+  }
+
+  private async askInPlaceOfRunning(question: Question): Promise<Localization> {
     await this.server.require();
     this.running?.cancel();
     const source = (this.running = new vscode.CancellationTokenSource());

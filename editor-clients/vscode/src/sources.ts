@@ -30,6 +30,7 @@ export async function fromClipboard(): Promise<Source> {
 export async function fromTerminal(): Promise<Source> {
   const { clipboard } = vscode.env;
   const saved = await clipboard.readText();
+  if (!saved) await confirmReplacingClipboard();
   try {
     await clipboard.writeText("");
     await vscode.commands.executeCommand("workbench.action.terminal.copySelection");
@@ -38,6 +39,15 @@ export async function fromTerminal(): Promise<Source> {
     return { issue, near: vscode.window.activeTerminal?.shellIntegration?.cwd };
   } finally {
     await clipboard.writeText(saved);
+  }
+}
+
+/** An extension can neither see nor put back anything but text. */
+async function confirmReplacingClipboard(): Promise<void> {
+  const question = "Read the terminal's selection through the clipboard?";
+  const detail = "If you have copied an image or a file, you will have to copy it again.";
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Continue"))) {
+    throw new vscode.CancellationError();
   }
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { History } from "../src/history";
+import { History, revisionOf } from "../src/history";
 import { searchFor } from "./samples";
 
 /** Stores JSON, as VS Code does. */
@@ -43,6 +43,19 @@ test("a huge issue is kept whole, and does not push the small ones out", async (
   assert.deepEqual(sizes(), [2, 1]);
 });
 
-test("another version's format is not read", () => {
-  assert.deepEqual(historyOver({ version: 2, searches: [{ text: "a" }] }).list(), []);
+test("a newer format is neither read nor overwritten", async () => {
+  const history = new History({
+    get: () => ({ version: 2, searches: [{ text: "a" }] }) as never,
+    update: () => assert.fail("it was overwritten"),
+  });
+  await history.add(searchFor("b"));
+  assert.deepEqual(history.list(), []);
+});
+
+test("searches of version 1 open whole, with their revision", () => {
+  const form = { issue: "a", repo: "", under: "b", good: "", at: "v1", entities: "", queries: "c" };
+  const search = { form, reply: searchFor("a", { commit: "0123" }).reply, time: 1 };
+  const searches = historyOver({ version: 1, searches: [search] }).list();
+  assert.deepEqual(searches, [search]);
+  assert.deepEqual(searches.map(revisionOf), ["0123"]);
 });

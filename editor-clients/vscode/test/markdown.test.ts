@@ -26,9 +26,20 @@ test("results become a list with reasons, tests, notes and the commit", () => {
     "",
     "Note: history is 40% indexed",
     "",
-    "Ranked by GREPO Localizer at 0123456789ab.",
+    "Ranked by GREPO Localizer in a working tree based on 0123456789ab.",
     "",
   ]);
+});
+
+test("only a search of a revision says that its lines are that commit's", () => {
+  const search = searchFor("Empty files fail", { commit: "0123456789abcdef" });
+  const form = { ...search.form, at: "v1", under: "pkg" };
+  assert.deepEqual(
+    searchAsMarkdown({ ...search, form }, [])
+      .split("\n\n")
+      .slice(-2),
+    ["At revision: v1 · Only under: pkg", "Ranked by GREPO Localizer at 0123456789ab.\n"],
+  );
 });
 
 test("markup in titles, file names and commit subjects stays text", () => {

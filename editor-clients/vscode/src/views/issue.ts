@@ -1,12 +1,14 @@
 /** The Issue view. It is a webview because an input box flattens a pasted traceback. */
 
 import * as vscode from "vscode";
+import { report } from "../failures";
 import type { Form, FromWebview, ToWebview } from "../form";
 import { localFolders } from "../workspace";
 
 interface Listeners {
   onOpen: () => void;
-  onRun: (form: Form) => void;
+  /** Resolves once the form is among the earlier searches. */
+  onRun: (form: Form) => Promise<void>;
 }
 
 export class IssueView implements vscode.WebviewViewProvider {
@@ -57,7 +59,9 @@ export class IssueView implements vscode.WebviewViewProvider {
         this.waiting.clear();
         break;
       case "run":
-        this.listeners.onRun(message.form);
+        this.listeners
+          .onRun(message.form)
+          .then(() => this.send({ type: "stored", form: message.form }), report);
         break;
       case "settings":
         void vscode.commands.executeCommand("workbench.action.openSettings", "grepo.");

@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { inert, messageOf } from "../failures";
+import { optionsOf } from "../form";
 import type { Search } from "../history";
 import type { IndexStatus } from "../protocol";
 import { captionOf } from "./suspects";
@@ -20,15 +21,15 @@ export async function pickSearch(searches: Search[]): Promise<Search | undefined
     search,
     label: inert(captionOf(search)),
     description: when.format(search.time),
-    detail: inert(
-      search.reply.results
-        .slice(0, 3)
-        .map(({ name }) => name)
-        .join(", "),
-    ),
+    detail: inert([optionsOf(search.form), firstSuspectsOf(search)].filter(Boolean).join(" — ")),
   }));
   const placeHolder = items.length > 0 ? "Reopen a search" : "This workspace has no searches yet";
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true }))?.search;
+}
+
+function firstSuspectsOf({ reply }: Search): string {
+  const names = reply.results.slice(0, 3).map(({ name, path }) => name || path);
+  return names.join(", ") || "no suspects";
 }
 
 /** Opens at once, since a busy or stuck server is a reason to come here. */

@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { inert } from "../failures";
 import { suspectAsTooltip } from "../markdown";
+import { foldNotes } from "../notes";
 import type { Reason, Suspect, Test } from "../protocol";
 
 const OPEN_AT_FIRST = 3;
@@ -46,7 +47,11 @@ export class SuspectRow extends Row {
     this.tooltip = new vscode.MarkdownString(suspectAsTooltip(suspect));
     this.collapsibleState = suspect.rank <= OPEN_AT_FIRST ? Expanded : Collapsed;
     this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect.rank] };
-    this.children = [...suspect.reasons.map((reason) => reasonRow(reason, this)), this.tests];
+    this.children = [
+      ...suspect.reasons.map((reason) => reasonRow(reason, this)),
+      ...suspect.changes_with.map((symbol) => companionRow(symbol, this)),
+      this.tests,
+    ];
   }
 }
 
@@ -76,8 +81,45 @@ export class TestRow extends Row {
     this.iconPath = new vscode.ThemeIcon("circle-small-filled");
     this.tooltip = test.command ?? `${test.name} in ${test.path}:${test.start_line}`;
     this.contextValue = test.command && "runnableTest";
-    this.command = { title: "Open", command: "grepo.openTest", arguments: [test] };
+    this.command = { title: "Open", command: "grepo.openDefinition", arguments: [test] };
   }
+}
+
+export function optionsRow(options: string): Row {
+  return remarkRow(options, "settings");
+}
+
+/** They stand above the suspects, so each takes one line, and those past the first few fold. */
+export function noteRows(notes: string[], search: number): Row[] {
+  const [shown, folded] = foldNotes(notes);
+  const rows = shown.map((note) => remarkRow(note, "info"));
+  if (folded.length === 0) return rows;
+  const rest = new Row(`${folded.length} more notes`);
+  rest.id = `${search}/notes`;
+  rest.iconPath = new vscode.ThemeIcon("info");
+  rest.collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
+  rest.children = folded.map((note) => remarkRow(note, "info", rest));
+  return [...rows, rest];
+}
+
+function remarkRow(text: string, icon: string, parent?: Row): Row {
+  const row = new Row(text, parent);
+  row.tooltip = text;
+  row.iconPath = new vscode.ThemeIcon(icon);
+  row.command = { title: "Show in full", command: "grepo.showNote", arguments: [text] };
+  return row;
+}
+
+/** `symbol` is `path::name`. */
+function companionRow(symbol: string, parent: Row): Row {
+  const split = symbol.lastIndexOf("::");
+  const [path, name] = [symbol.slice(0, split), symbol.slice(split + 2)];
+  const row = new Row(`likely changes with ${name}`, parent);
+  row.description = posix.basename(path);
+  row.tooltip = `${name} in ${path}`;
+  row.iconPath = new vscode.ThemeIcon("link");
+  row.command = { title: "Open", command: "grepo.openDefinition", arguments: [{ path, name }] };
+  return row;
 }
 
 function reasonRow({ kind, text }: Reason, parent: Row): Row {

@@ -2,13 +2,12 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { titleOf } from "../form";
+import { optionsOf, titleOf } from "../form";
 import type { Search } from "../history";
+import { asSentence, notesOf } from "../notes";
 import type { Searches } from "../searches";
 import { localFolders } from "../workspace";
-import { type Row, SuspectRow, TestsRow } from "./rows";
-
-const NOTHING_FOUND = "Nothing in the code matches. Add a traceback, an error message or a name.";
+import { noteRows, optionsRow, type Row, SuspectRow, TestsRow } from "./rows";
 
 export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<Row | undefined>();
@@ -19,9 +18,12 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   private readonly askedForTests = new WeakSet<Row>();
   private rows: Row[] = [];
   private searchCount = 0;
+  private scrollIsOutdated = false;
 
   constructor(private readonly searches: Searches) {
     searches.onDidChange((search) => this.fill(search));
+    searches.onDidGoUnanswered((how) => this.markAsEarlier(how));
+    this.tree.onDidChangeVisibility(() => this.scrollToTop());
   }
 
   getTreeItem(row: Row): Row {
@@ -53,14 +55,37 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   }
 
   private fill(search?: Search): void {
-    const { results = [], tests = [], notes = [] } = search?.reply ?? {};
+    const { results = [], tests = [] } = search?.reply ?? {};
+    const notes = search ? notesOf(search.reply).map(asSentence) : [];
+    const options = search && optionsOf(search.form);
     this.searchCount += 1;
-    this.rows = results.map((suspect) => new SuspectRow(suspect, this.searchCount));
-    if (tests.length > 0) this.rows.push(new TestsRow().fill(tests));
-    const remarks = search && results.length === 0 ? [NOTHING_FOUND, ...notes] : notes;
-    this.tree.message = remarks.map(asSentence).join(" ") || undefined;
+    this.rows = [
+      ...(options ? [optionsRow(options)] : []),
+      ...(results.length > 0 ? noteRows(notes, this.searchCount) : []),
+      ...results.map((suspect) => new SuspectRow(suspect, this.searchCount)),
+      ...(tests.length > 0 ? [new TestsRow().fill(tests)] : []),
+    ];
+    // The message wraps and never scrolls, so it takes notes only when it can hide no suspect.
+    this.tree.message =
+      search && results.length === 0 ? ["No suspects.", ...notes].join(" ") : undefined;
     this.tree.description = search && captionOf(search);
     this.changed.fire(undefined);
+    this.scrollIsOutdated = true;
+    this.scrollToTop();
+  }
+
+  private markAsEarlier(how: string): void {
+    if (!this.searches.current) return;
+    this.tree.message = `The last search ${how}. These results are an earlier one's.`;
+  }
+
+  /** It waits until the view is visible, since revealing a row would open it. */
+  private scrollToTop(): void {
+    const [first] = this.rows;
+    if (!this.scrollIsOutdated || !this.tree.visible || !first) return;
+    this.scrollIsOutdated = false;
+    // It fails if a newer search has replaced the row, and that one scrolls too.
+    this.tree.reveal(first, { select: false }).then(undefined, () => undefined);
   }
 
   /** The reasons show at once. Tests follow, since finding the first ones can take seconds. */
@@ -78,9 +103,4 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
 export function captionOf({ form, reply }: Search): string {
   const folder = posix.basename(vscode.Uri.parse(reply.root).path);
   return (localFolders().length > 1 ? `${folder}: ` : "") + titleOf(form.issue);
-}
-
-function asSentence(note: string): string {
-  const capitalized = note.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
-  return /[.!?]$/.test(note) ? capitalized : `${capitalized}.`;
 }

@@ -1,11 +1,11 @@
 /** The script of the Issue view's page. Text enters the page only as values and text nodes. */
 
-import { EMPTY_FORM, type Form, type FromWebview, type ToWebview } from "../form";
+import { EMPTY_FORM, type Form, type FromWebview, OPTIONS, type ToWebview } from "../form";
 
 interface State {
   version: 1;
   form: Form;
-  /** Whether the issue was typed and not yet run. Such a draft is never overwritten. */
+  /** Whether it has typed text that no earlier search holds. Such a draft is never overwritten. */
   draft: boolean;
 }
 
@@ -16,14 +16,20 @@ declare function acquireVsCodeApi(): {
 };
 
 const NAMES = Object.keys(EMPTY_FORM) as (keyof Form)[];
-const OPTIONS = NAMES.filter((name) => name !== "issue" && name !== "repo");
+const TYPED = NAMES.filter((name) => name !== "repo");
 
 const host = acquireVsCodeApi();
 const element = (id: string) => document.getElementById(id) as HTMLInputElement;
 const saved = host.getState();
 let state: State = saved?.version === 1 ? saved : { version: 1, form: EMPTY_FORM, draft: false };
+/** What can be had again: from an earlier search, or from where a command took it. */
+let recoverable = state.draft ? EMPTY_FORM : state.form;
+/** What was last run. Its options end with its issue. */
+let searched = recoverable;
+let isReplacingIssue = false;
 
-function remember(form: Form, draft: boolean): void {
+function remember(form = read()): void {
+  const draft = TYPED.some((name) => form[name].trim() && form[name] !== recoverable[name]);
   state = { version: 1, form, draft };
   host.setState(state);
   const count = OPTIONS.filter((name) => form[name].trim()).length;
@@ -34,18 +40,27 @@ function read(): Form {
   return Object.fromEntries(NAMES.map((name) => [name, element(name).value])) as Form;
 }
 
-function write(form: Form, draft: boolean): void {
+function write(form: Form): void {
   for (const name of NAMES) {
     // Assigning the same text would still move the caret and drop the undo history.
     if (element(name).value !== form[name]) element(name).value = form[name];
   }
   element("issue").scrollTop = 0;
-  remember(form, draft);
+  remember(form); // The page lacks its folder until the folders are listed.
+}
+
+/** An option that was typed since the last search is meant for the new issue, and stays. */
+function dropSearchedOptions(): void {
+  for (const name of OPTIONS) {
+    if (element(name).value === searched[name]) element(name).value = "";
+  }
+  searched = EMPTY_FORM;
 }
 
 function run(): void {
-  write(read(), false);
-  host.postMessage({ type: "run", form: state.form });
+  searched = read();
+  write(searched);
+  host.postMessage({ type: "run", form: searched });
 }
 
 function listFolders(folders: { name: string; uri: string }[]): void {
@@ -62,18 +77,32 @@ window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
       listFolders(data.folders);
       break;
     case "fill":
-      if (!state.draft) write(data.form, false);
+      if (state.draft) break;
+      recoverable = searched = data.form;
+      write(data.form);
+      break;
+    case "stored":
+      recoverable = data.form;
+      remember();
       break;
     case "focus":
       element("issue").focus();
-      if (!state.draft) element("issue").select(); // So that a paste replaces the last issue.
+      // So that a paste replaces the last issue.
+      if (element("issue").value === recoverable.issue) element("issue").select();
   }
 });
 
-document.addEventListener("input", ({ target }) => {
-  const form = read();
-  remember(form, target === element("issue") ? form.issue.trim() !== "" : state.draft);
+element("issue").addEventListener("beforeinput", () => {
+  const { value, selectionStart, selectionEnd } = element("issue");
+  isReplacingIssue = !(value.slice(0, selectionStart ?? 0) + value.slice(selectionEnd ?? 0)).trim();
 });
+
+element("issue").addEventListener("input", () => {
+  const { value } = element("issue");
+  if ((isReplacingIssue || !value.trim()) && value !== searched.issue) dropSearchedOptions();
+});
+
+document.addEventListener("input", () => remember());
 
 document.addEventListener("keydown", (event) => {
   const runs = event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement;
@@ -93,5 +122,5 @@ element("toggle").addEventListener("click", () => {
 });
 
 if (navigator.userAgent.includes("Mac")) element("keys").textContent = "⌘Enter";
-write(state.form, state.draft);
+write(state.form);
 host.postMessage({ type: "ready" });

@@ -49,6 +49,26 @@ export const MAILER = {
 `,
 };
 
+const sender = (kind: string) => `def send_${kind}(relay, subscribers):
+    for subscriber in subscribers:
+        if not relay.deliver_envelope(subscriber.mailbox_address):
+            raise TimeoutError("the relay did not answer")
+`;
+
+/** What MAILER was a commit earlier: none of these files is left. */
+export const OLD_MAILER = {
+  "old/sending.py": ["digest", "reminder"].map(sender).join("\n\n"),
+  "old/lists.py": Array.from({ length: 9 }, (_, n) => `def list_${n}():\n    return ${n}\n`).join(
+    "",
+  ),
+  "tests/test_sending.py": `from old.sending import send_digest
+
+
+def test_nobody():
+    send_digest(None, [])
+`,
+};
+
 export const EMPTY_CART = `average_price() <b>fails</b> with *no* items
 
 Traceback (most recent call last):
@@ -59,15 +79,29 @@ Traceback (most recent call last):
 ZeroDivisionError: division by zero
 `;
 
-export function createRepository(root: string, files: Record<string, string>): string {
-  for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), text);
-  }
+export function git(root: string, ...args: string[]): string {
   const env = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null" };
   const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-  for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Start"]]) {
-    execFileSync("git", args, { cwd: root, env, stdio: "pipe" });
+  return execFileSync("git", [...identity, ...args], {
+    cwd: root,
+    env,
+    stdio: "pipe",
+    encoding: "utf8",
+  });
+}
+
+/** Each of `commits` holds all of that commit's files. */
+export function createRepository(root: string, ...commits: Record<string, string>[]): string {
+  mkdirSync(root, { recursive: true });
+  git(root, "init");
+  for (const files of commits) {
+    git(root, "rm", "-r", "--ignore-unmatch", ".");
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), text);
+    }
+    git(root, "add", ".");
+    git(root, "commit", "-m", "Start");
   }
   return root;
 }

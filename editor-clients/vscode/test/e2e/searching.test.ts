@@ -8,10 +8,12 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before } from "node:test";
-import { createRepository, EMPTY_CART, MAILER, SHOP } from "./project";
+import { createRepository, EMPTY_CART, git, MAILER, OLD_MAILER, SHOP } from "./project";
 import { steps } from "./steps";
 import { required, VsCode } from "./vscode";
 import { BRIEFLY, eventually, Workbench } from "./workbench";
+
+const TIMEOUT = "send_digest fails\nTimeoutError: the relay did not answer";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "grepo-")));
 const vscode = new VsCode(scratch);
@@ -23,7 +25,12 @@ const step = steps(() => ui.page);
 const github = createServer((request, response) => {
   if (request.url !== "/api/v3/repos/o/r/issues/1") return;
   response.setHeader("Content-Type", "application/json");
-  response.end(JSON.stringify({ title: "Letters are refused", body: SHOP["report.txt"] }));
+  response.end(
+    JSON.stringify({
+      title: `Letters are refused${" again".repeat(500)}`,
+      body: SHOP["report.txt"],
+    }),
+  );
 });
 
 async function localizeLink(number: number): Promise<void> {
@@ -39,7 +46,7 @@ before(async () => {
   await once(github.listen(0, "127.0.0.1"), "listening");
   const folders = [
     { path: createRepository(join(scratch, "my shop"), SHOP) },
-    { path: createRepository(join(scratch, "mailer"), MAILER) },
+    { path: createRepository(join(scratch, "mailer"), OLD_MAILER, MAILER) },
   ];
   const workspace = join(scratch, "both.code-workspace");
   writeFileSync(workspace, JSON.stringify({ folders }));
@@ -148,6 +155,11 @@ step("selected terminal text is localized, and the clipboard is left as it was",
   await ui.menu("Localize terminal selection");
   await ui.row("1. weigh_parcel").waitFor();
   assert.equal(await ui.clipboard(), "kept");
+
+  await ui.copy(""); // As with an image, which could not be put back.
+  await ui.command("GREPO: Localize terminal selection");
+  await ui.answer("Cancel");
+  assert.equal(await ui.clipboard(), "");
   await ui.command("Terminal: Kill All Terminals");
   await screen.waitFor({ state: "hidden" });
 });
@@ -190,7 +202,7 @@ step("the clipboard is localized", async () => {
   await ui.row("1. average_price").waitFor();
 });
 
-step("a slow search can be cancelled, and a link is read", async () => {
+step("a slow search can be cancelled, and the results that stay say so", async () => {
   // Again, if the server gave up on the silent host before the click came.
   await eventually(async () => {
     await localizeLink(2);
@@ -198,26 +210,75 @@ step("a slow search can be cancelled, and a link is read", async () => {
   });
   await ui.notification("Localizing").waitFor({ state: "hidden" });
   await ui.row("1. average_price").waitFor();
+  await ui.message("The last search was cancelled").waitFor();
   github.closeAllConnections();
-
-  await localizeLink(1);
-  await ui.row("1. check_postcode").waitFor();
-  await ui.page.locator(".sidebar").getByText("o/r#1: Letters are refused").waitFor();
 });
 
-step("the form's options and folder reach the search, and a mistake gets one line", async () => {
-  await ui.form.locator("#issue").fill("TimeoutError: the relay did not answer");
+step("a link is read, and its long note hides no suspect", async () => {
+  await localizeLink(1);
+  await ui.row("1. check_postcode").click();
+  await ui.row("o/r#1: Letters are refused").click();
+  await ui.notification("o/r#1: Letters are refused").waitFor();
+  await ui.command("Notifications: Clear All Notifications");
+});
+
+step("a mistake gets one line, and the results that stay say so", async () => {
   await ui.form.getByLabel("Folder to search").selectOption({ label: "mailer" });
   await ui.form.getByRole("button", { name: "Options" }).click();
-  await ui.form.getByLabel("At revision").fill("nowhere");
-  await ui.form.getByRole("button", { name: "Localize" }).click();
+  await ui.search({ Issue: TIMEOUT, "At revision": "nowhere" });
   await ui.notification(/GREPO: .*nowhere/).waitFor();
   await ui.command("Notifications: Clear All Notifications");
+  await ui.message("The last search failed").waitFor();
+});
 
-  await ui.form.getByLabel("At revision").fill("HEAD");
-  await ui.form.getByRole("button", { name: "Localize" }).click();
+step("the text of a search that failed is not replaced", async () => {
+  await ui.copy(EMPTY_CART);
+  await ui.command("GREPO: Localize clipboard text");
+  await ui.row("1. average_price").waitFor();
+  assert.equal(await ui.form.locator("#issue").inputValue(), TIMEOUT);
+  assert.equal(await ui.message("The last search failed").count(), 0);
+});
+
+step("a revision's suspects, companions and tests open in its files, read-only", async () => {
+  const commit = git(join(scratch, "mailer"), "rev-parse", "HEAD~1").slice(0, 7);
+  await ui.search({ Issue: TIMEOUT, "At revision": "HEAD~1" });
+  await ui.row("1. send_digest").click();
+  await ui.cursorAt(`sending (${commit}).py:4:13`);
+  await ui.page.keyboard.type("x");
+  await ui.page.locator(".monaco-editor-overlaymessage", { hasText: "read-only" }).waitFor();
+  await ui.row("At revision: HEAD~1").waitFor();
+
+  await ui.row("likely changes with send_reminder").click();
+  await ui.cursorAt(`sending (${commit}).py:7:1`);
+  await ui.row(/Related tests\s*1/).click();
+  await ui.row("test_nobody").click();
+  await ui.cursorAt(`test_sending (${commit}).py:4:1`);
+});
+
+step("a new search starts at the top of the list", async () => {
+  await ui.page.setViewportSize({ width: 1280, height: 450 });
+  await ui.row("1. send_digest").hover();
+  await eventually(async () => {
+    await ui.page.mouse.wheel(0, 1000);
+    assert.equal(await ui.row("shares the word").count(), 0);
+  });
+  await ui.form.getByLabel("Phrases").fill("relay");
+  await ui.form.getByLabel("Phrases").press("Enter");
+  await ui.row("Phrases: relay").waitFor();
+  await ui.page.setViewportSize({ width: 1280, height: 900 });
+});
+
+step("a folder of tests is blamed on the setting, not on the issue", async () => {
+  await ui.search({ "Only under": "tests" });
+  assert.doesNotMatch(await ui.message("grepo.includeTests").innerText(), /traceback|matches/);
+});
+
+step("the next issue drops the last one's options, but not one typed for it", async () => {
+  await ui.form.getByLabel("Names").fill("send_newsletter");
+  await ui.search({ Issue: "The newsletter times out: the relay did not answer" });
   await ui.row("1. send_newsletter").click();
   await ui.cursorAt("mailer.py:2:5");
+  assert.equal(await ui.rows.first().innerText(), "Names: send_newsletter");
 });
 
 step("clearing removes the rows and the lenses", async () => {
@@ -236,4 +297,39 @@ step("an earlier search reopens, with its text and its marks", async () => {
   await eventually(async () => {
     assert.equal(await ui.form.locator("#issue").inputValue(), EMPTY_CART);
   });
+});
+
+step(
+  "earlier searches differ by their options, and copy with the lines of their commit",
+  async () => {
+    const mailer = join(scratch, "mailer");
+    git(mailer, "checkout", "HEAD~1", "old");
+    writeFileSync(join(mailer, "old/sending.py"), `# Moved down.\n${OLD_MAILER["old/sending.py"]}`);
+    await ui.command("GREPO: Reopen an earlier search");
+    await ui.page
+      .locator(".quick-input-list")
+      .getByText("At revision: HEAD~1 — send_digest")
+      .click();
+    await ui.row("1. send_digest").waitFor();
+    await ui.command("GREPO: Copy results as Markdown");
+    await eventually(async () => assert.match(await ui.clipboard(), /^### Suspects/));
+    const markdown = await ui.clipboard();
+    assert.ok(markdown.includes("1. `send_digest` in `old/sending.py:4`"), markdown);
+    assert.ok(
+      markdown.endsWith(` at ${git(mailer, "rev-parse", "HEAD~1").slice(0, 12)}.\n`),
+      markdown,
+    );
+  },
+);
+
+step("forgetting asks first", async () => {
+  for (const [answer, left] of [
+    ["Cancel", "Reopen a search"],
+    ["Forget", "no searches yet"],
+  ] as const) {
+    await ui.command("GREPO: Forget earlier searches");
+    await ui.answer(answer);
+    await ui.command("GREPO: Reopen an earlier search");
+    await ui.page.getByPlaceholder(left).press("Escape");
+  }
 });

@@ -69,6 +69,23 @@ export class Workbench {
     return this.rows.filter({ hasText: text }).first();
   }
 
+  /** What the Suspects view says above its rows. */
+  message(text: string | RegExp): Locator {
+    return this.page.locator(".sidebar .message", { hasText: text });
+  }
+
+  async answer(button: string): Promise<void> {
+    await this.page.getByRole("dialog").getByRole("button", { name: button }).click();
+  }
+
+  /** Fills the form's fields by their labels, and runs it. */
+  async search(fields: Record<string, string>): Promise<void> {
+    for (const [label, text] of Object.entries(fields)) {
+      await this.form.getByLabel(label, { exact: true }).fill(text);
+    }
+    await this.form.getByRole("button", { name: "Localize" }).click();
+  }
+
   /** VS Code fetches lenses only while the editor keeps the focus. */
   lens(text: string): Locator {
     return this.page.locator(".codelens-decoration a:visible", { hasText: text });
