@@ -98,7 +98,7 @@ def test_a_title_has_the_options_and_tells_of_a_later_failure(nvim):
 def test_a_note_names_an_option_as_the_command_does(nvim):
     nvim.run("GrepoLocalize unit_price --under tests")
 
-    assert "--include-tests" in nvim.until("vim.fn.getqflist()[1]")["text"]
+    assert nvim.until("vim.fn.getqflist()[1]")["text"].endswith(" --include-tests")
 
 
 def test_a_lens_and_a_hover_beside_another_server_until_cleared(nvim):

@@ -89,7 +89,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
       localize({ issue, near: repo ? vscode.Uri.parse(repo) : undefined }),
     openSuspect: (rank: number) => navigation.openSuspect(rank),
     openDefinition: (definition: Definition) => navigation.openDefinition(definition),
-    showNote: (note: string) => void vscode.window.showInformationMessage(`GREPO: ${inert(note)}`),
+    showNote: (note: string) =>
+      vscode.window.showInformationMessage("GREPO", { modal: true, detail: inert(note) }),
     copyTestCommand: async ({ test }: TestRow) => {
       await vscode.env.clipboard.writeText(test.command ?? "");
       vscode.window.setStatusBarMessage("$(check) Copied the test's command", 3000);

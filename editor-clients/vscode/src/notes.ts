@@ -4,6 +4,8 @@ import { OPTION_LABELS } from "./form";
 import type { Localization } from "./protocol";
 
 const MOST_NOTE_ROWS = 3;
+// `under`, or `include_tests` (`--include-tests`)
+const OPTION = /`(\w+)`(?: \(`--[\w-]+`\))?/g;
 /** By the names that notes give them, which are those of `grepo.localizeIssue`'s arguments. */
 const OPTIONS = new Map([
   ["under", `"${OPTION_LABELS.under}"`],
@@ -16,7 +18,9 @@ const OPTIONS = new Map([
 
 export function notesOf({ notes }: Localization): string[] {
   return notes.map((note) =>
-    note.replace(/`(\w+)`/g, (quoted, name: string) => OPTIONS.get(name) ?? quoted),
+    note
+      .replace(OPTION, (quoted, name: string) => OPTIONS.get(name) ?? quoted)
+      .replace(/with `--repo [^`]+`/, "as a workspace folder of its own"),
   );
 }
 

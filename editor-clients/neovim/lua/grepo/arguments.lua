@@ -68,7 +68,8 @@ end
 --- A note names an option by its key: `include_tests` becomes --include-tests.
 function M.reworded(note)
   for name, option in pairs(OPTIONS) do
-    note = note:gsub("`" .. option.key .. "`", name)
+    local key = "`" .. option.key .. "`"
+    note = note:gsub(key .. vim.pesc((" (`%s`)"):format(name)), name):gsub(key, name)
   end
   return note
 end

@@ -216,10 +216,12 @@ step("a slow search can be cancelled, and the results that stay say so", async (
 
 step("a link is read, and its long note hides no suspect", async () => {
   await localizeLink(1);
-  await ui.row("1. check_postcode").click();
+  await ui.row("1. check_postcode").waitFor();
+  const top = (await ui.row("1. check_postcode").boundingBox())?.y ?? Infinity;
+  assert.ok(top < 450, `the first suspect is ${top} pixels down`);
   await ui.row("o/r#1: Letters are refused").click();
-  await ui.notification("o/r#1: Letters are refused").waitFor();
-  await ui.command("Notifications: Clear All Notifications");
+  await ui.page.getByRole("dialog").getByText("o/r#1: Letters are refused").waitFor();
+  await ui.answer("OK");
 });
 
 step("a mistake gets one line, and the results that stay say so", async () => {
@@ -264,6 +266,7 @@ step("a new search starts at the top of the list", async () => {
   });
   await ui.form.getByLabel("Phrases").fill("relay");
   await ui.form.getByLabel("Phrases").press("Enter");
+  await ui.row("shares the word").waitFor();
   await ui.row("Phrases: relay").waitFor();
   await ui.page.setViewportSize({ width: 1280, height: 900 });
 });
