@@ -1,10 +1,14 @@
 """Of a repository, a server tells nothing but the folders that it was started for."""
 
 import shutil
+import subprocess
+import sys
+from contextlib import closing
 
 import pytest
 
 from grepo import InputError, Localizer
+from grepo._engine import Engine
 from grepo._mcp.boundary import Boundary
 
 TAX = "def tax(cart):\n    rate = cart.rate\n    total = cart.total\n    return rate * total\n"
@@ -110,3 +114,13 @@ def test_an_ignored_folder_is_served_only_if_the_user_names_it(make_repo):
     with pytest.raises(InputError, match=r"ignores .*shop, so it is not served"):
         Boundary([str(repo.path)]).find("code/shop")
     assert Boundary([str(repo.path / "code")]).find("shop").root == repo.path / "code/shop"
+
+
+def test_jedi_resolves_for_the_served_folder(make_repo):
+    files = {"public/__init__.py": "", "public/price.py": PRICE.format(1), "lib/b/__init__.py": ""}
+    repo = make_repo(files)
+    command = [sys.executable, "-P", "-m", "grepo._background.worker", repo.path, "precise"]
+    with subprocess.Popen([*command, '["public/"]'], stdin=subprocess.PIPE) as worker:
+        assert worker.wait(300) == 0
+    with closing(Engine(Boundary([str(repo.path / "public")]).find(None))) as engine:
+        assert engine.status().precise_files == 2
