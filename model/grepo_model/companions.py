@@ -17,9 +17,10 @@ _MOST = 2
 
 def companions(ranking: Ranking, node: int) -> list[int]:
     """The likeliest first. Each resembles the function, or has changed with it before."""
-    if ranking.subgraph is None or node not in ranking.subgraph.functions:
+    holding = [it for it in (ranking.subgraph, ranking.hinted) if it and node in it.functions]
+    if not holding:
         return []
-    functions, resemblance, co_change = ranking.subgraph.kinship
+    functions, resemblance, co_change = holding[0].kinship
     row, file_of = functions.tolist().index(node), ranking.snapshot.file_of
     ranked = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True))
     scores = np.array([ranked.get(other, 0) for other in functions.tolist()]) + np.finfo(float).tiny

@@ -11,11 +11,12 @@ from grepo_indexer.arrays import Bools, Floats, Ints, occurrences, offsets
 from grepo_indexer.imports import module_of
 from grepo_indexer.parsed import Field, Kind
 from grepo_indexer.resolver import Resolver
-from grepo_indexer.roles import Role, role_of
 from grepo_indexer.snapshot import Snapshot
 from grepo_indexer.terms import name_term, tokenize_each
 from grepo_model.columns import Nodes
 from grepo_model.haystack import Haystack
+from grepo_model.reported_paths import ReportedPaths
+from grepo_model.sources import ReadFiles
 
 _MIX = np.uint32(0x9E3779B1)
 
@@ -40,8 +41,8 @@ class Step(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, read_files: ReadFiles = lambda paths: {}) -> None:
+        self.snapshot, self.read_files = snapshot, read_files
         self.functions: Bools = snapshot.kinds == Kind.FUNCTION
         self.function_nodes: Ints = np.flatnonzero(self.functions)
         self.function_count = max(len(self.function_nodes), 1)
@@ -187,30 +188,16 @@ class Corpus:
         return dict(folded)
 
     @cached_property
-    def _files_by_name(self) -> dict[str, list[int]]:
-        files = defaultdict(list)
-        for file, path in enumerate(self.snapshot.paths):
-            files[path.rpartition("/")[2].lower()].append(file)
-        return dict(files)
+    def paths(self) -> ReportedPaths:
+        """Of every Python file, searched or not."""
+        listing = self.snapshot.listing
+        return ReportedPaths((*listing.blobs, *listing.sparse))
 
     def files_ending_like(self, path: str) -> tuple[list[int], int]:
-        """The files that share the longest suffix with `path`, and how many names that is.
-
-        A copy gives way to its original. Case does not count in a path that has a drive.
-        """
-        folded = str.lower if path[1:3] == ":/" else str
-        wanted = folded(path).split("/")[::-1]
-        shared = {}
-        for file in self._files_by_name.get(wanted[0].lower(), ()):
-            names = folded(self.snapshot.paths[file]).split("/")[::-1]
-            differing = (
-                n for n, pair in enumerate(zip(wanted, names, strict=False)) if pair[0] != pair[1]
-            )
-            shared[file] = next(differing, min(len(wanted), len(names)))
-        longest = max(shared.values(), default=0)
-        files = [file for file, count in shared.items() if count == longest > 0]
-        own = [file for file in files if role_of(self.snapshot.paths[file]) is not Role.VENDORED]
-        return own or files, longest
+        """The searched files among those that end most like `path`, and in how many names."""
+        paths, shared = self.paths.ending_like(path)
+        numbers = self.snapshot.file_numbers
+        return [numbers[ours] for ours in paths if ours in numbers], shared
 
     def best(self, scores: Floats, least: float = 0.0) -> float:
         """The highest that a function has."""

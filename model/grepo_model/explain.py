@@ -1,6 +1,5 @@
 """A ranking as the user gets it: places, reasons, focus lines and notes."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,12 +10,15 @@ from grepo_indexer.parsed import Kind
 from grepo_indexer.signatures import header_length, signature_on_one_line
 from grepo_indexer.terms import tokenize_each
 from grepo_model.companions import companions
+from grepo_model.hints import reasons_for, unknown_entities
 from grepo_model.inputs import Subgraph
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
-from grepo_model.results import FileResult, Localization, Reason, RelatedTest, Result, SourceLine
+from grepo_model.results import FileResult, Localization, RelatedTest, Result, SourceLine
+from grepo_model.selection import Selection
 from grepo_model.signals.base import Evidence
 from grepo_model.suite.commands import command_for
+from grepo_model.unsearched import skipped_note, unsearched_notes, why_nothing
 
 _FOCUS_LINES = 3
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
@@ -37,45 +39,35 @@ _FROM_ISSUE = ("all_commit", "cited_commit")  # The rest of history holds whatev
 
 def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     snapshot, subgraph = ranking.snapshot, ranking.subgraph
-    notes = list(ranking.notes)
+    notes, selection = list(ranking.notes), Selection(index.repository.root, request)
     if snapshot.unparsed:
         notes.append(
             f"indexing is not done: searched the {len(snapshot.paths):,} files that it has read, "
             f"likeliest first, and not the other {snapshot.unparsed:,}. Ask again later"
         )
-    if snapshot.skipped:
-        path, why = next(iter(snapshot.skipped.items()))
-        others = f", and {len(snapshot.skipped) - 1} more" if len(snapshot.skipped) > 1 else ""
-        notes.append(f"not searched: {path} ({why}){others}")
     if subgraph is None:
-        if request.under or request.exclude:
-            notes.append("no functions are left after `under` and `exclude`")
-        else:
-            hint = "" if request.include_tests else " (tests are left out unless included)"
-            notes.append(f"the files that were searched define no functions{hint}")
+        notes += [*skipped_note(snapshot), why_nothing(snapshot, selection, request)]
         return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
 
     best = ranking.best(request.top)
     top = [node for node, _ in best]
+    unsearched = unsearched_notes((ranking.hinted or subgraph).evidence, selection)
+    notes += unsearched + skipped_note(snapshot, besides=unsearched)
+    notes += unknown_entities(subgraph.evidence, request.entities)
     notes += [note for signal in subgraph.signals for note in signal.notes(top)]
-    paths = dict.fromkeys(map(snapshot.path, top))
-    sources = {path: text.split("\n") for path, text in index.sources(snapshot, paths).items()}
+    evidence = subgraph.evidence
+    evidence.sources.load(map(snapshot.path, top))
     results = tuple(
-        replace(
-            _result(subgraph, rank, node, score, sources.get(snapshot.path(node), [])),
-            changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
-        )
-        for rank, (node, score) in enumerate(best, 1)
+        _result(ranking, subgraph, rank, node, score) for rank, (node, score) in enumerate(best, 1)
     )
     kinds = {reason.kind for result in results for reason in result.reasons}
-    evidence = subgraph.evidence
     pointers = (evidence.lift, *(evidence.columns[name] for name in _FROM_ISSUE))
-    is_terse = len(evidence.query.keywords) < _FEWEST_KEYWORDS
+    is_terse = len((ranking.hinted or subgraph).evidence.query.keywords) < _FEWEST_KEYWORDS
     if not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
         notes.append("nothing in the issue matches this code, so these are guesses")
-    elif best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT):
+    elif not unsearched and (best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
         notes.append(
             "the issue gives little to go on: add a traceback, the exact message, "
             "or the names of what you called"
@@ -111,21 +103,15 @@ def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
     )
 
 
-def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list[str]) -> Result:
-    snapshot = subgraph.evidence.corpus.snapshot
-    file, kind = snapshot.file_of[node], _KINDS[snapshot.kinds[node]]
-    owners = snapshot.files[file].owners()[: len(source) + 1]
-    own = np.flatnonzero(owners[1:] == node - snapshot.modules[file]) + 1
-    lines = {number: source[number - 1] for number in own.tolist()}
-    pointed = [line for signal in subgraph.signals for line in signal.focus_lines(node, lines)]
-    pointed = pointed or _wordiest_lines(subgraph, lines, has_header=kind != "module")
+def _result(ranking: Ranking, subgraph: Subgraph, rank: int, node: int, score: float) -> Result:
+    snapshot, sources = ranking.snapshot, subgraph.evidence.sources
+    kind, with_hints = _KINDS[snapshot.kinds[node]], ranking.hinted or subgraph
+    source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
+    pointed = [line for signal in with_hints.signals for line in signal.focus_lines(node, lines)]
+    pointed = pointed or _wordiest_lines(with_hints, lines, has_header=kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
     focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
-    reasons: dict[str, Reason] = {}
-    for signal in subgraph.signals:
-        for reason in signal.reasons(node):
-            reasons.setdefault(reason.kind, reason)
     signature = "" if kind == "module" else signature_on_one_line(source[first - 1 : last])
     return Result(
         rank=rank,
@@ -136,12 +122,13 @@ def _result(subgraph: Subgraph, rank: int, node: int, score: float, source: list
         end_line=last,
         focus_lines=focus,
         score=round(score, _DIGITS),
-        reasons=tuple(reasons.values()),
+        reasons=reasons_for(ranking, node),
         signature=_cut(signature, _LONGEST_SIGNATURE),
         excerpt=tuple(
             SourceLine(number, _cut(lines[number].strip(), _LONGEST_LINE))
             for number in sorted(lines.keys() & focus)
         ),
+        changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
     )
 
 

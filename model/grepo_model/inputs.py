@@ -18,6 +18,7 @@ from grepo_model.kinship import Kinship, kinship_of
 from grepo_model.matches import Matches, rarity
 from grepo_model.nearest import Nearest
 from grepo_model.past import Past
+from grepo_model.results import Reason
 from grepo_model.selection import Eligible
 from grepo_model.signals import (
     compounds,
@@ -26,6 +27,7 @@ from grepo_model.signals import (
     history,
     meaning,
     members,
+    messages,
     names,
     phrases,
     proximity,
@@ -39,6 +41,7 @@ from grepo_model.signals import (
     variables,
 )
 from grepo_model.signals.base import Evidence, Signal
+from grepo_model.sources import Sources
 from grepo_model.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
 from grepo_model.suite.suite import Suite
 
@@ -46,6 +49,7 @@ from grepo_model.suite.suite import Suite
 SIGNALS: tuple[type[Signal], ...] = (
     tracebacks.Tracebacks,
     phrases.Phrases,
+    messages.Messages,
     usage.Usage,
     names.Names,
     variables.Variables,
@@ -105,6 +109,14 @@ class Subgraph:
         """The snapshot's nodes for the first rows of the input."""
         return self.kinship.functions
 
+    def reasons(self, node: int) -> dict[str, Reason]:
+        """By kind."""
+        reasons: dict[str, Reason] = {}
+        for signal in self.signals:
+            for reason in signal.reasons(node):
+                reasons.setdefault(reason.kind, reason)
+        return reasons
+
     def lift(self, read: Sequence[str]) -> Floats:
         """For each function's logit. Columns that a model does not read count as in the prior."""
         lift = self.evidence.lift[self.functions]
@@ -126,7 +138,7 @@ def build_subgraph(
     *,
     unread: Collection[str] = (),
 ) -> Subgraph:
-    """Weighs every node, and keeps the `budget` eligible functions with the most evidence.
+    """Weighs every node, and keeps about `budget` eligible functions.
 
     The `unread` features are left at zero in the input.
     """
@@ -141,6 +153,7 @@ def build_subgraph(
         past.lift,
         suite,
         Columns(LAYOUT["nodes"], len(prior)),
+        Sources(corpus.snapshot, corpus.read_files),
         nearest,
     )
     signals = []
@@ -150,7 +163,7 @@ def build_subgraph(
         for column, weight in signal.ANCHOR_WEIGHTS.items():
             if not evidence.columns.is_blank(column):
                 evidence.prior += weight * evidence.columns[column]
-    functions = best_nodes(evidence.prior + evidence.lift, eligible.ranked, budget)
+    functions = _candidates(evidence, budget)
     # A file of settings has no function to bring it in.
     places = best_nodes(evidence.prior, eligible.places, _PLACES)
     nodes = with_containers(corpus, functions, places)
@@ -168,6 +181,16 @@ def build_subgraph(
         matches.astype(np.int64),
     )
     return Subgraph(kinship, nodes[len(functions) :], network_input, evidence, tuple(signals))
+
+
+def _candidates(evidence: Evidence, budget: int) -> Ints:
+    """Those with the most evidence, and then as many again of those that are assured a place."""
+    standing = evidence.prior + evidence.lift
+    best = best_nodes(standing, evidence.eligible, budget)
+    left_out = np.zeros_like(evidence.eligible)
+    left_out[list(evidence.assured)] = True
+    left_out[best] = False
+    return np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
 
 
 def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:

@@ -1,6 +1,8 @@
 """Issue in, ranking out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +18,16 @@ from grepo_model.asides import demotion
 from grepo_model.calibration import share_odds
 from grepo_model.corpus import Corpus
 from grepo_model.explain import explain
+from grepo_model.hints import with_hints
 from grepo_model.inputs import Subgraph, build_subgraph
-from grepo_model.issue.reader import read_issue
+from grepo_model.issue.reader import Part, read_issue
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.matches import Matches
 from grepo_model.network import Network, load_network
 from grepo_model.own_models import OwnModels
 from grepo_model.paper.inputs import build_paper_input
 from grepo_model.past import Past, read_past, window_of
+from grepo_model.permalinks import with_links_followed
 from grepo_model.ranking import Ranking
 from grepo_model.request import Request
 from grepo_model.results import Localization
@@ -81,19 +85,29 @@ class Pipeline:
             notes += (
                 f"indexing is not done: {suite.whole.unparsed:,} test files are not read yet",
             )
-        query, hints = self.own.rewritten(request, query)
-        nearest = self.own.nearest(snapshot, query, hints, progress)
-        subgraph = build_subgraph(
-            corpus, query, past, suite, eligible, network.budget, nearest, unread=network.unread
-        )
-        ranking = replace(_ranked(network, subgraph), notes=notes)
+
+        def ranked(query: Query, phrases: Sequence[str]) -> Ranking:
+            nearest = self.own.nearest(snapshot, query, phrases, progress)
+            subgraph = build_subgraph(
+                corpus, query, past, suite, eligible, network.budget, nearest, unread=network.unread
+            )
+            return replace(_ranked(network, subgraph), notes=notes)
+
+        query, phrases = self.own.rewritten(request, query)
+        if Part.HINT in query.queries:
+            ranking = with_hints(ranked(rewrite(query.issue), ()), ranked(query, phrases), request)
+        else:
+            ranking = ranked(query, phrases)
         return self.own.finished(ranking, query)
 
     def read(self, request: Request, progress: Progress = silent) -> tuple[Corpus, Query, Eligible]:
         """The code, the query, and the nodes that may be results."""
         corpus = self._corpus_of(request.at, request.include_tests, progress)
-        query = rewrite(read_issue(request.issue), request.queries, request.entities)
-        return corpus, query, eligible_nodes(corpus, self._index.repository.root, request)
+        repository = self._index.repository
+        issue = read_issue(request.issue)
+        issue = with_links_followed(issue, None if self._shallow else repository)
+        query = rewrite(issue, request.queries, request.entities)
+        return corpus, query, eligible_nodes(corpus, repository.root, request)
 
     def suite(self, snapshot: Snapshot, progress: Progress = silent) -> Suite | None:
         if not self._uses_tests or snapshot.unparsed:
@@ -147,7 +161,7 @@ class Pipeline:
     def _corpus_of(self, at: str | None, tests: bool, progress: Progress) -> Corpus:
         snapshot = self._index.snapshot(at, tests=tests, progress=progress)
         if self._corpus is None or self._corpus.snapshot is not snapshot:
-            self._corpus = Corpus(snapshot)
+            self._corpus = Corpus(snapshot, partial(self._index.sources, snapshot))
         return self._corpus
 
     def _with_jedi(self, corpus: Corpus, notes: tuple[str, ...]) -> tuple[Corpus, tuple[str, ...]]:

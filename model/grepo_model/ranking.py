@@ -23,6 +23,8 @@ class Ranking:
     subgraph: Subgraph | None = None
     notes: tuple[str, ...] = ()  # What it had to do without.
     places: Mapping[int, float] = field(default_factory=dict)  # Classes and modules, with scores.
+    hinted: Subgraph | None = None  # Of the issue with hints. `subgraph` is of the issue alone.
+    hinter: str = ""  # Whose they are.
 
     def best(self, count: int) -> list[tuple[int, float]]:
         """The nodes to show, with their scores: functions, and the likely places among them."""

@@ -19,22 +19,35 @@ class Eligible(NamedTuple):
     places: Bools  # The other classes, and modules.
 
 
-def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
-    snapshot = corpus.snapshot
-    allowed = np.full(len(snapshot.paths), not request.under)
-    for place in request.under:
-        prefix = _relative(place, root)
-        if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
-            raise InputError(f"no Python files under {place}: give a path inside {root}")
-        allowed |= np.array([f"{path}/".startswith(prefix) for path in snapshot.paths], np.bool_)
-    if request.exclude:
+class Selection:
+    """A request's `under` and `exclude`."""
+
+    def __init__(self, root: Path, request: Request) -> None:
+        self.prefixes = {place: _relative(place, root) for place in request.under}
         try:
-            globs = GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in request.exclude)
+            self._globs = GitIgnoreSpec.from_lines(
+                glob.removeprefix("./") for glob in request.exclude
+            )
         except ValueError as error:
             raise InputError(
                 f"cannot read an exclude glob ({error}): write it as in .gitignore"
             ) from error
-        allowed &= np.array([not globs.match_file(path) for path in snapshot.paths], np.bool_)
+
+    def is_under(self, path: str) -> bool:
+        return not self.prefixes or f"{path}/".startswith(tuple(self.prefixes.values()))
+
+    def allows(self, path: str) -> bool:
+        return self.is_under(path) and not (self._globs and self._globs.match_file(path))
+
+
+def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
+    snapshot, selection = corpus.snapshot, Selection(root, request)
+    for place, prefix in selection.prefixes.items():
+        if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
+            raise InputError(f"no Python files under {place}: give a path inside {root}")
+    allowed = np.ones(len(snapshot.paths), np.bool_)
+    if request.under or request.exclude:
+        allowed[:] = list(map(selection.allows, snapshot.paths))
     has_classes = isinstance(request, RequestWithClasses)
     ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
     return Eligible(ranked & allowed[snapshot.file_of], ~ranked & allowed[snapshot.file_of])

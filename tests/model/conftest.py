@@ -74,6 +74,17 @@ def pipeline(shop):
         yield Pipeline(index)
 
 
+@pytest.fixture(scope="session")
+def ask():
+    """`ask(repo, issue, **options)` gives the whole answer."""
+
+    def localize(repo, issue, **options):
+        with closing(Index(repo.path)) as index:
+            return Pipeline(index).localize(Request(issue, **options))
+
+    return localize
+
+
 @pytest.fixture
 def results(pipeline):
     """The results for an issue, by name, best first."""

@@ -106,7 +106,8 @@ def test_a_frames_distance_counts_other_packages_frames(results):
 
 def test_a_file_given_as_an_entity_is_a_mention(results):
     found = results("Odd", entities=("src/shop/money.py",))
-    assert reason(found["convert"], "mention") == "its file is named as src/shop/money.py"
+    expected = "by the caller's hints: its file is named as src/shop/money.py"
+    assert reason(found["convert"], "mention") == expected
 
 
 def test_a_message_after_a_long_log_is_found(results):

@@ -180,9 +180,13 @@ def test_a_saved_test_counts_at_once(make_repo):
         assert [test.name for test in pipeline.localize(request).tests] == ["test_pigeon"]
 
 
-def test_only_a_test_leads_from_the_issue_to_a_function(make_repo):
+def test_a_test_gives_a_reason_and_changes_no_score(make_repo):
     code = "".join(f"def step_{letter}(value):\n    return value + 1\n" for letter in "abcdefgh")
     test = "from post import step_g\ndef test_heavy_parcels():\n    assert step_g(1)\n"
     repo = make_repo({"post.py": code, "test_post.py": test})
-    assert localize(repo, HEAVY).results[0].name == "step_g"
-    assert localize(repo, HEAVY, tests=False).results[0].name != "step_g"
+    with_tests, without = localize(repo, HEAVY).results, localize(repo, HEAVY, tests=False).results
+
+    assert [(it.name, it.score) for it in with_tests] == [(it.name, it.score) for it in without]
+    assert {it.name: it.reasons[0].text for it in with_tests if it.reasons} == {
+        "step_g": "used by test_heavy_parcels, a test like the issue"
+    }

@@ -67,7 +67,7 @@ def test_pytests_long_form_of_another_version(localize):
 @pytest.mark.parametrize(
     "place",
     [
-        "https://github.com/acme/shop/blob/2950f66/src/Shop/Reader.py#L5-L6",
+        "https://github.com/acme/shop/blob/main/src/Shop/Reader.py#L5-L6",
         r"C:\work\shop\src\Shop\Reader.py:5",
     ],
 )

@@ -33,9 +33,19 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Linked:
+    """What stood on a permalink's line, in the link's own revision."""
+
+    revision: str
+    name: str  # Of the definition around it. A module's is empty.
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
 class PathMention:
     path: str
     line: int | None
+    linked: Linked | None = None  # In place of the line.
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,7 @@ class Occurrences:
 @dataclass(frozen=True, slots=True)
 class Query:
     issue: Issue
+    lines: tuple[Line, ...]  # The issue's, and then any hints.
     entities: tuple[Occurrences, ...]  # Names, dotted or not. Any word may name a function.
     keywords: dict[int, Occurrences]  # By term.
     queries: dict[Part, str]  # The title, prose, code, traceback and errors, and any hints.
@@ -86,6 +87,7 @@ def rewrite(issue: Issue, queries: Sequence[str] = (), entities: Sequence[str] =
     texts = {part: _query_text(line.text for line in lines if line.part is part) for part in Part}
     return Query(
         issue,
+        lines=tuple(lines),
         entities=tuple(sorted(names.values(), key=Occurrences.priority)[:_MOST_ENTITIES]),
         keywords=dict(
             sorted(keywords.items(), key=lambda item: item[1].priority())[:_MOST_KEYWORDS]

@@ -9,11 +9,14 @@ import numpy as np
 from grepo_indexer.arrays import Bools, Floats
 from grepo_model.columns import Columns
 from grepo_model.corpus import Corpus
+from grepo_model.frame_locations import Location
+from grepo_model.issue.frames import Frame
 from grepo_model.issue.rewriter import Query
 from grepo_model.matches import Matches
 from grepo_model.nearest import Nearest
 from grepo_model.past import Past
 from grepo_model.results import Reason
+from grepo_model.sources import Sources
 from grepo_model.suite.static import Reach
 from grepo_model.suite.suite import MatchedTest, Suite
 
@@ -31,7 +34,11 @@ class Evidence:
     lift: Floats  # What rules add to that, and to the network's logits.
     suite: Suite | None
     columns: Columns
+    sources: Sources
     nearest: tuple[Nearest, ...] = ()  # For each query, by the user's encoder.
+    frames: dict[Frame, Location] = field(default_factory=dict)  # Those in this repository.
+    assured: set[int] = field(default_factory=set)  # Candidates, whatever their prior.
+    sole_holders: set[int] = field(default_factory=set)  # Each, of a message that is quoted.
     likeness: Floats = field(default_factory=lambda: np.zeros(0))  # Of each commit to the issue.
     tests: list[MatchedTest] = field(default_factory=list)  # Best first.
     covered: list[dict[int, Reach]] = field(default_factory=list)  # By each of those.

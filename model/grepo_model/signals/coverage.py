@@ -1,7 +1,9 @@
-"""What the tests that match the issue reach, with nothing run. With no tests, all is zero."""
+"""What the tests that match the issue reach, with nothing run. With no tests, all is zero.
+
+It gives reasons, and columns for a network that reads them. As a lift it lowers the accuracy.
+"""
 
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
@@ -28,12 +30,6 @@ class Coverage(Signal):
         "test_names",
         "test_changed_with",
     )
-    # They also lift the scores of a network that reads no tests. Larger ones cost accuracy.
-    ANCHOR_WEIGHTS: ClassVar = {
-        "test_reach": 0.3,
-        "test_specificity": 0.3,
-        "test_reach_of_file": 0.3,
-    }
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)

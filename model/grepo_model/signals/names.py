@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from grepo_model.corpus import fold
-from grepo_model.issue.reader import Part
+from grepo_model.issue.reader import Linked, Part, PathMention
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
@@ -29,6 +29,7 @@ _FUZZY_CUTOFF = 85
 _MOST_FUZZY = 20
 _MOST_CLOSE = 3
 _MOST_FILES = 8
+_MOST_NAMESAKES = 3  # A name that more definitions have is not exact.
 _SHOWN_FROM = 0.12
 
 
@@ -75,6 +76,7 @@ class Names(Signal):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._lines: dict[int, int] = {}
+        self._links: dict[int, Linked] = {}
         self._paths: dict[int, str] = {}
         unknown = []
         for entity in evidence.query.entities:
@@ -115,6 +117,9 @@ class Names(Signal):
             f"named as {written}" if entity.usage & _AS_CODE else f'named by the word "{written}"'
         )
         beyond_traceback = entity.counts[Part.TRACE] < sum(entity.counts)
+        if entity.usage & _AS_CODE and beyond_traceback:
+            meant = with_owner or nodes
+            self.evidence.assured.update(meant if len(meant) <= _MOST_NAMESAKES else ())
         for node in nodes:
             if node in with_owner:
                 self.raise_to("named_with_owner", node, values["named"])
@@ -158,16 +163,14 @@ class Names(Signal):
     def _match_paths(self) -> None:
         snapshot = self.snapshot
         named = np.zeros(len(snapshot.files), np.float32)
-        mentions = [
-            (mention.path, mention.line, 1.0, mention.path) for mention in self.evidence.query.paths
-        ]
+        mentions = [(mention, 1.0, mention.path) for mention in self.evidence.query.paths]
         for entity in self.evidence.query.entities:
             names = entity.text.split(".")
             for end in range(2, len(names) + 1):  # pkg.io.read may be in pkg/io.py.
-                mentions.append(
-                    ("/".join(names[:end]) + ".py", None, strength(entity), ".".join(names[:end]))
-                )
-        for path, line, value, written in mentions:
+                mention = PathMention("/".join(names[:end]) + ".py", None)
+                mentions.append((mention, strength(entity), ".".join(names[:end])))
+        for mention, value, written in mentions:
+            path = mention.path
             files, shared = self.corpus.files_ending_like(path)
             if len(files) > _MOST_FILES or shared < min(2, path.count("/") + 1):
                 whole = [file for file in files if "/" not in snapshot.paths[file]]
@@ -175,14 +178,25 @@ class Names(Signal):
             for file in files:
                 named[file] = max(named[file], value / len(files))
                 self._paths.setdefault(file, "/".join(written.split("/")[-shared:]))
-                if line and len(files) == 1 and (node := snapshot.node_at(file, line)) is not None:
-                    self.raise_to("line_named", node, 1)
-                    self._lines.setdefault(node, line)
+            if len(files) == 1:
+                self._match_line(files[0], mention)
         self.columns["file_named"] = named[snapshot.file_of]
+
+    def _match_line(self, file: int, mention: PathMention) -> None:
+        if mention.linked and (node := self.snapshot.lookup(file, mention.linked.name)) is not None:
+            self._links.setdefault(node, mention.linked)
+        elif mention.line and (node := self.snapshot.node_at(file, mention.line)) is not None:
+            self._lines.setdefault(node, mention.line)
+        else:
+            return
+        self.raise_to("line_named", node, 1)
+        self.evidence.assured.add(node)
 
     def reasons(self, node: int) -> list[Reason]:
         parent, file = int(self.snapshot.parents[node]), int(self.snapshot.file_of[node])
-        if node in self._lines:
+        if node in self._links:
+            text = f"a link points into it, as it was at {self._links[node].revision}"
+        elif node in self._lines:
             text = f"its line {self._lines[node]} is named"
         elif node in self.noted:
             return super().reasons(node)
@@ -195,6 +209,9 @@ class Names(Signal):
         return [Reason("mention", text)]
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
+        if node in self._links:
+            code = self._links[node].code
+            return [number for number, line in lines.items() if code and line.strip() == code][:1]
         return [self._lines[node]] if self._lines.get(node) in lines else []
 
 

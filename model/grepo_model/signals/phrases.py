@@ -1,6 +1,5 @@
 """Runs of words that the issue shares with the code: quoted messages, pasted lines, phrases."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
@@ -15,6 +14,7 @@ from grepo_model.haystack import Haystack
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.matches import rarity
+from grepo_model.quoting import Quote, common_text
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 
@@ -41,7 +41,7 @@ _TRIPLES = {
 }
 _MOST_HOLDERS = 5  # A string that more nodes hold is no reason.
 _SHORTEST_QUOTE = {Field.STRING: 3, Field.CODE: 6}  # In words; one more if it stands in prose.
-_WORD = re.compile(rb"[\w\x80-\xff]*(?:\(\)|[)\]])*")
+_AROUND = 60  # Bytes on each side of a run, where common words may carry it on.
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +104,8 @@ class Phrases(Signal):
         for column, field in (("message_length", Field.STRING), ("pasted_length", Field.CODE)):
             nodes, _, lengths = self._runs[field]
             np.maximum.at(self.columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
+        nodes, _, lengths = self._runs[Field.STRING]
+        evidence.assured.update(nodes[lengths > 1].tolist())
 
     def _find(self, haystack: Haystack, length: int, stopwords: int) -> _Hits:
         hashes = phrase_hashes(self._words, length)
@@ -131,8 +133,8 @@ class Phrases(Signal):
         starts = run_starts(positions - np.arange(len(positions)))
         return hits.nodes[chosen][starts], positions[starts], np.diff(starts, append=len(positions))
 
-    def _quote(self, node: int, field: Field) -> tuple[str, Ints] | None:
-        """The longest stretch of the issue that the node has too, and its triples."""
+    def _quote(self, node: int, field: Field) -> Quote | None:
+        """Words match by their stems and across lines, so only what both spell alike is quoted."""
         nodes, starts, lengths = self._runs[field]
         ours = phrase_hashes(self._words, 3)
         best = (0, 0)
@@ -142,30 +144,24 @@ class Phrases(Signal):
                 same = ours[at : at + length] == theirs[: len(ours) - at]
                 best = max(best, (len(same) if same.all() else int(same.argmin()), -at))
         length, at = best[0], -best[1]
-        if not length or length + 2 < _SHORTEST_QUOTE[field] + (self._parts[at] in _WRITTEN):
+        shortest = _SHORTEST_QUOTE[field] + (length > 0 and self._parts[at] in _WRITTEN)
+        if not length or length + 2 < shortest:
             return None
-        last = _WORD.match(self._text, self._offsets[at + length + 1])
-        assert last is not None
-        text = " ".join(self._text[self._offsets[at] : last.end()].decode(errors="replace").split())
-        return (text if len(text) <= 80 else text[:79] + "…"), ours[at : at + length]
+        start, end = max(self._offsets[at] - _AROUND, 0), self._offsets[at + length + 1] + _AROUND
+        said = self._text[start:end].decode(errors="replace")
+        quote = common_text(said, self.evidence.sources.of_node(node))
+        return quote if quote and quote.words >= _SHORTEST_QUOTE[Field.STRING] else None
 
     def reasons(self, node: int) -> list[Reason]:
         if quote := self._quote(node, Field.STRING):
-            return [Reason("message", f'holds the text "{quote[0]}"')]
+            return [Reason("message", f'holds the text "{quote.text}"')]
         if quote := self._quote(node, Field.CODE):
-            return [Reason("text", f"holds the quoted code: {quote[0]}")]
+            return [Reason("text", f"holds the quoted code: {quote.text}")]
         return []
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         quote = self._quote(node, Field.STRING) or self._quote(node, Field.CODE)
-        if quote is None:
-            return []
-        shared = {}
-        for number, line in reversed(list(lines.items())):  # A docstring may quote it first.
-            tokens = tokenize(line.encode())
-            triples = phrase_hashes(tokens.terms[~tokens.whole], 3)
-            shared[number] = int(np.isin(triples, quote[1]).sum())
-        return [max(shared, key=shared.__getitem__)] if any(shared.values()) else []
+        return [quote.line] if quote else []
 
 
 def _in_parts(hits: _Hits, parts: tuple[Part, ...]) -> Bools:

@@ -5,16 +5,11 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from grepo_indexer.parsed import Kind
+from grepo_model.frame_locations import locate_frames
 from grepo_model.issue.frames import Frame
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 
-_MOST_FRAMES = 400
-_NEARBY_LINES = 20
-# …/site-packages/pkg/io.py and …/lib/python3.11/json/decoder.py give their whole import path.
-_INSTALLED = re.compile(
-    r".*(?:(?:site|dist)-packages/(?:[^/]*\.egg/)?|/lib(?:64)?/python\d[\d.]*/|/Lib/)(.*)"
-)
 _CALLED = re.compile(r"(\w++)\(")
 
 
@@ -43,18 +38,18 @@ class Tracebacks(Signal):
         super().__init__(evidence)
         self._frames: dict[int, tuple[int, Frame]] = {}  # The nearest to the error, and how near.
         tracebacks = evidence.query.issue.tracebacks
-        distinct = list(dict.fromkeys(frame for frames in tracebacks for frame in frames))
-        nodes = {frame: self._node_of(frame) for frame in distinct[-_MOST_FRAMES:]}
+        evidence.frames = located = locate_frames(self.corpus, evidence.sources, tracebacks)
         for number, frames in enumerate(tracebacks):
             ours = [
                 (node, frame, distance)
                 for distance, frame in enumerate(reversed(frames))
-                if (node := nodes.get(frame)) is not None
+                if frame in located and (node := located[frame].node) is not None
             ]
+            inside = next((n for n, frame in enumerate(reversed(frames)) if frame in located), None)
             for depth, (node, frame, distance) in enumerate(ours):
                 if node not in self._frames or depth < self._frames[node][0]:
                     self._frames[node] = (depth, frame)
-                self.note(node, -depth, _reason(frame, distance, innermost_here=depth == 0))
+                self.note(node, -depth, _reason(frame, distance, innermost_here=distance == inside))
                 self.raise_to("frame_outermost", node, depth == len(ours) - 1)
                 self.raise_to("frame_raised_here", node, distance == 0)
                 self.raise_to("frame_in_first_traceback", node, number == 0)
@@ -62,6 +57,7 @@ class Tracebacks(Signal):
         for node, (depth, frame) in self._frames.items():
             self._mark(node, frame, nearness=1 / (1 + depth))
             self.raise_to("frame_innermost", node, depth == 0)
+        evidence.assured.update(self._frames)
         self.columns.inherit("frame_file", "frame_file", self.corpus.own_modules)
         self.columns.inherit("frame_class", "frame_class", self.snapshot.parents)
 
@@ -76,48 +72,6 @@ class Tracebacks(Signal):
         for callee in self.corpus.resolver.links(node).calls if called else ():
             if not set(called).isdisjoint(snapshot.names[callee].split(".")):
                 self.raise_to("frame_callee", callee, nearness)
-
-    def _node_of(self, frame: Frame) -> int | None:
-        files, shared = self.corpus.files_ending_like(frame.path)
-        installed = _INSTALLED.match(frame.path)
-        if installed and shared < installed[1].count("/") + 1:
-            return None  # Another package's file of the same name.
-        for file in files:
-            whole = shared > min(self.snapshot.paths[file].count("/"), frame.path.count("/"))
-            node = self._node_in(file, frame, surely_this_file=whole or shared > 1)
-            if node is not None:
-                return node
-        return None
-
-    def _node_in(self, file: int, frame: Frame, surely_this_file: bool) -> int | None:
-        """By name first: the reporter's line numbers may be those of another version."""
-        snapshot = self.snapshot
-        qualified = (frame.function or "").partition(".<locals>")[0]
-        if "." in qualified and (node := snapshot.lookup(file, qualified)) is not None:
-            return node
-        name = qualified.rpartition(".")[2]
-        found = [node for node in snapshot.named.get(name, ()) if snapshot.file_of[node] == file]
-        if not found and surely_this_file:
-            if name == "<module>":
-                return int(snapshot.modules[file])
-            if not name or name.startswith("<"):
-                return snapshot.node_at(file, frame.line or 0)
-            scopes = enumerate(snapshot.files[file].scopes, int(snapshot.modules[file]))
-            found = [  # It may be nested in a function.
-                node
-                for node, scope in scopes
-                if self.corpus.functions[node] and name in scope.bindings
-            ]
-
-        def distance(node: int) -> int:
-            line = frame.line or 0
-            return min(
-                max(first - line, line - last, 0) for first, last in snapshot.scope(node).spans
-            )
-
-        if not surely_this_file:  # The reporter's own `views.py` has a `get` too.
-            found = [node for node in found if distance(node) <= _NEARBY_LINES]
-        return min(found, key=distance, default=None)
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         if node not in self._frames:

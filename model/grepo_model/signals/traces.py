@@ -1,10 +1,13 @@
-"""What tests really ran. The network was trained without traces, so they lift its scores."""
+"""What tests really ran.
+
+It lifts only a function that nothing else leads to. Lifting the others lowers the accuracy.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats
+from grepo_indexer.arrays import Bools, Floats
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of, nodes_of, place_of
 from grepo_indexer.traces import Traces as Recorded
@@ -16,7 +19,13 @@ _SHARPNESS = 1.5  # Keeps the lift for what few other tests run. Both were chose
 _SPECTRUM_LIFT = 4.0
 _UNRELATED_FAILURE = 0.25  # What a failing test counts for that is nothing like the issue.
 _MOST_FAILURES = 30
-_CLEARLY = 0.3  # The lift from which it is a reason.
+_CLEARLY = 0.3  # The strength from which it is a reason.
+_LIKE_THE_ISSUE = 0.1  # Of the best function's BM25.
+_OTHER_WAYS = (
+    *("frame", "named", "used", "test_count"),
+    *("one_call_from_mention", "more_calls_from_mention"),
+    *("one_call_from_frame", "more_calls_from_frame"),
+)
 
 
 class Traces(Signal):
@@ -29,8 +38,15 @@ class Traces(Signal):
             return
         self._recorded: Recorded = suite.traces
         self._suite, self._tests = suite, suite.files.snapshot
-        evidence.lift = evidence.lift + self._run_by_failing() + self._run_by_matched()
+        strength = self._run_by_failing() + self._run_by_matched()
+        evidence.lift = evidence.lift + strength * ~self._found_otherwise()
         evidence.has_traced_reason = set(self.noted)
+
+    def _found_otherwise(self) -> Bools:
+        found = self.columns["all_body"] >= _LIKE_THE_ISSUE
+        for column in _OTHER_WAYS:
+            found |= self.columns[column] > 0
+        return np.asarray(found)
 
     def _run_by_matched(self) -> Floats:
         """By the cosine between the tests that ran a function and those that match the issue."""
