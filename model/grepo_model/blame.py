@@ -11,17 +11,14 @@ from grepo_model.since import Since
 
 _ID_LENGTH = 12
 _SUBJECT_LENGTH = 72
+_MOST_ALIKE = 0.99
 
 
 def reason(past: Past, node: int, likeness: Floats) -> str | None:
-    if past.good and node in past.good.changed:
-        since = past.good
-    elif past.reported and past.reported.changed_among([node]):
-        since = past.reported
-    elif past.good and node in past.good.unsure:
-        return f"its file has changed since {past.good.revision.name}"
-    else:
+    if not (since := past.good):
         return None
+    if node not in since.changed:
+        return f"its file has changed since {since.revision.name}" if node in since.unsure else None
     text = f"changed since {since.revision.name}"
     if commit := _likeliest(since, node, likeness):
         count = len(since.ages(node))
@@ -40,17 +37,19 @@ def notes(past: Past, nodes: list[int], likeness: Floats) -> list[str]:
         found.append(f"no function was added or edited since {good.revision.name}")
     if good and not past.is_good_given:
         found.append(f"the issue says that {good.revision.name} worked, so later changes rise")
-    if reported and (changed := reported.changed_among(nodes)):
-        places = []
-        for node in changed:
-            commit = _likeliest(reported, node, likeness)
-            place = f" in {commit.id[:_ID_LENGTH]}" if commit else ""
-            places.append(past.timeline.snapshot.names[node] + place)
+    if reported and nodes and (fix := _likely_fix(reported, nodes[0], likeness)):
         found.append(
-            f"it may be fixed already: the issue names {reported.revision.name}, "
-            f"and these have changed since: {', '.join(places)}"
+            f"it may be fixed already: {past.timeline.snapshot.names[nodes[0]]} has changed since "
+            f"{reported.revision.name}, in {named(fix)}"
         )
     return found
+
+
+def _likely_fix(since: Since, node: int, likeness: Floats) -> Commit | None:
+    """A focused commit that wrote the node, if no other message is as like the issue."""
+    sizes = since.timeline.window.sizes
+    ages = [age for age in since.ages(node) if sizes[age] <= BULK and likeness[age] >= _MOST_ALIKE]
+    return since.timeline.commit(ages[0]) if ages and since.has_changed(node) else None
 
 
 def named(commit: Commit) -> str:

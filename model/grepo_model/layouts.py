@@ -45,7 +45,8 @@ def can_serve(layout: object) -> bool:
 def kept_rows(whole: NetworkInput, layout: Layout) -> Ints:
     """The nodes that a model is shown."""
     if "origins" not in layout:
-        return np.arange(len(whole.nodes))
+        is_test = whole.nodes[:, LAYOUT["nodes"].index("test_match")] > 0
+        return np.flatnonzero(~is_test | ("test_match" in layout["nodes"]))
     return np.flatnonzero(whole.nodes[:, [_column(name) for name in layout["origins"]]].any(axis=1))
 
 

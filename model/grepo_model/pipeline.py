@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from grepo_indexer.arrays import Bools, Floats
 from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
@@ -34,6 +35,9 @@ from grepo_model.results import Localization
 from grepo_model.selection import Eligible, eligible_nodes
 from grepo_model.subgraph import best_nodes
 from grepo_model.suite.suite import Suite
+
+_SEAT = 6  # The rank whose logit it gets.
+_MOST_SEATS = 2
 
 
 class Pipeline:
@@ -189,6 +193,8 @@ def _ranked(network: Network, subgraph: Subgraph) -> Ranking:
         lift = subgraph.lift(network.layout["nodes"]) + demotion(evidence, nodes)
     logits, beyond = np.split(network.logits(given), [len(nodes)])
     logits += lift
+    if not network.paper:
+        _seat(logits, np.isin(nodes, list(evidence.sole_holders)))
     order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
     places = {}
     if network.place_chances:
@@ -199,6 +205,13 @@ def _ranked(network: Network, subgraph: Subgraph) -> Ranking:
         places = dict(zip(containers, chances.tolist(), strict=True))
     scores = network.chances(share_odds(logits[order]))
     return Ranking(corpus.snapshot, nodes[order], scores, subgraph, places=places)
+
+
+def _seat(logits: Floats, is_sole_holder: Bools) -> None:
+    """The only holder of a quoted message is in the ten, even beside a class or module or two."""
+    holders = best_nodes(logits, is_sole_holder, _MOST_SEATS)
+    if len(logits) > _SEAT:
+        logits[holders] = np.maximum(logits[holders], np.partition(logits, -_SEAT)[-_SEAT])
 
 
 def rank_bm25(index: Index, request: Request) -> Ranking:

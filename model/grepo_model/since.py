@@ -1,6 +1,6 @@
 """How a snapshot differs from an earlier revision, and in which commits."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from grepo_indexer.arrays import Bools, Ints
 from grepo_indexer.history import History
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.overlay import Difference
+from grepo_indexer.history.places import nodes_of
 from grepo_indexer.history.releases import Revision
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.parsed import Kind
@@ -31,16 +32,15 @@ class Since:
         self.revision, self.timeline = revision, timeline
         self._history = history
         window = timeline.window
-        self._is_spanned = revision.distance <= len(window) and not window.incomplete
+        is_spanned = revision.distance <= len(window) and not window.incomplete
         # Two releases of one branch leave the line at the same commit, and nothing lies between.
-        is_bounded = until and self._is_spanned and until.distance < revision.distance
+        is_bounded = until and is_spanned and until.distance < revision.distance
         self._until = until if is_bounded else None
-        self._verdicts: dict[int, bool] = {}
 
     @cached_property
     def changed(self) -> frozenset[int]:
         """All functions that were added or edited."""
-        changed = self._written(self._whole).keys()
+        changed = self._written(self._whole)
         if self._until:
             timeline = self.timeline
             between = timeline.nodes[timeline.written & self._is_between(timeline.ages)]
@@ -55,16 +55,9 @@ class Since:
         inside = np.isin(snapshot.file_of, files) & (snapshot.kinds == Kind.FUNCTION)
         return frozenset(np.flatnonzero(inside).tolist())
 
-    def changed_among(self, nodes: Sequence[int]) -> list[int]:
-        """It reads only their files, so what looks added may have come from another."""
-        unknown = [node for node in nodes if node not in self._verdicts]
-        self._verdicts |= dict.fromkeys(unknown, False)
-        witnessed = {node for node in unknown if len(self.ages(node)) or self.is_dirty(node)}
-        if doubtful := witnessed if self._is_spanned else set(unknown):
-            written = self._written(self._compare(set(map(self.timeline.snapshot.path, doubtful))))
-            for node in doubtful & written.keys():
-                self._verdicts[node] = node in witnessed or How.EDITED in written[node]
-        return [node for node in nodes if self._verdicts[node]]
+    def has_changed(self, node: int) -> bool:
+        """It reads only that node's file. A change that was backported or reverted is none."""
+        return node in self._written(self._compare([self.timeline.snapshot.path(node)]))
 
     def ages(self, node: int) -> Ints:
         """Of the commits since the revision that wrote the node, newest first."""
@@ -87,11 +80,10 @@ class Since:
     def _compare(self, paths: Collection[str] | None) -> Difference:
         return self._history.changes(self.revision.commit, self.timeline.snapshot, paths)
 
-    def _written(self, difference: Difference) -> dict[int, How]:
-        snapshot = self.timeline.snapshot
-        found = (
-            (snapshot.lookup(snapshot.file_numbers[place.path], place.name), how)
+    def _written(self, difference: Difference) -> set[int]:
+        places = (
+            place
             for place, kind, how, _ in difference.changes
             if kind is Kind.FUNCTION and how & (How.ADDED | How.EDITED)
         )
-        return {node: how for node, how in found if node is not None}
+        return set(nodes_of(self.timeline.snapshot, places))

@@ -100,7 +100,10 @@ class _Finder:
         found = []
         for mention in self._issue.paths[:_MOST_PATHS]:
             if paths := _meant(self._corpus.paths, mention.path):
-                found.append(next(filter(self._is_searched, paths), paths[0]))
+                path = next(filter(self._is_searched, paths), paths[0])
+                # The reporter's `manage.py` is not the one in our tests' sample project.
+                if role_of(path) is not Role.TEST or role_of(mention.path) is Role.TEST:
+                    found.append(path)
             else:
                 yield from self._of_nested(mention.path, "the issue names")
         has_leads = bool(self._issue.tracebacks) or any(map(self._is_searched, found))

@@ -8,7 +8,9 @@ import random
 import resource
 import signal
 import sys
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 from grepo_indexer.errors import InputError
 
@@ -52,6 +54,18 @@ def issues():
     return lambda text: read_issue(Request(text).issue), repetitions(pieces, 100_000, mixtures=12)
 
 
+def answers():
+    from grepo import Localizer
+
+    folder = tempfile.mkdtemp()
+    Path(folder, "a.py").write_text('def f():\n    raise OSError("no such cart here")\n')
+    pieces = [
+        *("`a b", '"a b', " 'a b", "Error: no such |cart ", "Error: |<", "Error: no such cart |/"),
+        *("a/", "a.ts", "https://a.b/", "/blob/", f"{FRAME}\n", 'File "|/lib/', "|site-packages/"),
+    ]
+    return Localizer(folder).localize, repetitions(pieces, 100_000, mixtures=3)
+
+
 def patches():
     from grepo_training.patches import read_patch
 
@@ -83,7 +97,7 @@ def sources():
 
 
 if __name__ == "__main__":
-    read, inputs = {"issues": issues, "patches": patches, "sources": sources}[sys.argv[1]]()
+    read, inputs = globals()[sys.argv[1]]()
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     for name, text in inputs:

@@ -8,12 +8,13 @@ import pytest
 pytest.importorskip("resource")
 
 
-@pytest.mark.parametrize("inputs", ["issues", "patches", "sources"])
-def test_no_repetition_crashes_a_reader_or_holds_it_up(inputs):
+@pytest.mark.parametrize("inputs", ["issues", "answers", "patches", "sources"])
+def test_no_repetition_crashes_a_reader_or_holds_it_up(inputs, tmp_path):
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("repeated.py"), inputs],
         capture_output=True,
         text=True,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Each thread reserves memory.
+        # Each thread reserves memory.
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(tmp_path)},
     )
     assert (done.stdout.splitlines()[-1:], done.stderr) == (["done"], "")

@@ -33,7 +33,7 @@ def repo(make_repo):
 
 @pytest.mark.parametrize(
     "words",
-    [' and get `unexpected character "/"`.', '\nERROR: unexpected character "/"'],
+    [' `-k` and get `unexpected character "/"`.', '\nERROR: unexpected character "/"'],
 )
 def test_the_only_holder_of_a_quoted_message_is_in_the_ten(repo, ask, words):
     (result,) = (found for found in ask(repo, ISSUE + words).results if found.name == "lex")

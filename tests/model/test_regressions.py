@@ -134,39 +134,40 @@ def test_other_versions_say_nothing(repo, localize, text):
     assert localize(repo, f"{ISSUE}\n{text}", top=50)[1:] == ({}, ())
 
 
-def test_suspects_that_changed_since_the_issues_version_are_named(repo, localize):
-    names, since, notes = localize(repo, f"{ISSUE}\nshop version: 1.1.0", top=50)
-    assert "nearest" in names
-    assert since == {"invoice_total": f"changed since v1.1.0 in {repo.later[:12]} (Negate)"}
-    assert notes == (
-        "it may be fixed already: the issue names v1.1.0, and these have changed since: "
-        f"invoice_total in {repo.later[:12]}",
+def test_a_later_commit_like_the_issue_may_be_its_fix(repo, localize):
+    issue = f"{ISSUE}\nshop version: 1.1.0"
+    assert localize(repo, issue, top=50)[1:] == ({}, ())
+    fixed = source(nearest="int(value)", invoice_total="round(value)")
+    fix = repo.commit({"shop/money.py": fixed}, "Round the invoice total to a cent")
+    assert localize(repo, issue, top=50)[2] == (
+        "it may be fixed already: invoice_total has changed since v1.1.0, in "
+        f"{fix[:12]} (Round the invoice total to a cent)",
     )
 
 
 def test_a_release_branch_counts_from_its_date_and_its_backports_are_no_change(
     repo, localize, monkeypatch
 ):
+    fixed = source(nearest="int(value)", invoice_total="round(value)")
+    repo.commit({"shop/money.py": fixed}, "Round the invoice total to a cent")
     repo.git("checkout", "-q", "-b", "stable", "v1.0.0")
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
-    repo.git("cherry-pick", repo.broke)
+    repo.commit({"shop/money.py": source(step1="None")})
     repo.git("tag", "v1.0.1")
+    repo.commit({"shop/money.py": fixed})
+    repo.git("tag", "v1.0.2")
     repo.git("checkout", "-q", "main")
-    issue = f"{ISSUE}\nSeen in 1.0.1"
-    assert localize(repo, issue, top=50)[1:] == ({}, ())
+    assert localize(repo, f"{ISSUE}\nSeen in 1.0.1")[2] == ()
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-02T00:00:00Z")
     repo.commit()
-    assert list(localize(repo, issue, top=50)[1]) == ["invoice_total"]
+    assert "has changed since v1.0.1" in localize(repo, f"{ISSUE}\nSeen in 1.0.1")[2][0]
+    assert localize(repo, f"{ISSUE}\nSeen in 1.0.2")[2] == ()
 
 
 def test_the_fault_lies_between_the_release_that_worked_and_the_one_that_failed(repo, localize):
-    again = source(nearest="round(value)", invoice_total="-value")
-    fix = repo.commit({"shop/money.py": again}, "Round")
-    issue = f"{ISSUE}\nIt worked in 1.0 but fails in 1.1"
-    _, since, notes = localize(repo, issue, top=50)
-    assert since["nearest"] == f"changed since v1.0.0 in {repo.broke[:12]} (Simplify)"
-    assert since["invoice_total"].startswith("changed since v1.1.0")
-    assert f"nearest in {fix[:12]}" in notes[-1]
+    repo.commit({"shop/money.py": source(nearest="round(value)", invoice_total="-value")}, "Round")
+    since = localize(repo, f"{ISSUE}\nIt worked in 1.0 but fails in 1.1", top=50)[1]
+    assert since == {"nearest": f"changed since v1.0.0 in {repo.broke[:12]} (Simplify)"}
 
 
 def test_a_good_revision_that_comes_later_gets_a_note(repo, localize):

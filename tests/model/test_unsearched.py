@@ -148,3 +148,9 @@ def test_a_submodule(make_repo, notes, tmp_path):
 )
 def test_no_note_where_there_is_nothing_to_do(repo, notes, issue):
     assert notes(repo, issue) == []
+
+
+def test_the_reporters_own_script_is_not_a_namesake_among_our_tests(make_repo, ask):
+    repo = make_repo({"shop/cart.py": "def total():\n    return 1\n", "tests/sample/manage.py": ""})
+    notes = ask(repo, "The cart total is wrong\nI ran manage.py check").notes
+    assert not any("manage.py" in note for note in notes)

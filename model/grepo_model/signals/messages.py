@@ -16,7 +16,7 @@ from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 
 # `unexpected character "/"`, "no such column", 'not a directory'
-_QUOTED = re.compile(r"`([^`]{5,300})`|(?<!\w)\"([^\"]{5,300})\"|(?<!\w)'([^']{5,300})'(?!\w)")
+_QUOTED = re.compile(r"`([^`]{1,300})`|(?<!\w)\"([^\"]{1,300})\"|(?<!\w)'([^']{1,300})'(?!\w)")
 # What a program filled in: "cannot open 'a b.txt'", "bad value <Cart at 0x01>"
 _FILLED_IN = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"|<[^<>]*>|\S*[\d/\\]\S*")
 _ERROR_CLASS = re.compile(r"(?:E +)?[\w.]+: ")
@@ -35,8 +35,8 @@ class Messages(Signal):
         super().__init__(evidence)
         self._messages: dict[int, str] = {}
         lines = evidence.query.lines
-        messages = list(dict.fromkeys(text for line in lines for text in _messages_in(line)))
-        pairs = {message: _pairs_of(message) for message in messages[-_MOST_MESSAGES:]}
+        parts = {text: line.part for line in lines for text in _messages_in(line)}
+        pairs = {message: _pairs_of(message) for message in list(parts)[-_MOST_MESSAGES:]}
         if not pairs:
             return
         snapshot, wanted = self.snapshot, distinct(np.concatenate(list(pairs.values())))
@@ -53,7 +53,10 @@ class Messages(Signal):
             if len(best) <= _MOST_HOLDERS:
                 self._messages |= dict.fromkeys(best, message)
                 evidence.assured.update(best)
-                evidence.sole_holders.update(best if len(best) == 1 else ())
+                # A traceback says where its own error was raised, often in Python itself.
+                is_traced = parts[message] is Part.ERROR and evidence.query.issue.tracebacks
+                if len(best) == 1 and not is_traced:
+                    evidence.sole_holders.update(best)
 
     def _quote(self, node: int) -> Quote | None:
         if node not in self._messages:
