@@ -14,8 +14,8 @@ from typing import Any
 import click
 
 import grepo
-from grepo_training.repos import find_repo
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.repos import find_repo
+from grepo_training.tasks.task import read_tasks
 
 
 def differences(old: Any, new: Any, place: str) -> Iterator[str]:

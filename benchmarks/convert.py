@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from grepo_model.hub import Hosted
+from grepo_model.extras.hub import Hosted
 
 Weights = dict[str, NDArray[Any]]
 

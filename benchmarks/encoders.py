@@ -18,15 +18,15 @@ import click
 
 from grepo_indexer.index import Index
 from grepo_indexer.progress import EMBEDDING_STAGE
-from grepo_model.own_models import OwnModels
+from grepo_model.extras.own_models import OwnModels
 from grepo_model.pipeline import Pipeline
 from grepo_model.settings.sources import settings_from
-from grepo_training.evaluate import DEPTH
-from grepo_training.labels import derive_labels, request_for
-from grepo_training.metrics import difference, estimate, score
-from grepo_training.repos import find_repo
-from grepo_training.sets import tasks_in
-from grepo_training.tasks import Task, read_tasks
+from grepo_training.evaluation.evaluate import DEPTH
+from grepo_training.evaluation.metrics import difference, estimate, score
+from grepo_training.tasks.labels import derive_labels, request_for
+from grepo_training.tasks.repos import find_repo
+from grepo_training.tasks.sets import tasks_in
+from grepo_training.tasks.task import Task, read_tasks
 
 _NONE = "none"
 _TIMED_EVERY = 5  # A timed task is ranked once more beforehand, to load its snapshot.

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from grepo_indexer.parsing.workers import cores
-from grepo_training.prepared import Prepared
+from grepo_indexer.languages.workers import cores
+from grepo_training.fitting.prepared import Prepared
 from harness import HEADINGS, row, seconds
 
 _TRAIN = (sys.executable, "-m", "grepo_training")

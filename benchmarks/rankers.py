@@ -15,10 +15,10 @@ from typing import Any
 import click
 import numpy as np
 
-from grepo_training.fit import fit, predict
-from grepo_training.metrics import difference, estimate, score
-from grepo_training.prepared import Entry, Prepared
-from grepo_training.tables import aligned, cell
+from grepo_training.cli.tables import aligned, cell
+from grepo_training.evaluation.metrics import difference, estimate, score
+from grepo_training.fitting.fit import fit, predict
+from grepo_training.fitting.prepared import Entry, Prepared
 
 Ranker = Callable[[Prepared, Entry], list[str]]
 

@@ -18,9 +18,9 @@ import click
 from tokenizers import Tokenizer
 
 from clients import GREPO, McpClient
-from grepo._mcp.tokens import estimate
-from grepo_model.hub import Hosted
-from grepo_training.tasks import read_tasks
+from grepo.mcp.tokens import estimate
+from grepo_model.extras.hub import Hosted
+from grepo_training.tasks.task import read_tasks
 from harness import fresh_clone
 
 

@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
-from grepo_indexer.precise.answers import Question
-from grepo_indexer.precise.asking import ask
-from grepo_indexer.precise.mirror import mirror
-from grepo_indexer.resolver import Resolver, Sort
-from grepo_indexer.roles import Role, role_of
-from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.languages.python.jedi.answers import Question
+from grepo_indexer.languages.python.jedi.asking import ask
+from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.languages.python.resolver import Resolver, ValueKind
+from grepo_indexer.languages.python.roles import Role, role_of
 
 _CALLS_PER_FILE = 25  # Most of Jedi's time goes into a file's first few calls.
 
@@ -51,7 +51,7 @@ def compare(index: Index, size: int, seed: int, is_verbose: bool) -> Counter[str
             node = snapshot.lookup(snapshot.file_numbers[path], name)
             assert node is not None
             value = fast.evaluate(node, chain)
-            is_found = value and value.sort in (Sort.FUNCTION, Sort.CLASS)
+            is_found = value and value.kind in (ValueKind.FUNCTION, ValueKind.CLASS)
             ours = snapshot.symbol(value.node) if value and is_found else None
             jedi = findings.targets.get(name, {}).get(chain)  # Empty: outside the repository.
             counts["calls"] += 1

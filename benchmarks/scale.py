@@ -21,10 +21,10 @@ from typing import NamedTuple
 import click
 
 from clients import GREPO, McpClient
-from grepo_indexer.parsing.workers import cores
-from grepo_indexer.repository import Repository
-from grepo_indexer.source import MAX_FILE_BYTES, is_python
-from grepo_training.tasks import read_tasks
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python
+from grepo_indexer.languages.workers import cores
+from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 from speed import Bench, peaks, size
 from startup import first_call

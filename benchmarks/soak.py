@@ -19,7 +19,7 @@ import click
 import psutil
 
 from clients import Client, LspClient, McpClient
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.task import read_tasks
 from harness import fresh_clone
 
 _CLIENTS = {client.command: client for client in (McpClient, LspClient)}

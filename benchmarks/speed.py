@@ -24,8 +24,8 @@ import tree_sitter_python
 from tree_sitter import Language, Parser
 
 from clients import GREPO, McpClient
-from grepo_indexer.parsing.workers import cores
-from grepo_training.tasks import read_tasks
+from grepo_indexer.languages.workers import cores
+from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 
 _ISSUES = 20

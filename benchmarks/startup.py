@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from clients import Client, LspClient, McpClient
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 
 _STARTS = 9

@@ -127,7 +127,7 @@ def contrary_model(tmp_path_factory):
     """The bundled model for functions alone, in reverse order, with a window of two commits."""
     import onnx
 
-    from grepo_model.network import BUNDLED_MODEL
+    from grepo_model.ranking.network import BUNDLED_MODEL
 
     model = onnx.load(BUNDLED_MODEL)
     output = model.graph.output[0]

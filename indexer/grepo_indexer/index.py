@@ -6,21 +6,21 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from grepo_indexer import worktree
+from grepo_indexer.deadline import LEAST_FILES, Deadline
 from grepo_indexer.errors import GrepoError, IndexLostError, RepositoryChangedError
-from grepo_indexer.hurry import LEAST_FILES, Hurry
-from grepo_indexer.imported_tests import imported_tests
-from grepo_indexer.limits import why_skipped
-from grepo_indexer.listing import Lister
-from grepo_indexer.parsed import ParsedFile
+from grepo_indexer.git import worktree
+from grepo_indexer.git.listing import Lister
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.git.unsaved import with_unsaved
+from grepo_indexer.graph.snapshot import Listing, Snapshot
+from grepo_indexer.languages.parsed import ParsedFile
+from grepo_indexer.languages.python.imported_tests import imported_tests
+from grepo_indexer.languages.python.limits import why_skipped
+from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.pruning import Pruner, prune_commits
-from grepo_indexer.repository import Repository
-from grepo_indexer.roles import Role, role_of
-from grepo_indexer.snapshot import Listing, Snapshot
-from grepo_indexer.source import MAX_FILE_BYTES, normalize
-from grepo_indexer.store import PARSER, Store
-from grepo_indexer.unsaved import with_unsaved
+from grepo_indexer.storage.pruning import Pruner, prune_commits
+from grepo_indexer.storage.store import PARSER, Store
 
 _FILES_PER_WRITE = 200
 _MISSING = "missing from this clone"
@@ -57,7 +57,7 @@ class Index:
         self._notes: dict[str, None] = {}
         self._is_recovering = False
         self._unsaved: Mapping[str, str] = {}
-        self._hurry: Hurry | None = None
+        self._hurry: Deadline | None = None
 
     @property
     def store(self) -> Store:
@@ -123,7 +123,7 @@ class Index:
         self._loaded, self._latest, self._pruner = {}, {}, Pruner(PARSER)
 
     @contextmanager
-    def asked_with(self, unsaved: Mapping[str, str], hurry: Hurry | None) -> Iterator[None]:
+    def asked_with(self, unsaved: Mapping[str, str], hurry: Deadline | None) -> Iterator[None]:
         """Meanwhile, snapshots read these texts in place of files, and may lack unparsed ones."""
         self._unsaved, self._hurry = unsaved, hurry
         try:
@@ -223,7 +223,7 @@ class Index:
         self, listing: Listing, new: dict[str, str], loaded: dict[str, ParsedFile], report: Progress
     ) -> dict[str, str]:
         """Adds the new files to the store and to `loaded`. Returns why any was skipped."""
-        from grepo_indexer.parsing.workers import parse_all
+        from grepo_indexer.languages.workers import parse_all
 
         skipped: dict[str, str] = {}
         paths, hurry = list(new), self._hurry

@@ -8,33 +8,33 @@ from pathlib import Path
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.snapshot import Snapshot
-from grepo_indexer.traces import open_traces
-from grepo_model.adapted import find_adapted
-from grepo_model.asides import demotion
-from grepo_model.calibration import share_odds
-from grepo_model.corpus import Corpus
-from grepo_model.explain import explain
-from grepo_model.hints import with_hints
-from grepo_model.inputs import Subgraph, build_subgraph
+from grepo_indexer.runs import open_traces
+from grepo_model.answer.explain import explain
+from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.reader import Part, read_issue
 from grepo_model.issue.rewriter import Query, rewrite
-from grepo_model.matches import Matches
-from grepo_model.network import Network, load_network
-from grepo_model.own_models import OwnModels
-from grepo_model.paper.inputs import build_paper_input
-from grepo_model.past import Past, read_past, window_of
-from grepo_model.permalinks import with_links_followed
-from grepo_model.ranking import Ranking
+from grepo_model.ranking.adapted import find_adapted
+from grepo_model.ranking.auxiliary import demotion
+from grepo_model.ranking.calibration import share_odds
+from grepo_model.ranking.hints import with_hints
+from grepo_model.ranking.inputs import Subgraph, build_subgraph
+from grepo_model.ranking.network import Network, load_network
+from grepo_model.ranking.paper.inputs import build_paper_input
+from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
 from grepo_model.results import Localization
-from grepo_model.selection import Eligible, eligible_nodes
-from grepo_model.subgraph import best_nodes
-from grepo_model.suite.suite import Suite
+from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.matches import Matches
+from grepo_model.retrieval.permalinks import with_links_followed
+from grepo_model.retrieval.query_history import QueryHistory, read_history, window_of
+from grepo_model.retrieval.selection import Eligible, eligible_nodes
+from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.suite.suite import Suite
 
 _SEAT = 6  # The rank whose logit it gets.
 _MOST_SEATS = 2
@@ -153,11 +153,11 @@ class Pipeline:
         network: Network,
         progress: Progress,
         wait: bool,
-    ) -> Past:
+    ) -> QueryHistory:
         if self._shallow:
-            return Past(self.history.timeline(snapshot, 0))
+            return QueryHistory(self.history.timeline(snapshot, 0))
         window = 0 if network.longest_path else network.window
-        past = read_past(self.history, snapshot, query.issue, good, window, progress, wait=wait)
+        past = read_history(self.history, snapshot, query.issue, good, window, progress, wait=wait)
         if network.longest_path:  # Nothing indexes this line in the background, so all wait for it.
             return replace(past, timeline=self.timeline(snapshot, network.window, True, progress))
         return past
@@ -170,7 +170,7 @@ class Pipeline:
 
     def _with_jedi(self, corpus: Corpus, notes: tuple[str, ...]) -> tuple[Corpus, tuple[str, ...]]:
         """With the answers that are stored. A query never runs Jedi."""
-        from grepo_indexer import precise
+        from grepo_indexer.languages.python import jedi as precise
 
         resolver = precise.resolver(self._index, corpus.snapshot)
         done, total = resolver.answers.count(), len(corpus.snapshot.paths)

@@ -6,7 +6,7 @@ Example:
             print(result.path, result.name)
 """
 
-from grepo._localizer import Localizer
+from grepo.api import Localizer
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.results import FileResult, Localization, Reason, RelatedTest, Result, SourceLine
 

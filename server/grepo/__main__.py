@@ -8,6 +8,6 @@ if __name__ == "__main__":
     if not sys.flags.safe_path:
         del sys.path[0]
 
-    from grepo._cli import main
+    from grepo.cli import main
 
     main()

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grepo_indexer.history.changes import How, compare
-from grepo_indexer.history.outline import outline
-from grepo_indexer.parsing.extract import parse
+from grepo_indexer.languages.python.outline import outline
+from grepo_indexer.languages.python.parsing.extract import parse
 
 LINES = [
     *("def f(x):", "async def g(", "class A:", "@decorated", "x = [", "]", ")", "# def no():"),

@@ -3,9 +3,9 @@ from textwrap import dedent
 
 import pytest
 
+from grepo_indexer.graph.snapshot import Listing, Snapshot
 from grepo_indexer.index import Index
-from grepo_indexer.parsing.extract import parse
-from grepo_indexer.snapshot import Listing, Snapshot
+from grepo_indexer.languages.python.parsing.extract import parse
 
 
 def _parse_text(source):

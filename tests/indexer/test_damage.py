@@ -175,7 +175,7 @@ def test_a_server_rebuilds_what_was_deleted_under_it(repo, built, open_index, lo
 
 QUERY = """
 import sys
-import grepo_indexer.parsing.workers, grepo_indexer.schema
+import grepo_indexer.languages.workers, grepo_indexer.storage.schema
 from grepo_indexer.index import Index
 index = Index(sys.argv[1])
 print(flush=True)

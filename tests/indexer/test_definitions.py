@@ -1,5 +1,5 @@
-from grepo_indexer.parsed import Kind, Trait
-from grepo_indexer.parsing.extract import parse
+from grepo_indexer.languages.parsed import Kind, Trait
+from grepo_indexer.languages.python.parsing.extract import parse
 
 
 def test_nested_functions_and_their_classes_belong_to_the_outer_function(spans_of):

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from grepo_indexer.fixtures import Fixtures
 from grepo_indexer.index import Index
-from grepo_indexer.resolver import Resolver
+from grepo_indexer.languages.python.fixtures import Fixtures
+from grepo_indexer.languages.python.resolver import Resolver
 
 FILES = {
     "conftest.py": """

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from grepo_indexer import worktree
+from grepo_indexer.git import worktree
 
 FILES = {"a.py": "def a(): ...", "b.py": "def b(): ...", "tests/test_a.py": "def test(): ..."}
 

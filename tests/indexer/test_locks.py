@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from grepo_indexer import database
 from grepo_indexer.errors import IndexBusyError
+from grepo_indexer.storage import database
 
 
 @pytest.fixture

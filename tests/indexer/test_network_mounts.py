@@ -11,8 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from grepo_indexer import database, mounts
 from grepo_indexer.errors import GrepoError, IndexBusyError
+from grepo_indexer.git import mounts
+from grepo_indexer.storage import database
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import tempfile
 
 import pytest
 
-from grepo_indexer import precise
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.graph import users
-from grepo_indexer.precise import process, refining
-from grepo_indexer.precise.mirror import mirror
+from grepo_indexer.languages.python import jedi as precise
+from grepo_indexer.languages.python.jedi import process, refining
+from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.users import users
 from grepo_indexer.progress import silent
-from grepo_indexer.resolver import Resolver
 
 SHAPES = """
     class Circle:
@@ -47,7 +47,7 @@ FILES = {
 # The real worker, but for a mishap at the `.upper()` of draw.py.
 WITH_MISHAP = """
 import os, sys, time
-from grepo_indexer.precise import worker
+from grepo_indexer.languages.python.jedi import worker
 find = worker._definitions
 def definitions(script, line, column):
     if script.path.name == "draw.py" and line == 6:
@@ -197,7 +197,8 @@ def test_a_worker_that_sleeps_forever_is_killed(make_repo, open_index, monkeypat
 def test_a_worker_that_has_grown_is_replaced(make_repo, open_index, monkeypatch, tmp_path):
     starts = tmp_path / "starts"
     grown = (
-        "import sys; from grepo_indexer.precise import worker; worker._MOST_BLOCKS = 0;"
+        "import sys; from grepo_indexer.languages.python.jedi import worker;"
+        "worker._MOST_BLOCKS = 0;"
         f"open({str(starts)!r}, 'ab', 0).write(b'.'); worker.serve(*sys.argv[1:])"
     )
     monkeypatch.setattr(process, "_WORKER", (sys.executable, "-c", grown))

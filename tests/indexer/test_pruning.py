@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from grepo_indexer import pruning
 from grepo_indexer.history import History
-from grepo_indexer.store import PARSER
+from grepo_indexer.storage import pruning
+from grepo_indexer.storage.store import PARSER
 
 FILES = {"a.py": "def a(): ...", "b.py": "def b(): ...", "tests/test_a.py": "def test(): ..."}
 

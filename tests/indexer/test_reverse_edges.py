@@ -2,9 +2,9 @@
 
 import pytest
 
-from grepo_indexer import graph
-from grepo_indexer.graph import overriders, users
-from grepo_indexer.resolver import Resolver
+from grepo_indexer.languages.python import users as graph
+from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.users import overriders, users
 
 SOURCES = {
     "pkg/__init__.py": "from .base import helper as assist, Base as Root, café as coffee",
@@ -115,9 +115,9 @@ def test_a_wide_search_forgets_as_it_goes_and_finds_the_same(snapshot_of, monkey
     }
     remembering = Resolver(snapshot_of(SOURCES | tests))
     expected = users_of(remembering, "helper")
-    monkeypatch.setattr("grepo_indexer.snapshot._MOST_DECODED_BYTES", 0)
-    monkeypatch.setattr("grepo_indexer.resolver._NODES_PER_SHRINK", 3)
-    monkeypatch.setattr("grepo_indexer.resolver._MOST_LINKS_IN_SWEEP", 5)
+    monkeypatch.setattr("grepo_indexer.graph.snapshot._MOST_DECODED_BYTES", 0)
+    monkeypatch.setattr("grepo_indexer.languages.python.resolver._NODES_PER_SHRINK", 3)
+    monkeypatch.setattr("grepo_indexer.languages.python.resolver._MOST_LINKS_IN_SWEEP", 5)
     forgetting = Resolver(snapshot_of(SOURCES | tests))
 
     assert users_of(forgetting, "helper") == expected

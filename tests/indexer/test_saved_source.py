@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from grepo_indexer.parsing.extract import parse
-from grepo_indexer.store import checksum
+from grepo_indexer.languages.python.parsing.extract import parse
+from grepo_indexer.storage.store import checksum
 from grepo_indexer.terms import STEMMER_VERSION
 
 SOURCE = '# One.\nclass Café:\n    def größe(self):\n        return "naïve"\n'

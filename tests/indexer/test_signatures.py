@@ -1,6 +1,6 @@
 import pytest
 
-from grepo_indexer.signatures import signature_on_one_line
+from grepo_indexer.languages.python.signatures import signature_on_one_line
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from grepo_indexer.database import FORMAT
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history import History
-from grepo_indexer.store import PARSER
+from grepo_indexer.storage.database import FORMAT
+from grepo_indexer.storage.store import PARSER
 
 FILES = {f"m{number}.py": f"def f{number}(): ..." for number in range(20)}
 NEWER = "format 999, from a newer release: upgrade"

@@ -1,6 +1,6 @@
 import pytest
 
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term, name_term, split, tokenize
 
 

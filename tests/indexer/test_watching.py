@@ -12,19 +12,19 @@ from pathlib import Path
 
 import pytest
 
-from grepo_indexer import worktree
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.git import worktree
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.git.watching import fallback, support
 from grepo_indexer.index import Index
-from grepo_indexer.repository import Repository
-from grepo_indexer.store import Store
-from grepo_indexer.watching import fallback, support
+from grepo_indexer.storage.store import Store
 
 if sys.platform != "linux":
     pytest.skip("other systems poll", allow_module_level=True)
 
 from watchdog.observers.inotify_c import InotifyFD
 
-from grepo_indexer.watching import notifier
+from grepo_indexer.git.watching import notifier
 
 FILES = {"a.py": "a = 1", "pkg/b.py": "b = 1", "pkg/sub/c.py": "c = 1", "notes.txt": ""}
 

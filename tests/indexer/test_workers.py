@@ -1,7 +1,7 @@
 import pytest
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.parsing import workers
+from grepo_indexer.languages import workers
 
 TRAP = "open('imported', 'w').close()"
 

@@ -67,7 +67,7 @@ def answers():
 
 
 def patches():
-    from grepo_training.patches import read_patch
+    from grepo_training.tasks.patches import read_patch
 
     pieces = [
         *("a", "--- | ", "diff --git |a ", "diff --git |a/ b/", 'diff --git "a/|" "b/', HEADER),
@@ -78,8 +78,8 @@ def patches():
 
 
 def sources():
-    from grepo_indexer.history.outline import outline
-    from grepo_indexer.parsing.extract import parse
+    from grepo_indexer.languages.python.outline import outline
+    from grepo_indexer.languages.python.parsing.extract import parse
 
     pieces = [
         *("(", "-", "lambda:", "\\\n", "x\n|# a\n", '"""', '"a" ', "@a\n", "a = ", "a|.b", "\0"),

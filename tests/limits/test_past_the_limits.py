@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_indexer.limits import why_skipped
+from grepo_indexer.languages.python.limits import why_skipped
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import MAX_ISSUE_CHARACTERS, Request
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from grepo_model.network import BUNDLED_MODEL
+from grepo_model.ranking.network import BUNDLED_MODEL
 
 
 def test_a_bad_model_fails_each_search_until_it_is_mended(start, make_shop, crash, tmp_path):

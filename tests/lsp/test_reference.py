@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from grepo._lsp import arguments, served, settings
+from grepo.lsp import arguments, served, settings
 
 PAGE = (Path(__file__).parents[2] / "docs/lsp.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^###? `?(.+?)`?\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_model.columns import Columns
-from grepo_model.haystack import Haystack
-from grepo_model.inputs import LAYOUT
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.inputs import LAYOUT
 from grepo_model.request import Request
+from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.term_index import TermIndex
 
 ISSUE = "`Cart.apply_coupon()` says: cannot order 0 copies of a single product"
 
@@ -21,22 +21,26 @@ def test_a_haystack_finds_the_same_once_it_is_sorted(size):
     kinds = np.array([0, 2**32 - 1, *random.integers(2**32, size=60)], np.uint32)
     hashes, wanted = random.choice(kinds[:50], size), random.permutation(kinds[[0, 1, 7, 9, 55]])
     expected = np.nonzero(hashes[:, None] == wanted)
-    haystack = Haystack(hashes)
+    term_index = TermIndex(hashes)
 
-    scanned, counts, bisected = haystack.find(wanted), haystack.count(wanted), haystack.find(wanted)
+    scanned, counts, bisected = (
+        term_index.find(wanted),
+        term_index.count(wanted),
+        term_index.find(wanted),
+    )
 
     assert np.array_equal(scanned, expected)
     assert np.array_equal(bisected, expected)
     assert np.array_equal(counts, np.bincount(expected[1], minlength=len(wanted)))
-    assert not len(haystack.find(wanted[:0])[0])
+    assert not len(term_index.find(wanted[:0])[0])
 
 
 def test_a_haystack_with_many_positions_and_many_wanted():
     hashes = np.random.default_rng(0).permutation(1 << 17).astype(np.uint32)
-    haystack = Haystack(hashes)
-    haystack.sort()
+    term_index = TermIndex(hashes)
+    term_index.sort()
 
-    positions, which = haystack.find(np.arange(1 << 16, dtype=np.uint32))
+    positions, which = term_index.find(np.arange(1 << 16, dtype=np.uint32))
 
     assert np.array_equal(positions, np.flatnonzero(hashes < 1 << 16))
     assert np.array_equal(which, hashes[positions])

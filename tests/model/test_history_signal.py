@@ -3,8 +3,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_model.network import load_network
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.network import load_network
 from grepo_model.request import Request
 from grepo_model.signals.history import History
 

@@ -4,8 +4,8 @@ import onnx
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_model.model_file import METADATA_KEY
-from grepo_model.network import BUNDLED_MODEL, load_network
+from grepo_model.ranking.model_file import METADATA_KEY
+from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 
 
 def changed_model(path, **changes):

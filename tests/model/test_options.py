@@ -4,10 +4,10 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_model.inputs import build_subgraph
-from grepo_model.past import Past
 from grepo_model.pipeline import Pipeline, rank_bm25
+from grepo_model.ranking.inputs import build_subgraph
 from grepo_model.request import Request
+from grepo_model.retrieval.query_history import QueryHistory
 
 
 def paths(found):
@@ -66,7 +66,7 @@ def test_bad_requests_name_the_cause(arguments, message):
 
 def test_the_subgraph_keeps_its_budget_and_the_best_anchor(pipeline):
     corpus, query, eligible = pipeline.read(Request("`Label.render` fails"))
-    past = Past(pipeline.history.timeline(corpus.snapshot, 0))
+    past = QueryHistory(pipeline.history.timeline(corpus.snapshot, 0))
     subgraph = build_subgraph(corpus, query, past, None, eligible, budget=3)
     assert len(subgraph.functions) == 3
     assert corpus.snapshot.names[subgraph.functions[0]] == "Label.render"

@@ -8,12 +8,12 @@ import pytest
 
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.index import Index
-from grepo_model.layouts import kept_rows
-from grepo_model.paper.anchors import find_anchors
-from grepo_model.paper.inputs import PAPER_LAYOUT, Extraction, build_paper_input
-from grepo_model.paper.neighbourhood import neighbourhood
-from grepo_model.paper.pool import POOL_LAYOUT, build_pool
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.layouts import kept_rows
+from grepo_model.ranking.paper.anchors import find_anchors
+from grepo_model.ranking.paper.inputs import PAPER_LAYOUT, Extraction, build_paper_input
+from grepo_model.ranking.paper.neighbourhood import neighbourhood
+from grepo_model.ranking.paper.pool import POOL_LAYOUT, build_pool
 from grepo_model.request import Request
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_model.network import load_network
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.network import load_network
 from grepo_model.request import Request
 
 ISSUE = "The invoice total is off by one cent"

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_model.inputs import LAYOUT
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.inputs import LAYOUT
 from grepo_model.request import Request
 
 POST = {

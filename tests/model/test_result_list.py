@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_model.calibration import Calibration, share_odds
-from grepo_model.explain import explain
+from grepo_model.answer.explain import explain
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.calibration import Calibration, share_odds
 from grepo_model.request import Request
 
 CODEC = """

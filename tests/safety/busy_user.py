@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from grepo import Localizer
-from grepo._update import update
+from grepo.operations.update import update
 from grepo_indexer.index import Index
 from grepo_indexer.progress import silent
 

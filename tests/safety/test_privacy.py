@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
-from grepo_indexer import privacy
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
-from grepo_indexer.precise.mirror import mirror
-from grepo_indexer.repository import Repository
-from grepo_model.llm.cache import AnswerCache
-from grepo_model.semantic.store import VectorStore
+from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.storage import privacy
+from grepo_model.extras.encoders.store import VectorStore
+from grepo_model.extras.llm.cache import AnswerCache
 
 FILES = {
     "pay.py": "def pay():\n    return 1\n",

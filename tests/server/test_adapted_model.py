@@ -7,11 +7,11 @@ import onnx
 import pytest
 
 from grepo import Localizer
-from grepo_indexer.repository import Repository
-from grepo_model.adapted import RECORD
-from grepo_model.model_file import METADATA_KEY
-from grepo_model.network import BUNDLED_MODEL
-from grepo_training.adapting.storage import install, remove
+from grepo_indexer.git.repository import Repository
+from grepo_model.ranking.adapted import RECORD
+from grepo_model.ranking.model_file import METADATA_KEY
+from grepo_model.ranking.network import BUNDLED_MODEL
+from grepo_training.fitting.adapting.storage import install, remove
 
 
 def adapt(repo, model):

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from grepo import InputError
-from grepo._engine import Engine
+from grepo.engine import Engine
 from grepo_model.request import Request
 
 PARTS = {f"app/part{n:03}.py": f"def part{n}():\n    return {n}\n" for n in range(400)}
@@ -53,9 +53,9 @@ def test_a_miss_in_a_hurry_is_not_final(zoo):
 
 
 def test_a_server_gives_way_and_then_goes_on_by_itself(zoo, until, monkeypatch):
-    from grepo._background.keeper import Keeper
+    from grepo.background.keeper import BackgroundIndexer
 
-    report, stages = Keeper._report, []
+    report, stages = BackgroundIndexer._report, []
 
     def report_until_overtaken(keeper, *stage):
         if not stages:
@@ -63,7 +63,7 @@ def test_a_server_gives_way_and_then_goes_on_by_itself(zoo, until, monkeypatch):
             until(lambda: keeper._hurried)
         report(keeper, *stage)
 
-    monkeypatch.setattr(Keeper, "_report", report_until_overtaken)
+    monkeypatch.setattr(BackgroundIndexer, "_report", report_until_overtaken)
     with closing(Engine(zoo, watch=True)) as engine:
         until(lambda: stages)
         assert "indexing is not done" in engine.localize(ASKED, deadline=LONG_AGO).notes[0]
@@ -71,15 +71,15 @@ def test_a_server_gives_way_and_then_goes_on_by_itself(zoo, until, monkeypatch):
 
 
 def test_what_was_put_off_counts_before_the_server_gets_to_it(zoo, until, monkeypatch):
-    from grepo._background.keeper import Keeper
+    from grepo.background.keeper import BackgroundIndexer
 
-    may_look, look = threading.Event(), Keeper._look
+    may_look, look = threading.Event(), BackgroundIndexer._look
 
     def look_later(keeper, **options):
         may_look.wait()
         look(keeper, **options)
 
-    monkeypatch.setattr(Keeper, "_look", look_later)
+    monkeypatch.setattr(BackgroundIndexer, "_look", look_later)
     with closing(Engine(zoo, watch=True)) as engine:
         try:
             engine.localize(ASKED, deadline=LONG_AGO)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from grepo._doctor import Patient, examine
+from grepo.cli.diagnosis import Patient, examine
 
 
 @pytest.fixture(autouse=True)

@@ -10,10 +10,10 @@ import click
 import pytest
 
 import grepo
-from grepo._cli.commands import grepo as cli
-from grepo._mcp.server import build_server
-from grepo._mcp.workspace import Workspace
-from grepo._shapes import Status, Symbol
+from grepo.cli.commands import grepo as cli
+from grepo.mcp.server import build_server
+from grepo.mcp.workspace import Workspace
+from grepo.operations.replies import Status, Symbol
 
 DOCS = Path(__file__).parents[2] / "docs"
 

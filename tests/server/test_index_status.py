@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grepo_model.network import BUNDLED_MODEL
+from grepo_model.ranking.network import BUNDLED_MODEL
 
 
 def rows(grepo, repo):

@@ -9,9 +9,9 @@ import time
 import pytest
 
 from grepo import GrepoError, InputError, Localizer
-from grepo._github.links import find_link
-from grepo_indexer.github_hosts import Host
-from grepo_indexer.repository import Repository
+from grepo.integrations.github.links import find_link
+from grepo_indexer.git.github_hosts import Host
+from grepo_indexer.git.repository import Repository
 
 TITLE, BODY = "Receipts are not delivered", "cannot deliver a receipt without a mailbox"
 

@@ -11,11 +11,11 @@ from contextlib import ExitStack, closing
 import pytest
 
 from grepo import InputError
-from grepo._background import agenda, job
-from grepo._engine import Engine
-from grepo_indexer import precise
+from grepo.background import agenda, job
+from grepo.engine import Engine
 from grepo_indexer.index import Index
-from grepo_indexer.parsing import workers
+from grepo_indexer.languages import workers
+from grepo_indexer.languages.python import jedi as precise
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 
@@ -265,7 +265,7 @@ def test_a_program_that_does_not_close_it_ends_quietly(shop):
 
 
 def test_queries_do_not_pile_up_decoded_test_files(make_shop, monkeypatch):
-    monkeypatch.setattr("grepo_indexer.snapshot._MOST_DECODED_BYTES", 300)
+    monkeypatch.setattr("grepo_indexer.graph.snapshot._MOST_DECODED_BYTES", 300)
     fruits = ("apple", "cherry", "damson", "fig", "grape", "lemon", "mango", "olive")
     tests = {f"tests/test_{fruit}.py": f"def test_{fruit}(): ..." for fruit in fruits}
     with closing(Engine(make_shop(tests).path)) as engine:
@@ -278,7 +278,7 @@ def test_queries_do_not_pile_up_decoded_test_files(make_shop, monkeypatch):
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
 def test_a_server_takes_no_huge_pages():
     program = (
-        "from grepo._background.tuning import tune_for_serving; tune_for_serving();"
+        "from grepo.background.tuning import tune_for_serving; tune_for_serving();"
         "print(open('/proc/self/status').read())"
     )
     assert b"THP_enabled:\t0" in subprocess.check_output([sys.executable, "-c", program])

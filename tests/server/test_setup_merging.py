@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from grepo._setup import settings
+from grepo.integrations.setup import settings
 from grepo_indexer.errors import GrepoError
 
 ENTRY = {"command": "/é/grepo", "args": ["mcp"]}

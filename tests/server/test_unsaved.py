@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from grepo._engine import Engine
+from grepo.engine import Engine
 from grepo_model.request import Request
 
 PATH = "shop/prices.py"

@@ -10,9 +10,9 @@ import pytest
 
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.traces import writer
-from grepo_indexer.traces.recording import Recording
-from grepo_indexer.traces.store import TEST_CODE
+from grepo_indexer.runs import writer
+from grepo_indexer.runs.recording import Recording
+from grepo_indexer.runs.store import TEST_CODE
 
 CASES = """
     import os

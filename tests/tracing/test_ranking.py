@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from grepo import Localizer
-from grepo._engine import Engine
+from grepo.engine import Engine
 
 # Each decoy has the words. Only a lookup by name leads to the function at fault.
 DECOYS = "".join(
@@ -108,7 +108,7 @@ def test_an_evaluation_ignores_traces_unless_told(project, tmp_path):
     (tmp_path / "tasks.jsonl").write_text(json.dumps(task))
 
     def evaluate(*options):
-        main = "from grepo_training.eval_cli import main; main()"
+        main = "from grepo_training.cli.evaluate import main; main()"
         given = ("--tasks", "tasks.jsonl", "--repos", ".", "--jobs", "1", "--entropy", "--json")
         output = subprocess.check_output(
             [sys.executable, "-c", main, *given, *options], cwd=tmp_path

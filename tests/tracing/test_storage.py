@@ -11,9 +11,9 @@ import pytest
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.traces import open_traces, writer
-from grepo_indexer.traces.recording import Recording
-from grepo_indexer.traces.store import TEST_CODE
+from grepo_indexer.runs import open_traces, writer
+from grepo_indexer.runs.recording import Recording
+from grepo_indexer.runs.store import TEST_CODE
 
 TOTAL, TAX = "tests/test_prices.py::test_total", "tests/test_prices.py::test_tax"
 FUNCTIONS = [Place("shop/prices.py", name) for name in ("total", "rounded", "tax")]

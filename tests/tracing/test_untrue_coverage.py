@@ -9,7 +9,7 @@ from coverage import CoverageData
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_indexer.traces.coverage_data import read_coverage
+from grepo_indexer.runs.coverage_data import read_coverage
 
 TAX = "def tax(cost):\n    return cost / 5\n"
 TIP = "def tip(cost):\n    return cost / 10\n"

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from grepo_training.recipe import read_recipe
-from grepo_training.tasks import Task
+from grepo_training.tasks.task import Task
 
 
 def function(name, value):

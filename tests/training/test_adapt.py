@@ -10,17 +10,17 @@ from dataclasses import replace
 
 import pytest
 
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
-from grepo_indexer.repository import Repository
-from grepo_model.adapted import RECORD, adapted_folder, read_adapted
-from grepo_model.network import BUNDLED_MODEL, load_network
-from grepo_training import train_cli
-from grepo_training.adapting import adapt, storage, tuning
-from grepo_training.adapting.fixes import Fixes, in_history
-from grepo_training.evaluate import Outcome
-from grepo_training.export import export
-from grepo_training.local import MINED_CAVEAT, mined_tasks
-from grepo_training.tasks import write_tasks
+from grepo_model.ranking.adapted import RECORD, adapted_folder, read_adapted
+from grepo_model.ranking.network import BUNDLED_MODEL, load_network
+from grepo_training.cli import train as train_cli
+from grepo_training.cli.local_tasks import MINED_CAVEAT, mined_tasks
+from grepo_training.evaluation.evaluate import Outcome
+from grepo_training.fitting.adapting import adapt, storage, tuning
+from grepo_training.fitting.adapting.fixes import Fixes, in_history
+from grepo_training.fitting.export import export
+from grepo_training.tasks.task import write_tasks
 
 FIXES = 60
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from grepo_training import metrics
-from grepo_training.adapting.verdict import compare
+from grepo_training.evaluation import metrics
+from grepo_training.fitting.adapting.verdict import compare
 
 
 def scores(ranks):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from grepo_training.calibrating import Tally, fit_calibration, tally
-from grepo_training.shown import calibration_error
+from grepo_training.evaluation.answer_quality import calibration_error
+from grepo_training.fitting.calibrating import Tally, fit_calibration, tally
 
 
 def test_the_fit_finds_the_curve_that_made_the_labels():

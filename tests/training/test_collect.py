@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.patches import read_patch
-from grepo_training.sources import api
-from grepo_training.sources.closing import closed_numbers
-from grepo_training.sources.commands import collect_command
-from grepo_training.tasks import Task, read_tasks
+from grepo_training.cli.tasks import collect_command
+from grepo_training.tasks.patches import read_patch
+from grepo_training.tasks.sources import api
+from grepo_training.tasks.sources.closing import closed_numbers
+from grepo_training.tasks.task import Task, read_tasks
 
 NOW = 1_700_000_000  # By the server's clock, which is not ours.
 ROOT = "/repos/acme/shop"
@@ -330,7 +330,7 @@ def test_gh_token_serves_ghe_com(shop, out, monkeypatch):
 
 def test_a_token_without_single_sign_on_is_told_where_to_get_it(shop, out, monkeypatch):
     notes = []
-    monkeypatch.setattr("grepo_training.sources.commands.note", notes.append)
+    monkeypatch.setattr("grepo_training.cli.tasks.note", notes.append)
     page = "https://github.com/orgs/acme/sso"
     shop.troubles[ROOT] = [(403, {"X-GitHub-SSO": f"required; url={page}"}, {})]
     with pytest.raises(GrepoError):

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.console import progress_bar, run
+from grepo_training.cli.console import progress_bar, run
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_how_a_command_ends(capsys, monkeypatch, error, status, message):
 
 def test_a_closed_pipe_ends_quietly():
     program = (
-        "import click; from grepo_training.console import run;"
+        "import click; from grepo_training.cli.console import run;"
         "run(click.Command('echo', callback=lambda: print(input())))"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

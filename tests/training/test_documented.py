@@ -4,7 +4,9 @@ from pathlib import Path
 import click
 import pytest
 
-from grepo_training import eval_cli, model_commands, train_cli
+from grepo_training.cli import evaluate as eval_cli
+from grepo_training.cli import models as model_commands
+from grepo_training.cli import train as train_cli
 from grepo_training.recipe import Recipe
 
 DOCS = Path(__file__).parents[2] / "docs"

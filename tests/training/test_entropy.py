@@ -8,7 +8,7 @@ from math import log2
 
 import pytest
 
-from grepo_training.entropy import Counts, entropy
+from grepo_training.evaluation.entropy import Counts, entropy
 
 CODE = """
 def ship(parcel):
@@ -69,7 +69,7 @@ def evaluate(make_repo, tmp_path_factory):
             print(json.dumps(task), file=tasks)
 
     def run(*options):
-        main = "from grepo_training.eval_cli import main; main()"
+        main = "from grepo_training.cli.evaluate import main; main()"
         command = [sys.executable, "-c", main, "--tasks", "tasks.jsonl", "--repos", ".", *options]
         return subprocess.run([*command, "--jobs", "1"], cwd=folder, capture_output=True, text=True)
 

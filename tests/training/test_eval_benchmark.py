@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_training.eval_cli import command
+from grepo_training.cli.evaluate import command
 
 CART = """\
 class Cart:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grepo_training.eval_cli import command
+from grepo_training.cli.evaluate import command
 
 CART = """
 def apply_discount(price, coupon):
@@ -42,7 +42,7 @@ FIXES = {
     "weight": ("The coupon discount is wrong for heavy items", "shop/shipping.py", "100", "1000"),
     "limit": ("The limit of a parcel is too low", "shop/shipping.py", "30", "40"),
 }
-EVAL = "from grepo_training.eval_cli import main; main()"
+EVAL = "from grepo_training.cli.evaluate import main; main()"
 
 
 def python(*arguments, **options):

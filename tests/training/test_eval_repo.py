@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
-from grepo_indexer.repository import Repository
-from grepo_model.network import BUNDLED_MODEL, load_network
-from grepo_training import eval_cli
-from grepo_training.adapting.storage import install
-from grepo_training.local import MINED_CAVEAT, mined_tasks, name_of
-from grepo_training.tasks import write_tasks
+from grepo_model.ranking.network import BUNDLED_MODEL, load_network
+from grepo_training.cli import evaluate as eval_cli
+from grepo_training.cli.local_tasks import MINED_CAVEAT, mined_tasks, name_of
+from grepo_training.fitting.adapting.storage import install
+from grepo_training.tasks.task import write_tasks
 
 NAMES = ("weigh_parcel", "print_label", "book_courier")
 

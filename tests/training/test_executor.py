@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from grepo_training.executor import Failure, run_tasks
-from grepo_training.tasks import Task
+from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Failure, run_tasks
 
 # A worker imports its function by name, which it cannot do from a test module.
 WORK = """

@@ -4,13 +4,13 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import InputError
-from grepo_training.fit import fit
-from grepo_training.learners import learner_of
-from grepo_training.model_commands import prepare_command
-from grepo_training.prepared import Prepared
+from grepo_training.cli.models import prepare_command
+from grepo_training.fitting.fit import fit
+from grepo_training.fitting.learners import learner_of
+from grepo_training.fitting.prepared import Prepared
 from grepo_training.recipe import Recipe
-from grepo_training.sources.extra import extra_tasks
-from grepo_training.tasks import Task, write_tasks
+from grepo_training.tasks.sources.extra import extra_tasks
+from grepo_training.tasks.task import Task, write_tasks
 
 SOURCE = "LIMIT = {}\n\n\ndef round_total(x):\n    return x + {}\n\n\ndef other():\n    pass\n"
 ROUNDS = 16

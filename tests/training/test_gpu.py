@@ -7,14 +7,14 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from grepo_model.layouts import narrowed
-from grepo_model.network import BUNDLED_MODEL, Retriever, load_network
-from grepo_training import train_cli
-from grepo_training.export import export, read_model
-from grepo_training.fit import fit, validate
-from grepo_training.prepared import Workers, prepare
+from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.network import BUNDLED_MODEL, Retriever, load_network
+from grepo_training.cli import train as train_cli
+from grepo_training.fitting.export import export, read_model
+from grepo_training.fitting.fit import fit, validate
+from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.team import lone_team
 from grepo_training.recipe import ARCHITECTURES, Recipe, read_recipe
-from grepo_training.team import lone_team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from grepo_training.evaluate import Setup, evaluate
-from grepo_training.fit import fit, validate
-from grepo_training.prepared import Workers, prepare
+from grepo_training.evaluation.evaluate import Setup, evaluate
+from grepo_training.fitting.fit import fit, validate
+from grepo_training.fitting.prepared import Workers, prepare
 from grepo_training.recipe import Recipe
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.task import read_tasks
 
 COUNT = 24
 

@@ -4,8 +4,8 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_training.labels import derive_edits, derive_labels
-from grepo_training.tasks import Task
+from grepo_training.tasks.labels import derive_edits, derive_labels
+from grepo_training.tasks.task import Task
 
 CART = b"""\
 RATE = 2

@@ -10,10 +10,11 @@ from click.testing import CliRunner
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
-from grepo_training import examples, train_cli
-from grepo_training.prepared import Workers, prepare
+from grepo_training.cli import train as train_cli
+from grepo_training.fitting import examples
+from grepo_training.fitting.prepared import Workers, prepare
 from grepo_training.recipe import Recipe, read_recipe
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.task import read_tasks
 
 ISSUE = {"number": 1, "title": "Wrong total since 1.1", "body": "`total` worked in version 1.0."}
 ANSWER = "Wrong total: fix the rounding in money.py, `settle`. Fixes #1"
@@ -33,7 +34,7 @@ def inputs(tmp_path, monkeypatch):
     """Imports a pull request, and prepares it with a new index."""
     # Any function of the pool would do: a leak into it must show in the prior.
     monkeypatch.setattr(examples, "_retriever", lambda _: lambda pool: pool.nodes.mean(axis=1))
-    monkeypatch.setattr("grepo_training.prepared._read_retriever", lambda *_: b"")
+    monkeypatch.setattr("grepo_training.fitting.prepared._read_retriever", lambda *_: b"")
 
     def inputs(name, kind, commit, said):
         folder, (recipe, pools) = tmp_path / name, KINDS[kind]

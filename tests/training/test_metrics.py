@@ -1,6 +1,14 @@
 import pytest
 
-from grepo_training.metrics import METRICS, MISS, Estimate, accuracy, difference, estimate, score
+from grepo_training.evaluation.metrics import (
+    METRICS,
+    MISS,
+    Estimate,
+    accuracy,
+    difference,
+    estimate,
+    score,
+)
 
 
 def test_every_metric_of_one_ranking():

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.sources.commands import mine_command
-from grepo_training.tasks import read_tasks
+from grepo_training.cli.tasks import mine_command
+from grepo_training.tasks.task import read_tasks
 
 CART = "def total():\n\n    return {}\n"
 MESSAGE = "Fix the total of café carts\n\nNote: it was off by one."

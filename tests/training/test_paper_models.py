@@ -11,19 +11,20 @@ from torch_geometric.loader import DataLoader
 
 from grepo import Localizer
 from grepo_indexer.errors import InputError
-from grepo_model.layouts import narrowed
-from grepo_model.network import Retriever, load_network
-from grepo_model.paper.inputs import PAPER_LAYOUT
-from grepo_training import eval_cli, train_cli
-from grepo_training.checkpoint import read_checkpoint, write_checkpoint
+from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.network import Retriever, load_network
+from grepo_model.ranking.paper.inputs import PAPER_LAYOUT
+from grepo_training.cli import evaluate as eval_cli
+from grepo_training.cli import train as train_cli
 from grepo_training.dataset import TaskDataset
-from grepo_training.export import export, read_model, saw_test_repositories
-from grepo_training.fit import fit, predict, validate
-from grepo_training.learners import pairwise_loss
+from grepo_training.fitting.checkpoint import read_checkpoint, write_checkpoint
+from grepo_training.fitting.export import export, read_model, saw_test_repositories
+from grepo_training.fitting.fit import fit, predict, validate
+from grepo_training.fitting.learners import pairwise_loss
+from grepo_training.fitting.prepared import Prepared, Workers, prepare
 from grepo_training.networks.ranker import Ranker, edge_gates
-from grepo_training.prepared import Prepared, Workers, prepare
 from grepo_training.recipe import ABLATIONS, ARCHITECTURES, Recipe, read_recipe
-from grepo_training.tasks import write_tasks
+from grepo_training.tasks.task import write_tasks
 
 
 def run(command, *arguments):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grepo_indexer.errors import InputError
-from grepo_training.patches import read_patch
+from grepo_training.tasks.patches import read_patch
 
 HEADER = "--- a/a.py\n+++ b/a.py\n"
 lines = st.lists(st.sampled_from(["a\n", "b\n", "\n", "-- x\n", "++ x\n", "@@\n", "\fé\n"]))

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_training.predictions import Audit, Malformed, read_predictions
+from grepo_training.evaluation.predictions import Audit, Malformed, read_predictions
 
 LINE = '{"instance_id": "a", "functions": ["café.py::Cart.total"]}\n'
 

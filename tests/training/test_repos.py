@@ -1,9 +1,9 @@
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.repository import Repository
-from grepo_training.repos import clone_missing, find_repo
-from grepo_training.tasks import Task
+from grepo_indexer.git.repository import Repository
+from grepo_training.tasks.repos import clone_missing, find_repo
+from grepo_training.tasks.task import Task
 
 
 @pytest.fixture

@@ -13,13 +13,13 @@ import torch
 from distributed import LocalCluster
 
 from grepo_indexer.errors import InputError
-from grepo_training import cluster
-from grepo_training.checkpoint import read_checkpoint
-from grepo_training.executor import run_tasks
-from grepo_training.fit import fit, validate
-from grepo_training.prepared import Workers, prepare
+from grepo_training.fitting.checkpoint import read_checkpoint
+from grepo_training.fitting.fit import fit, validate
+from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.team import Team, lone_team
 from grepo_training.recipe import Recipe
-from grepo_training.team import Team, lone_team
+from grepo_training.workers import cluster
+from grepo_training.workers.executor import run_tasks
 
 RECIPE = Recipe(epochs=6, tasks_per_step=3)
 

@@ -1,8 +1,8 @@
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_training.sets import named_sets, repo_key, repositories, tasks_in
-from grepo_training.tasks import Task, check_repo_name
+from grepo_training.tasks.sets import named_sets, repo_key, repositories, tasks_in
+from grepo_training.tasks.task import Task, check_repo_name
 
 
 def test_the_sets_have_the_sizes_in_the_paper():

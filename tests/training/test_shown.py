@@ -1,7 +1,7 @@
 from grepo_model.results import Localization, RelatedTest, Result
-from grepo_training.evaluate import Outcome
-from grepo_training.shown import Share, Shown, build_shown
-from grepo_training.tasks import Task
+from grepo_training.evaluation.answer_quality import Share, Shown, build_shown
+from grepo_training.evaluation.evaluate import Outcome
+from grepo_training.tasks.task import Task
 
 DOUBT = "the issue gives little to go on: add a traceback"
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_training.splits import split_tasks
-from grepo_training.tasks import Task
+from grepo_training.tasks.splits import split_tasks
+from grepo_training.tasks.task import Task
 
 
 def tasks_of(repo, count, year=1970):

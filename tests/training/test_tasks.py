@@ -4,7 +4,7 @@ import json
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_training.tasks import Task, read_tasks, write_tasks
+from grepo_training.tasks.task import Task, read_tasks, write_tasks
 
 RECORD = {
     "instance_id": "acme__shop-1",

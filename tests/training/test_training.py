@@ -12,17 +12,17 @@ import pytest
 import torch
 
 from grepo_indexer.errors import InputError
-from grepo_model.inputs import LAYOUT
-from grepo_model.layouts import narrowed
-from grepo_model.network import BUNDLED_MODEL, load_network
-from grepo_training.checkpoint import read_checkpoint
-from grepo_training.export import export, read_model
-from grepo_training.fit import fit
-from grepo_training.learners import listwise_loss
+from grepo_model.ranking.inputs import LAYOUT
+from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.network import BUNDLED_MODEL, load_network
+from grepo_training.fitting.checkpoint import read_checkpoint
+from grepo_training.fitting.export import export, read_model
+from grepo_training.fitting.fit import fit
+from grepo_training.fitting.learners import listwise_loss
+from grepo_training.fitting.prepared import Prepared, Workers, prepare
 from grepo_training.networks.ranker import Ranker
-from grepo_training.prepared import Prepared, Workers, prepare
 from grepo_training.recipe import Recipe
-from grepo_training.tasks import read_tasks
+from grepo_training.tasks.task import read_tasks
 
 QUICK = Recipe(epochs=3)
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import log, releases
 from grepo_indexer.history.builder import Builder
 from grepo_indexer.history.confining import confined
@@ -16,7 +17,6 @@ from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.history.window import Window
 from grepo_indexer.index import Index
 from grepo_indexer.progress import HISTORY_STAGE, Progress, silent
-from grepo_indexer.snapshot import Snapshot
 
 WINDOW = 1000  # The commits that a command waits for, unless its model asks for another number.
 # Even a caller that cannot wait reads this much, as after a pull. One commit may import a project.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from grepo_indexer.git.repository import BlobReader, Repository
 from grepo_indexer.history import log
 from grepo_indexer.history.changes import FilePair, compare
 from grepo_indexer.history.messages import Messages
-from grepo_indexer.history.outline import Outline, outline
 from grepo_indexer.history.records import Record
-from grepo_indexer.repository import BlobReader, Repository
-from grepo_indexer.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.languages.python.outline import Outline, outline
+from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
 
 _KEPT_BYTES = 12 << 20  # Of source. Its outlines take about four times as much.
 

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.log import Step
 from grepo_indexer.history.records import CHANGE, Record, place_key
-from grepo_indexer.repository import Repository
 
 
 def confined(repository: Repository, records: Mapping[Step, Record]) -> dict[Step, Record]:

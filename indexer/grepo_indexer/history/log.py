@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.repository import Repository
-from grepo_indexer.source import is_python
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.languages.python.source import is_python
 
 
 class Step(NamedTuple):

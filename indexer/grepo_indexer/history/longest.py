@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.log import Clone, Step
-from grepo_indexer.repository import Repository
 
 _MOST_TIPS = 20
 

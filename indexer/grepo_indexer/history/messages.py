@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.log import Step
-from grepo_indexer.repository import Repository
 
 _LONGEST_MESSAGE = 4000
 _MOST_MERGED = 100

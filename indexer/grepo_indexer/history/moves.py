@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from posixpath import basename, commonprefix
 from typing import NamedTuple
 
-from grepo_indexer.parsed import Kind
+from grepo_indexer.languages.parsed import Kind
 
 _ALIKE = 0.5  # The share of lines that a file or a definition keeps when it keeps its name.
 _NEARLY_SAME = 0.7  # And when it does not.

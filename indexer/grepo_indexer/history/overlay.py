@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from posixpath import basename
 from typing import NamedTuple
 
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import log
 from grepo_indexer.history.changes import Change, FilePair, How, compare
-from grepo_indexer.history.outline import Outline, outline
 from grepo_indexer.index import Index
-from grepo_indexer.snapshot import Snapshot
-from grepo_indexer.source import MAX_FILE_BYTES, is_python, normalize
+from grepo_indexer.languages.python.outline import Outline, outline
+from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python, normalize
 
 # Of those that no new file resembles. A sparse checkout lacks thousands, and none has moved.
 _MOST_LOST = 100

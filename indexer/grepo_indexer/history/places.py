@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.moves import Place
-from grepo_indexer.snapshot import Snapshot
 
 
 def place_of(snapshot: Snapshot, node: int) -> Place:

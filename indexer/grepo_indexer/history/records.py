@@ -15,7 +15,7 @@ from grepo_indexer.history.changes import Change
 from grepo_indexer.history.log import Clone, Step
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.moves import Place
-from grepo_indexer.store import Store, checksum
+from grepo_indexer.storage.store import Store, checksum
 from grepo_indexer.terms import STEMMER_VERSION, tokenize
 
 # Raise the number when reading gives anything else for the same commit.

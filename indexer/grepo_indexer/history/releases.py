@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.repository import Repository
+from grepo_indexer.git.repository import Repository
 
 # 1.2, v1.2.0, rel_1_2_0, pkg-1.2rc1
 _VERSION = re.compile(

@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.changes import Change, How
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import place_of
 from grepo_indexer.history.records import CHANGE, pack, path_key
 from grepo_indexer.history.window import GONE, Window, follow
-from grepo_indexer.parsed import Kind
-from grepo_indexer.snapshot import Snapshot
+from grepo_indexer.languages.parsed import Kind
 
 BULK = 30  # A commit that writes more functions, such as a reformatting, relates none of them.
 

@@ -7,7 +7,7 @@ import numpy as np
 from grepo_indexer.arrays import Ints, Records
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.records import CHANGE, Record
-from grepo_indexer.parsed import Kind
+from grepo_indexer.languages.parsed import Kind
 
 GONE = -1  # The key of a definition that another has replaced.
 

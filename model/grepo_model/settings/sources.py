@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from grepo_indexer import worktree
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.repository import Repository
+from grepo_indexer.git import worktree
+from grepo_indexer.git.repository import Repository
 from grepo_model.settings.values import Settings, checked, placed
 
 FORMAT = 1

@@ -7,18 +7,18 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
-from grepo_model.columns import Columns
-from grepo_model.corpus import Corpus
-from grepo_model.frame_locations import Location
 from grepo_model.issue.frames import Frame
 from grepo_model.issue.rewriter import Query
-from grepo_model.matches import Matches
-from grepo_model.nearest import Nearest
-from grepo_model.past import Past
 from grepo_model.results import Reason
-from grepo_model.sources import Sources
-from grepo_model.suite.static import Reach
-from grepo_model.suite.suite import MatchedTest, Suite
+from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.frame_locations import Location
+from grepo_model.retrieval.matches import Matches
+from grepo_model.retrieval.nearest import Nearest
+from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.sources import Sources
+from grepo_model.retrieval.suite.static import Reach
+from grepo_model.retrieval.suite.suite import MatchedTest, Suite
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class Evidence:
     corpus: Corpus
     query: Query
     matches: Matches
-    past: Past
+    past: QueryHistory
     eligible: Bools  # The functions that may be results.
     prior: Floats  # The weighted sum of columns that chooses the anchors.
     lift: Floats  # What rules add to that, and to the network's logits.

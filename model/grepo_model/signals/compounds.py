@@ -6,12 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
-from grepo_model.matches import rarity
 from grepo_model.results import Reason
+from grepo_model.retrieval.matches import rarity
 from grepo_model.signals.base import Evidence, Signal
 
 # "the offset text"; but not across a comma, and not the `name` of `file_name is`

@@ -9,15 +9,15 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints, ranges
 from grepo_indexer.history.timeline import Timeline
-from grepo_indexer.parsed import Field
-from grepo_model.columns import Nodes
-from grepo_model.corpus import Corpus
-from grepo_model.matches import rarity, saturate
+from grepo_indexer.languages.parsed import Field
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.matches import rarity, saturate
+from grepo_model.retrieval.suite.static import static_coverage
+from grepo_model.retrieval.suite.suite import MatchedTest, TestFiles
 from grepo_model.signals.base import Evidence, Signal, compress
-from grepo_model.suite.retrieval import likeness_of_tests, matched_tests
-from grepo_model.suite.static import static_coverage
-from grepo_model.suite.suite import MatchedTest, TestFiles
+from grepo_model.signals.test_likeness import likeness_of_tests, matched_tests
 
 _CLEARLY = 0.02  # The share of a test's attention from which it is a reason.
 

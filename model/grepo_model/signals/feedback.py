@@ -5,10 +5,10 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import ranges
-from grepo_indexer.parsed import Field
-from grepo_model.matches import rarity, saturate
+from grepo_indexer.languages.parsed import Field
+from grepo_model.retrieval.matches import rarity, saturate
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Evidence, Signal, compress
-from grepo_model.subgraph import best_nodes
 
 _ANCHORS = 12
 _MOST_HOLDERS = 0.02  # The share of all functions.

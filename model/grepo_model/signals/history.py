@@ -9,10 +9,10 @@ from grepo_indexer.arrays import Bools, Floats, Ints, distinct, find, run_starts
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.terms import hash_term
-from grepo_model import blame
 from grepo_model.issue.reader import Part
-from grepo_model.matches import rarity, saturate
 from grepo_model.results import Reason
+from grepo_model.retrieval.matches import rarity, saturate
+from grepo_model.signals import regression_wording
 from grepo_model.signals.base import Evidence, Signal, compress
 
 _FIX_WORDS = ("fix", "bug", "bugfix", "hotfix", "regression", "crash")
@@ -179,19 +179,19 @@ class History(Signal):
         return np.sqrt(self.corpus.relative_files(totals.astype(np.float64)))[self.snapshot.file_of]
 
     def notes(self, nodes: list[int]) -> list[str]:
-        return blame.notes(self.evidence.past, nodes, self.evidence.likeness)
+        return regression_wording.notes(self.evidence.past, nodes, self.evidence.likeness)
 
     def reasons(self, node: int) -> list[Reason]:
-        text = blame.reason(self.evidence.past, node, self.evidence.likeness) or self._evidence_for(
-            node
-        )
+        text = regression_wording.reason(
+            self.evidence.past, node, self.evidence.likeness
+        ) or self._evidence_for(node)
         return [Reason("history", text)] if text else []
 
     def _evidence_for(self, node: int) -> str | None:
         """The most telling of what the commits short of bulk say."""
 
         def named(age: int) -> str:
-            return blame.named(self._timeline.commit(age))
+            return regression_wording.named(self._timeline.commit(age))
 
         ages = self._ages[self._nodes == node]
         if len(ages) and len(cited := ages[self._is_cited[ages]]):

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_model.nearest import NEAREST
 from grepo_model.results import Reason
+from grepo_model.retrieval.nearest import NEAREST
 from grepo_model.signals.base import Evidence, Signal
 
 _USUAL_BEST = 4.0  # Standard deviations, for the nearest of some thousand functions.

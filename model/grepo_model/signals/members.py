@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_indexer.parsed import Field, Kind
+from grepo_indexer.languages.parsed import Field, Kind
 from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Usage

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from grepo_indexer.arrays import Ints, distinct
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import tokenize
-from grepo_model.corpus import phrase_hashes
 from grepo_model.issue.reader import Line, Part
 from grepo_model.issue.stopwords import STOPWORDS
-from grepo_model.quoting import Quote, common_text
 from grepo_model.results import Reason
+from grepo_model.retrieval.corpus import phrase_hashes
+from grepo_model.retrieval.quoting import Quote, common_text
 from grepo_model.signals.base import Evidence, Signal
 
 # `unexpected character "/"`, "no such column", 'not a directory'

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from grepo_model.corpus import fold
 from grepo_model.issue.reader import Linked, Part, PathMention
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
+from grepo_model.retrieval.corpus import fold
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Evidence, Signal
-from grepo_model.subgraph import best_nodes
 
 _PART_STRENGTHS = {
     Part.TITLE: 1.0,

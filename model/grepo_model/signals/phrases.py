@@ -7,15 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, distinct, run_starts
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term, tokenize
-from grepo_model.corpus import phrase_hashes
-from grepo_model.haystack import Haystack
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
-from grepo_model.matches import rarity
-from grepo_model.quoting import Quote, common_text
 from grepo_model.results import Reason
+from grepo_model.retrieval.corpus import phrase_hashes
+from grepo_model.retrieval.matches import rarity
+from grepo_model.retrieval.quoting import Quote, common_text
+from grepo_model.retrieval.term_index import TermIndex
 from grepo_model.signals.base import Evidence, Signal
 
 _STOP_TERMS = np.array(sorted({hash_term(word) for word in STOPWORDS}), np.uint32)
@@ -107,14 +107,14 @@ class Phrases(Signal):
         nodes, _, lengths = self._runs[Field.STRING]
         evidence.assured.update(nodes[lengths > 1].tolist())
 
-    def _find(self, haystack: Haystack, length: int, stopwords: int) -> _Hits:
+    def _find(self, term_index: TermIndex, length: int, stopwords: int) -> _Hits:
         hashes = phrase_hashes(self._words, length)
         stopped = np.concatenate(([0], np.cumsum(np.isin(self._words, _STOP_TERMS))))
         telling = stopped[length:] - stopped[:-length] <= stopwords
         wanted, phrase_of = np.unique(hashes[telling], return_inverse=True)
         parts = np.zeros(len(wanted), np.int64)
         np.bitwise_or.at(parts, phrase_of, 1 << self._parts[: len(hashes)][telling])
-        positions, phrases = haystack.find(wanted)
+        positions, phrases = term_index.find(wanted)
         nodes = np.searchsorted(self.snapshot.word_starts, positions, side="right") - 1
         inside = positions + length <= self.snapshot.word_starts[nodes + 1]
         positions, nodes, phrases = positions[inside], nodes[inside], phrases[inside]

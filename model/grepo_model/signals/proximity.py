@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from grepo_indexer.arrays import distinct, find, ranges, run_starts
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Evidence, Signal
-from grepo_model.subgraph import best_nodes
 
 _CANDIDATES = 600
 _WINDOWS = {"line": 8, "passage": 32}  # In words. Each overlaps the next by half.

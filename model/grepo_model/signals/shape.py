@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
-from grepo_indexer.parsed import Kind, Trait
-from grepo_indexer.roles import Role
-from grepo_model.columns import Formula, Nodes
-from grepo_model.corpus import Corpus
+from grepo_indexer.languages.parsed import Kind, Trait
+from grepo_indexer.languages.python.roles import Role
 from grepo_model.issue.reader import Part
+from grepo_model.retrieval.columns import Formula, Nodes
+from grepo_model.retrieval.corpus import Corpus
 from grepo_model.signals.base import Evidence, Signal
 
 _SIZES = ("lines", "statements", "branches", "calls")

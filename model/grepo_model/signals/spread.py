@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_indexer.parsed import Field
-from grepo_indexer.resolver import CONSTRUCTORS
+from grepo_indexer.languages.parsed import Field
+from grepo_indexer.languages.python.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
-from grepo_model.columns import Nodes
 from grepo_model.results import Reason
+from grepo_model.retrieval.calls import steps_from
+from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Evidence, Signal, compress
-from grepo_model.steps import steps_from
-from grepo_model.subgraph import best_nodes
 
 _SEEDS = 20
 _FRONTIER = 40

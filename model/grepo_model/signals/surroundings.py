@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Ints, find
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term, name_term, split
 from grepo_model.results import Reason
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Evidence, Signal
-from grepo_model.subgraph import best_nodes
 
 _INHERITED = ("all_body", "title_body", "message_anywhere")
 _CONTAINERS = 6

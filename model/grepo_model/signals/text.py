@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.parsed import Field
-from grepo_model.columns import Nodes
-from grepo_model.corpus import Corpus
+from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
-from grepo_model.matches import saturate
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.matches import saturate
 from grepo_model.signals.base import Evidence, Signal
 
 _PARTS = {

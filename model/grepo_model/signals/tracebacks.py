@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from grepo_indexer.parsed import Kind
-from grepo_model.frame_locations import locate_frames
+from grepo_indexer.languages.parsed import Kind
 from grepo_model.issue.frames import Frame
 from grepo_model.results import Reason
+from grepo_model.retrieval.frame_locations import locate_frames
 from grepo_model.signals.base import Evidence, Signal
 
 _CALLED = re.compile(r"(\w++)\(")

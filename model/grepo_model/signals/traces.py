@@ -10,7 +10,7 @@ import numpy as np
 from grepo_indexer.arrays import Bools, Floats
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of, nodes_of, place_of
-from grepo_indexer.traces import Traces as Recorded
+from grepo_indexer.runs import Traces as Recorded
 from grepo_model.results import Reason
 from grepo_model.signals.base import Evidence, Signal
 

@@ -8,8 +8,8 @@ import math
 from textwrap import dedent
 from typing import ClassVar
 
-from grepo_indexer.parsing.extract import parse
-from grepo_indexer.resolver import Sort, Value
+from grepo_indexer.languages.python.parsing.extract import parse
+from grepo_indexer.languages.python.resolver import Value, ValueKind
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Occurrences
 from grepo_model.results import Reason
@@ -88,21 +88,21 @@ class Usage(Signal):
         values = self._values(written, _LONGEST_ALIAS_CHAIN)
         share = weight / math.sqrt(len(values) or 1)
         for value in values:
-            if value.sort is Sort.MODULE:
+            if value.kind is ValueKind.MODULE:
                 if (file := self._resolver.imports.files.get(value.module)) is not None:
                     self.raise_to("used_file", self.snapshot.modules[file], share)
                 continue
-            if value.sort is Sort.EXTERNAL:
+            if value.kind is ValueKind.EXTERNAL:
                 continue
             self.raise_to(
                 "used_file", self.snapshot.modules[self.snapshot.file_of[value.node]], share
             )
-            if value.sort is not Sort.FUNCTION:
+            if value.kind is not ValueKind.FUNCTION:
                 self._classes[value.node] = max(self._classes.get(value.node, 0), share)
-            if value.sort is Sort.INSTANCE and chain == written:
+            if value.kind is ValueKind.INSTANCE and chain == written:
                 continue
             for node in self._resolver.called(value):
-                is_constructor = value.sort is Sort.CLASS and node != value.node
+                is_constructor = value.kind is ValueKind.CLASS and node != value.node
                 self.raise_to("used_constructor" if is_constructor else "used", node, share)
                 if not f".{written}".endswith("." + self.snapshot.names[node]):
                     self.note(node, share, Reason("mention", f"{written} leads here"))
@@ -144,7 +144,7 @@ class Usage(Signal):
         for entity, weight in entities:
             for name in entity.text.split(".")[:-1]:
                 for value in self._top_level(name) if weight >= _IN_CODE else ():
-                    if value.sort is Sort.CLASS:
+                    if value.kind is ValueKind.CLASS:
                         self._classes[value.node] = max(self._classes.get(value.node, 0), weight)
         members: dict[str, float] = {}
         for entity, weight in entities:
@@ -158,8 +158,8 @@ class Usage(Signal):
             for distance, ancestor in enumerate(self._resolver.lineage(owner)[1:]):
                 self.raise_to("used_ancestor", ancestor, weight / math.sqrt(1 + distance))
             for name, member_weight in members.items():
-                member = self._resolver.attribute(Value(Sort.CLASS, owner), name)
-                if member and member.sort is Sort.FUNCTION:
+                member = self._resolver.attribute(Value(ValueKind.CLASS, owner), name)
+                if member and member.kind is ValueKind.FUNCTION:
                     share = math.sqrt(weight * member_weight)
                     self.raise_to("used_member", member.node, share)
                     if snapshot.parents[member.node] != owner and share >= _IN_CODE:

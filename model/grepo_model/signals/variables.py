@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from grepo_indexer.parsed import Field
+from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import Part
 from grepo_model.results import Reason

@@ -27,7 +27,7 @@ def meddle(event, arguments):
         # Any listing may read it too, depending on how fresh the file is.
         if any(frame.f_code.co_name == "_parse" for frame, _ in walk_stack(sys._getframe())):
             wait()
-    elif event == "import" and arguments[0] == "grepo._engine" and "TEST_NOISE" in os.environ:
+    elif event == "import" and arguments[0] == "grepo.engine" and "TEST_NOISE" in os.environ:
         print("a stray print", flush=True)
         os.write(1, b"a stray write\n")
         os.system("echo a stray child; cat")

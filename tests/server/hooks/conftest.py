@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from grepo._hooks import installation, scripts
-from grepo_indexer.repository import Repository
+from grepo.integrations.hooks import installation, scripts
+from grepo_indexer.git.repository import Repository
 
 REQUIRED = os.environ.get("GREPO_TEST_TOOLS") == "required"  # A fixture clears it later.
 TOOLS = Path(__file__).parents[3] / ".tools/git/bin"

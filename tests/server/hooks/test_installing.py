@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from grepo._hooks import scripts
+from grepo.integrations.hooks import scripts
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
 

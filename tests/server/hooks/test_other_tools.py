@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from grepo._hooks import scripts
+from grepo.integrations.hooks import scripts
 
 
 def pasted(printed):

@@ -10,9 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from grepo._cli import main
-from grepo_indexer.hurry import LEAST_FILES
-from grepo_indexer.parsing import workers
+from grepo.cli import main
+from grepo_indexer.deadline import LEAST_FILES
+from grepo_indexer.languages import workers
 
 parse_all = workers.parse_all
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from grepo import InputError
-from grepo._mcp.boundary import Boundary
+from grepo.mcp.boundary import Boundary
 
 SECRET = {"vault/keys.py": "def secret_key():\n    return 'hunter2'\n"}
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from grepo import FileResult, Localization, Reason, RelatedTest, Result, SourceLine
-from grepo._mcp.budget import reply
-from grepo._mcp.ranking_answer import RankingAnswer
-from grepo._mcp.status_answer import StatusAnswer
-from grepo._mcp.symbol_answer import SECTIONS, SymbolAnswer
-from grepo._mcp.tokens import estimate
-from grepo._shapes import Definition, PastCommit, Place, Status, Symbol
+from grepo.mcp.budget import reply
+from grepo.mcp.ranking_answer import RankingAnswer
+from grepo.mcp.status_answer import StatusAnswer
+from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
+from grepo.mcp.tokens import estimate
+from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
 
 ISSUE = "Brewing tea raises 茶壶是空的"
 PARAMETERS = ", ".join(f"参数{n}=None" for n in range(200))

@@ -2,7 +2,7 @@
 
 import shutil
 
-from grepo_model.network import BUNDLED_MODEL
+from grepo_model.ranking.network import BUNDLED_MODEL
 
 
 def test_a_missing_model_fails_each_call_until_it_is_there(

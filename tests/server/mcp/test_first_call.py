@@ -7,8 +7,8 @@ import anyio
 import pytest
 
 from grepo import InputError
-from grepo._engine import Engine
-from grepo._mcp import progress
+from grepo.engine import Engine
+from grepo.mcp import progress
 
 
 def test_it_answers_from_what_is_parsed_and_goes_on(connected, hampered, make_huge, crash, until):

@@ -3,7 +3,7 @@
 import pytest
 
 from grepo import Localizer
-from grepo._engine import Engine
+from grepo.engine import Engine
 
 
 def test_every_option_reaches_the_ranking(agent_for, shop, crash):

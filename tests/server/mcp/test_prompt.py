@@ -2,7 +2,7 @@
 
 import pytest
 
-from grepo._mcp.tokens import estimate
+from grepo.mcp.tokens import estimate
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from grepo import InputError, Localizer
-from grepo._engine import Engine
-from grepo._mcp.boundary import Boundary
+from grepo.engine import Engine
+from grepo.mcp.boundary import Boundary
 
 TAX = "def tax(cart):\n    rate = cart.rate\n    total = cart.total\n    return rate * total\n"
 PRICE = "def price(cart):\n    return cart.price({})\n"

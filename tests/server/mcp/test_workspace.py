@@ -3,8 +3,8 @@
 import threading
 from contextlib import closing
 
-from grepo._mcp.workspace import MOST_WARM, Workspace
-from grepo_model.network import BUNDLED_MODEL
+from grepo.mcp.workspace import MOST_WARM, Workspace
+from grepo_model.ranking.network import BUNDLED_MODEL
 
 
 def keepers():

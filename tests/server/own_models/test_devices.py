@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from grepo import GrepoError, InputError
-from grepo._doctor import Patient, examine
-from grepo_model import devices
+from grepo.cli.diagnosis import Patient, examine
+from grepo_model.extras import devices
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EMBED = """
 import json, sys
-from grepo_model.semantic.loading import load_encoder
+from grepo_model.extras.encoders.loading import load_encoder
 from grepo_model.settings.sources import settings_from
 encoder = load_encoder(settings_from({"encoder": sys.argv[1], "device": sys.argv[2]}))
 vectors = encoder.embed_code(["money basket invoice", "cost", "francs " * 80], bulk=True)

@@ -7,11 +7,16 @@ from importlib.util import find_spec
 import pytest
 
 from grepo import GrepoError, InputError
-from grepo._doctor import Patient, examine
-from grepo_model import gguf_file
+from grepo.cli.diagnosis import Patient, examine
+from grepo_model.extras import gguf_file
 
 OPTIONAL = ("faiss", "huggingface_hub", "llama_cpp", "tokenizers", "httpx2", "openai")
-OPTIONAL += ("grepo_model.semantic", "grepo_model.llm", "grepo_model.hub", "grepo_model.gguf_file")
+OPTIONAL += (
+    "grepo_model.extras.encoders",
+    "grepo_model.extras.llm",
+    "grepo_model.extras.hub",
+    "grepo_model.extras.gguf_file",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import onnx
 import pytest
 
 from grepo import InputError
-from grepo_model.semantic.loading import load_encoder
+from grepo_model.extras.encoders.loading import load_encoder
 from grepo_model.settings.sources import settings_from
 
 TEXT = "invoice money francs"

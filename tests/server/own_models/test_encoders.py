@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from grepo import GrepoError, InputError, Localizer
-from grepo._engine import Engine
+from grepo.engine import Engine
 from grepo_indexer.index import Index
-from grepo_model.semantic.conventions import Conventions, read_conventions
-from grepo_model.semantic.embeddings import Embeddings
-from grepo_model.semantic.loading import load_encoder
+from grepo_model.extras.encoders.conventions import Conventions, read_conventions
+from grepo_model.extras.encoders.embeddings import Embeddings
+from grepo_model.extras.encoders.loading import load_encoder
 from grepo_model.settings.sources import settings_from
 
 NO_SHARED_WORD = "The postman loses my invoice"

@@ -2,11 +2,11 @@
 
 import pytest
 
+from grepo_model.extras.llm.asking import Asker
+from grepo_model.extras.llm.rewriter import rewrite_further
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import rewrite
 from grepo_model.issue.sections import Slot
-from grepo_model.llm.asking import Asker
-from grepo_model.llm.rewriter import rewrite_further
 from grepo_model.request import Request
 from grepo_model.settings.sources import settings_from
 

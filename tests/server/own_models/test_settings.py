@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from grepo import InputError, Localizer
-from grepo_indexer.repository import Repository
+from grepo_indexer.git.repository import Repository
 from grepo_model.settings.sources import NAMES, key_of, read_settings
 from grepo_model.settings.values import Settings
 

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from grepo import InputError
-from grepo_model import gguf_file
-from grepo_model.llm.asking import load_backend
-from grepo_model.semantic.loading import load_encoder
+from grepo_model.extras import gguf_file
+from grepo_model.extras.encoders.loading import load_encoder
+from grepo_model.extras.llm.asking import load_backend
 from grepo_model.settings.sources import settings_from
 
 NAMES = [f"big-0000{number}-of-00003.gguf" for number in (1, 2, 3)]

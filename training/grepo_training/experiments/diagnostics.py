@@ -6,14 +6,14 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from grepo_training.executor import Failure, run_tasks
 from grepo_training.experiments.findings import Findings, Table
 from grepo_training.experiments.overlap import Sets, case_share, overlap, pairs_by_lag
 from grepo_training.experiments.probes import Probe, probe
 from grepo_training.experiments.scoreboard import groups_of
 from grepo_training.experiments.temporal import by_column
 from grepo_training.experiments.workbench import Workbench
-from grepo_training.tasks import Task
+from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Failure, run_tasks
 
 _RECALLS = {
     "all_node_recall": "Labels among the anchors",

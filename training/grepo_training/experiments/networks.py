@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from grepo_model.network import load_network
+from grepo_model.ranking.network import load_network
 from grepo_training.experiments.findings import Findings
 from grepo_training.experiments.scoreboard import Scoreboard
 from grepo_training.experiments.workbench import Workbench
 from grepo_training.recipe import ABLATIONS, ARCHITECTURES
-from grepo_training.splits import tested_among
+from grepo_training.tasks.splits import tested_among
 
 _NAMES = {"sage": "GraphSAGE", "gatedgcn": "GatedGCN", "gatv2": "GATv2"}
 

@@ -5,7 +5,7 @@ from itertools import combinations, groupby
 from random import Random
 from statistics import fmean
 
-from grepo_training.tasks import Task
+from grepo_training.tasks.task import Task
 
 LAGS = (1, 2, 5, 10)
 _MOST_RANDOM_PAIRS = 2000  # Of each repository.

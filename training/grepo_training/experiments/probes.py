@@ -6,12 +6,12 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.index import Index
-from grepo_model.paper.anchors import find_anchors
 from grepo_model.pipeline import Pipeline
-from grepo_training.examples import read_task
-from grepo_training.labels import derive_labels
+from grepo_model.ranking.paper.anchors import find_anchors
+from grepo_training.fitting.examples import read_task
 from grepo_training.recipe import Recipe
-from grepo_training.tasks import Task
+from grepo_training.tasks.labels import derive_labels
+from grepo_training.tasks.task import Task
 
 
 @dataclass(frozen=True, slots=True)

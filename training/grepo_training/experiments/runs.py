@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
-from grepo_training.executor import interrupts_ignored
 from grepo_training.files import files_digest, replacing
-from grepo_training.prepared import Prepared
+from grepo_training.fitting.prepared import Prepared
 from grepo_training.recipe import Recipe
+from grepo_training.workers.executor import interrupts_ignored
 
 DEPTH = 200  # Of a ranking. Appendix N compares this many candidates.
 Rankings = dict[str, list[str]]  # By instance id.
@@ -42,9 +42,9 @@ class Run:
         return rankings
 
     def _test(self) -> Rankings:
-        from grepo_training.console import note
-        from grepo_training.fit import fit, predict, validate
-        from grepo_training.team import lone_team
+        from grepo_training.cli.console import note
+        from grepo_training.fitting.fit import fit, predict, validate
+        from grepo_training.fitting.team import lone_team
 
         learner = fit(self.data, self.recipe, self.folder, team=lone_team(self.device), warn=note)
         if (held_out := self.data.part("validation")).entries:

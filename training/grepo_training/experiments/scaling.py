@@ -6,11 +6,11 @@ from math import ceil
 
 from matplotlib.figure import Figure
 
+from grepo_training.evaluation.metrics import HIT_DEPTHS
 from grepo_training.experiments.findings import Findings
 from grepo_training.experiments.runs import Run
 from grepo_training.experiments.scoreboard import Scoreboard, with_errors
 from grepo_training.experiments.workbench import Workbench
-from grepo_training.metrics import HIT_DEPTHS
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 

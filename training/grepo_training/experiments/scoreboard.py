@@ -8,12 +8,12 @@ from statistics import fmean
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from grepo_training.evaluation.metrics import HIT_DEPTHS, Estimate, difference, estimate, recall
+from grepo_training.evaluation.report import text_kind
 from grepo_training.experiments.findings import Table
 from grepo_training.experiments.runs import Rankings
 from grepo_training.experiments.workbench import Workbench
-from grepo_training.metrics import HIT_DEPTHS, Estimate, difference, estimate, recall
-from grepo_training.report import text_kind
-from grepo_training.tasks import Task
+from grepo_training.tasks.task import Task
 
 MAIN = "hit@10"
 _UNKNOWN = ", tests unknown"

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from grepo_model.paper.pool import POOL_LAYOUT
+from grepo_model.ranking.paper.pool import POOL_LAYOUT
 from grepo_training.experiments.findings import Findings
 from grepo_training.experiments.runs import DEPTH, Rankings
 from grepo_training.experiments.scoreboard import Scoreboard
 from grepo_training.experiments.workbench import Workbench
-from grepo_training.prepared import Prepared
+from grepo_training.fitting.prepared import Prepared
 from grepo_training.recipe import Retrieval
 
 _RETRIEVERS: dict[str, Retrieval] = {

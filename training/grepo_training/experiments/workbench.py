@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.parsing.workers import cores
+from grepo_indexer.languages.workers import cores
 from grepo_indexer.progress import Progress
-from grepo_model.network import BUNDLED_MODEL
-from grepo_training.evaluate import Setup, evaluate
-from grepo_training.executor import Failure
+from grepo_model.ranking.network import BUNDLED_MODEL
+from grepo_training.evaluation.evaluate import Setup, evaluate
 from grepo_training.experiments.runs import (
     Rankings,
     Run,
@@ -19,11 +18,12 @@ from grepo_training.experiments.runs import (
     run_each,
     write_rankings,
 )
-from grepo_training.labels import may_have_labels
-from grepo_training.prepared import Prepared, Workers, prepare
+from grepo_training.fitting.prepared import Prepared, Workers, prepare
 from grepo_training.recipe import Recipe
-from grepo_training.splits import split_tasks
-from grepo_training.tasks import Task
+from grepo_training.tasks.labels import may_have_labels
+from grepo_training.tasks.splits import split_tasks
+from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Failure
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Workbench:
     @cached_property
     def graphs(self) -> Prepared:
         """Routed by the recipe's retriever, trained with its first seed."""
-        from grepo_training.export import export
+        from grepo_training.fitting.export import export
 
         run = self.run(self.pools, self.recipe)
         if not (retriever := run.folder / "retriever.onnx").exists():

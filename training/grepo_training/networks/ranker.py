@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from grepo_model.calibration import Calibration
-from grepo_model.inputs import LAYOUT
+from grepo_model.ranking.calibration import Calibration
+from grepo_model.ranking.inputs import LAYOUT
 from grepo_training.networks.beliefs import Graph, Round
 from grepo_training.networks.parts import mlp
 from grepo_training.recipe import Recipe

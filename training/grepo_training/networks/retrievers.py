@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from grepo_model.paper.pool import EVENTS, POOL_LAYOUT
+from grepo_model.ranking.paper.pool import EVENTS, POOL_LAYOUT
 from grepo_training.networks.parts import mlp
 from grepo_training.recipe import Retrieval
 

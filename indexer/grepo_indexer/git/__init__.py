@@ -1,0 +1,1 @@
+"""Which files a repository has, and when they change."""

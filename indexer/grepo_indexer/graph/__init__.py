@@ -1,0 +1,1 @@
+"""The nodes of a snapshot, and the edges between them."""

@@ -1,0 +1,1 @@
+"""What is particular to a programming language. Each is a folder."""

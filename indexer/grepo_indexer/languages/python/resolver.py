@@ -1,0 +1,285 @@
+"""The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases.
+
+It works on demand, so a query pays only for the nodes that it looks at. An answer never
+depends on what was asked before.
+"""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages.parsed import Kind, Trait
+from grepo_indexer.languages.python.imports import imports_of
+from grepo_indexer.languages.python.memo import Memo
+
+CONSTRUCTORS = ("__init__", "__new__")
+_NODES_PER_SHRINK = 100
+_MOST_LINKS_IN_SWEEP = 2000
+_T = TypeVar("_T")
+
+
+class ValueKind(Enum):
+    MODULE = auto()
+    FUNCTION = auto()
+    CLASS = auto()
+    INSTANCE = auto()
+    SUPER = auto()
+    EXTERNAL = auto()  # Imported from outside the snapshot.
+
+
+class Value(NamedTuple):
+    kind: ValueKind
+    node: int = -1
+    module: str = ""
+
+
+_EXTERNAL = Value(ValueKind.EXTERNAL)
+
+
+class Links(NamedTuple):
+    """What one node uses."""
+
+    calls: tuple[int, ...]  # Calling a class also calls its constructor.
+    reads: tuple[int, ...]  # Properties, and functions or classes that are named but not called.
+    open: tuple[str, ...]  # Methods called on a receiver of unknown type.
+
+
+class Resolver:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.imports = imports_of(tuple(snapshot.paths), snapshot.listing.source_roots)
+        self._kinds: list[int] = snapshot.kinds.tolist()
+        self._parents: list[int] = snapshot.parents.tolist()
+        self._file_of: list[int] = snapshot.file_of.tolist()
+        self._modules: list[int] = snapshot.modules.tolist()
+        self._is_property = snapshot.nodes["traits"] & int(Trait.PROPERTY) > 0
+        self._memo = Memo()
+        self._links: dict[int, Links] = {}
+        self._stars: dict[int, list[int]] = {}
+        self._swept = 0
+
+    def sweep(self, items: Iterable[_T]) -> Iterator[_T]:
+        """For a loop that may resolve most of a repository: it forgets as it goes.
+
+        Python keeps the memory of its highest peak, so one wide search would swell a server.
+        """
+        for item in items:
+            yield item
+            self._swept += 1
+            if self._swept % _NODES_PER_SHRINK == 0:
+                self.snapshot.shrink()
+                if len(self._links) > _MOST_LINKS_IN_SWEEP:
+                    self._links, self._memo = {}, Memo()
+
+    def links(self, node: int) -> Links:
+        if node not in self._links:
+            self._links[node] = self._find_links(node)
+        return self._links[node]
+
+    def _find_links(self, node: int) -> Links:
+        scope = self.snapshot.scope(node)
+        calls: list[int] = []
+        reads: list[int] = []
+        unresolved = []
+        for callee in scope.calls:
+            if (entered := self.targets(node, callee)) is not None:
+                calls += entered
+            elif "." in callee and not callee.endswith(")"):
+                unresolved.append(callee.rpartition(".")[2])
+        for read in scope.reads:
+            first, *names = read.split(".")
+            value = self._name(node, first)
+            for name in names:
+                if value is None:
+                    break
+                value = self.attribute(self.got(value), name)
+                if value is not None and value.kind is ValueKind.FUNCTION:
+                    reads.append(value.node)
+            if value is not None and value.kind in (ValueKind.FUNCTION, ValueKind.CLASS):
+                reads.append(value.node)
+        return Links(
+            tuple(dict.fromkeys(calls)),
+            tuple(read for read in dict.fromkeys(reads) if read != node and read not in calls),
+            tuple(dict.fromkeys(unresolved)),
+        )
+
+    def targets(self, node: int, callee: str) -> list[int] | None:
+        """The nodes that one of a node's calls enters, or None if it stays open."""
+        value = self.evaluate(node, callee)
+        return None if value is None else self.called(value)
+
+    def hints(self, target: int) -> list[int]:
+        """The nodes that may use one without spelling any name for it. Only Jedi finds such."""
+        return []
+
+    def called(self, value: Value) -> list[int]:
+        """The nodes that calling a value enters."""
+        if value.kind is ValueKind.FUNCTION:
+            return [value.node]
+        names = {ValueKind.CLASS: CONSTRUCTORS, ValueKind.INSTANCE: ("__call__",)}.get(
+            value.kind, ()
+        )
+        methods = (self.attribute(value, name) for name in names)
+        entered = [
+            method.node for method in methods if method and method.kind is ValueKind.FUNCTION
+        ]
+        return [value.node, *entered] if value.kind is ValueKind.CLASS else entered
+
+    def bases(self, node: int) -> list[int]:
+        found = (self.base(node, base) for base in self.snapshot.scope(node).bases)
+        return [
+            base.node
+            for base in found
+            if base and base.kind is ValueKind.CLASS and base.node != node
+        ]
+
+    def lineage(self, node: int) -> tuple[int, ...]:
+        """A class and its ancestors, each before its own bases."""
+
+        def linearize() -> tuple[int, ...]:
+            inherited = [up for base in self.bases(node) for up in self.lineage(base) if up != node]
+            return node, *reversed(dict.fromkeys(reversed(inherited)))
+
+        return self._memo.answer((node, "@lineage"), linearize, (node,))
+
+    def overridden(self, node: int) -> int | None:
+        """The method of a base class that this one replaces."""
+        if self._kinds[self._parents[node]] != Kind.CLASS:
+            return None
+        name = self.snapshot.own_name(node)
+        value = self.attribute(Value(ValueKind.SUPER, self._parents[node]), name)
+        return value.node if value and value.kind is ValueKind.FUNCTION else None
+
+    def evaluate(self, node: int, chain: str) -> Value | None:
+        """The value of a chain such as `self.reader().read` inside a node."""
+        if chain.startswith("super()") and self._kinds[self._parents[node]] == Kind.CLASS:
+            return self.follow(Value(ValueKind.SUPER, self._parents[node]), chain[7:])
+        first = chain.partition(".")[0].partition("(")[0]
+        return self.follow(self._name(node, first), chain[len(first) :])
+
+    def follow(self, value: Value | None, steps: str) -> Value | None:
+        """Applies steps such as `().read` to a value."""
+        for step in steps.replace("()", ".()").split(".")[1:]:
+            if value is None:
+                break
+            value = self._result(value) if step == "()" else self.attribute(self.got(value), step)
+        return value
+
+    def attribute(self, value: Value | None, name: str) -> Value | None:
+        if value is None or value.kind is ValueKind.FUNCTION:
+            return None
+        if value.kind is ValueKind.EXTERNAL:
+            return value
+        if value.kind is ValueKind.MODULE:
+            file = self.imports.files.get(value.module)
+            found = None if file is None else self._global(file, name)
+            return found or self._submodule(value.module, name)
+        if name == "__class__":
+            return Value(ValueKind.CLASS, value.node)
+        for owner in self.lineage(value.node)[value.kind is ValueKind.SUPER :]:
+            if found := self._local(owner, name):
+                return found
+        return None
+
+    def module(self, dotted: str, importer: int | None = None) -> Value | None:
+        module = self.imports.find(dotted, importer)
+        return None if module is None else Value(ValueKind.MODULE, module=module)
+
+    def value_of(self, node: int) -> Value:
+        return Value(
+            ValueKind.CLASS if self._kinds[node] == Kind.CLASS else ValueKind.FUNCTION, node
+        )
+
+    def base(self, node: int, base: str) -> Value | None:
+        around = self._parents[node]
+        if base != self.snapshot.own_name(node):
+            return self.evaluate(around, base)
+        # In `class Reader(Reader)`, the base is what the name meant before.
+        if self._kinds[around] != Kind.MODULE:
+            return self._global(self._file_of[node], base)
+        return self.bound(around, base)
+
+    def _submodule(self, module: str, name: str) -> Value | None:
+        found = self.imports.submodule(module, name)
+        return None if found is None else Value(ValueKind.MODULE, module=found)
+
+    def got(self, value: Value) -> Value | None:
+        """What reading a value gives: for a property, its result."""
+        if value.kind is ValueKind.FUNCTION and self._is_property[value.node]:
+            return self._result(value)
+        return value
+
+    def _result(self, value: Value) -> Value | None:
+        if value.kind is ValueKind.CLASS:
+            return Value(ValueKind.INSTANCE, value.node)
+        if value.kind is not ValueKind.FUNCTION:
+            return None
+        returns = self.snapshot.scope(value.node).returns
+        return self._memo.answer(
+            (value.node, "@result"), lambda: self.evaluate(value.node, returns), None
+        )
+
+    def _name(self, node: int, name: str) -> Value | None:
+        if self._kinds[node] != Kind.MODULE:
+            found = self._local(node, name)
+            shadowed = (
+                self._kinds[node] == Kind.FUNCTION and name in self.snapshot.scope(node).bindings
+            )
+            if found or shadowed:
+                return found
+        return self._global(self._file_of[node], name)
+
+    def _global(self, file: int, name: str) -> Value | None:
+        for source in self.star_sources(file):
+            if found := self._local(self._modules[source], name):
+                return found
+        return None
+
+    def star_sources(self, file: int) -> list[int]:
+        """A file, and those whose names it takes by `import *`, nearest and latest first."""
+        if file not in self._stars:
+            sources = [file]
+            for source in sources:
+                for star in reversed(self.snapshot.files[source].scopes[0].stars):
+                    module = self.imports.find(star, source)
+                    found = None if module is None else self.imports.files.get(module)
+                    if found is not None and found not in sources:
+                        sources.append(found)
+            self._stars[file] = sources
+        return self._stars[file]
+
+    def _local(self, node: int, name: str) -> Value | None:
+        """What a node itself defines or binds under a name."""
+        file = self._file_of[node]
+        parsed, module = self.snapshot.files[file], self._modules[file]
+        owner = parsed.names[node - module]
+        if name and (defined := parsed.positions.get(f"{owner}.{name}" if owner else name)):
+            return self.value_of(module + defined)
+        return self.bound(node, name)
+
+    def bound(self, node: int, name: str) -> Value | None:
+        """What a node assigns to a name, or imports under it."""
+        file = self._file_of[node]
+        bound = self.snapshot.files[file].scopes[node - self._modules[file]].bindings.get(name)
+        if not bound:
+            return None
+        return self._memo.answer((node, name), lambda: self._meaning(node, name, bound), None)
+
+    def _meaning(self, node: int, name: str, bound: str) -> Value | None:
+        file = self._file_of[node]
+        if bound[0] != "@":
+            return self.evaluate(node, bound)
+        if bound in ("@self", "@class"):
+            return Value(
+                ValueKind.INSTANCE if bound == "@self" else ValueKind.CLASS, self._parents[node]
+            )
+        dotted, is_import, imported = bound[1:].partition(":")
+        if not is_import:
+            return self._local(self._modules[file] + int(dotted), "." + name)
+        module = self.module(dotted, file)
+        if module is None or not imported:
+            return module or _EXTERNAL
+        if module.module == self.imports.of_file[file]:  # `from . import io` in `__init__.py`
+            return self._submodule(module.module, imported)
+        return self.attribute(module, imported)

@@ -1,0 +1,84 @@
+"""The rows of parsed files, and the stamps of working trees."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+
+from grepo_indexer.errors import BadRowError
+from grepo_indexer.languages.parsed import ParsedFile
+from grepo_indexer.storage.database import Database
+from grepo_indexer.storage.pruning import today
+from grepo_indexer.terms import STEMMER_VERSION
+
+# Raise the number when parsing gives anything else for the same blob.
+PARSER = f"3 stemmer {STEMMER_VERSION}"
+_CONTENT = [field.name for field in fields(ParsedFile) if field.name != "clean"]
+_COLUMNS = ", ".join(["checksum", "clean", *_CONTENT])
+
+
+def checksum(*values: object) -> int:
+    """Of a row. SQLite checks the structure of its pages, but not the values on them."""
+    crc = 0
+    for value in values:
+        crc = zlib.crc32(value if isinstance(value, bytes) else str(value).encode(), crc)
+    return crc
+
+
+class Store(Database):
+    """Its rows only save work, so writing them neither keeps a query waiting nor fails it."""
+
+    def parsed(self, blobs: Iterable[str]) -> dict[str, ParsedFile]:
+        """Those of the blobs that have been parsed."""
+        found = {}
+        query = f"SELECT {_COLUMNS} FROM parsed WHERE blob = ? AND parser = ?"
+        with self.reading() as db:
+            for blob in blobs:
+                if row := db.execute(query, (blob, PARSER)).fetchone():
+                    stored, clean, *content = row
+                    if stored != checksum(blob, clean, *content):
+                        raise BadRowError("a parsed file has the wrong checksum")
+                    found[blob] = ParsedFile(bool(clean), *content)
+        return found
+
+    def add_parsed(self, files: Mapping[str, ParsedFile], *, drafts: bool = False) -> None:
+        """`drafts` come from a working tree, and may never be committed."""
+        rows = []
+        for blob, file in files.items():
+            clean, content = int(file.clean), [getattr(file, name) for name in _CONTENT]
+            rows.append((blob, PARSER, checksum(blob, clean, *content), clean, *content))
+        uses = [(blob, today(), drafts) for blob in files]
+
+        def write(db: sqlite3.Connection) -> None:
+            marks = ", ?" * (len(_CONTENT) + 2)
+            db.executemany(
+                f"INSERT OR IGNORE INTO parsed (blob, parser, {_COLUMNS}) VALUES (?, ?{marks})",
+                rows,
+            )
+            db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", uses)
+
+        self.write_soon(write)
+
+    def stamps(self, root: Path) -> dict[str, tuple[str, str]]:
+        """The stamp and blob of each file of a working tree, as last seen."""
+        with self.reading() as db:
+            query = "SELECT path, stamp, blob FROM stamps WHERE root = ?"
+            rows = db.execute(query, (os.fsencode(root),)).fetchall()
+            if not all(isinstance(path, bytes) and isinstance(blob, str) for path, _, blob in rows):
+                raise BadRowError("a file's stamp is unreadable")
+        return {os.fsdecode(path): (stamp, blob) for path, stamp, blob in rows}
+
+    def update_stamps(
+        self, root: Path, changed: Mapping[str, tuple[str, str]], gone: Iterable[str]
+    ) -> None:
+        key = os.fsencode(root)
+        old = [(key, os.fsencode(path)) for path in gone]
+        new = [(key, os.fsencode(path), *seen) for path, seen in changed.items()]
+
+        def write(db: sqlite3.Connection) -> None:
+            db.executemany("DELETE FROM stamps WHERE root = ? AND path = ?", old)
+            db.executemany("INSERT OR REPLACE INTO stamps VALUES (?, ?, ?, ?)", new)
+
+        self.write_soon(write)

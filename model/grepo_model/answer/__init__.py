@@ -1,0 +1,1 @@
+"""A ranking as the user gets it."""

@@ -1,0 +1,157 @@
+"""A ranking as the user gets it: places, reasons, focus lines and notes."""
+
+from typing import Literal
+
+import numpy as np
+
+from grepo_indexer.arrays import find
+from grepo_indexer.index import Index
+from grepo_indexer.languages.parsed import Kind
+from grepo_indexer.languages.python.signatures import header_length, signature_on_one_line
+from grepo_indexer.terms import tokenize_each
+from grepo_model.answer.companions import companions
+from grepo_model.answer.unsearched import skipped_note, unsearched_notes, why_nothing
+from grepo_model.ranking.hints import reasons_for, unknown_entities
+from grepo_model.ranking.inputs import Subgraph
+from grepo_model.ranking.ranked import Ranking
+from grepo_model.request import Request
+from grepo_model.results import FileResult, Localization, RelatedTest, Result, SourceLine
+from grepo_model.retrieval.selection import Selection
+from grepo_model.retrieval.suite.commands import command_for
+from grepo_model.signals.base import Evidence
+
+_FOCUS_LINES = 3
+_PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
+_ASIDES = ("#", "@", "def ", "async def ", "class ", "import ", "from ", "__all__")
+_DIGITS = 4
+_LONGEST_LINE = 160
+_LONGEST_SIGNATURE = 300
+_DOUBTFUL = 0.25  # For the best score.
+_FEWEST_KEYWORDS = 3  # With fewer, one rare word can make a chance match look sure.
+_DIRECT = frozenset(["traceback", "mention", "message"])
+_KINDS: dict[int, Literal["function", "class", "module"]] = {
+    Kind.FUNCTION: "function",
+    Kind.CLASS: "class",
+    Kind.MODULE: "module",
+}
+_FROM_ISSUE = ("all_commit", "cited_commit")  # The rest of history holds whatever the issue says.
+
+
+def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
+    snapshot, subgraph = ranking.snapshot, ranking.subgraph
+    notes, selection = list(ranking.notes), Selection(index.repository.root, request)
+    if snapshot.unparsed:
+        notes.append(
+            f"indexing is not done: searched the {len(snapshot.paths):,} files that it has read, "
+            f"likeliest first, and not the other {snapshot.unparsed:,}. Ask again later"
+        )
+    if subgraph is None:
+        notes += [*skipped_note(snapshot), why_nothing(snapshot, selection, request)]
+        return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
+
+    best = ranking.best(request.top)
+    top = [node for node, _ in best]
+    unsearched = unsearched_notes((ranking.hinted or subgraph).evidence, selection)
+    notes += unsearched + skipped_note(snapshot, besides=unsearched)
+    notes += unknown_entities(subgraph.evidence, request.entities)
+    notes += [note for signal in subgraph.signals for note in signal.notes(top)]
+    evidence = subgraph.evidence
+    evidence.sources.load(map(snapshot.path, top))
+    results = tuple(
+        _result(ranking, subgraph, rank, node, score) for rank, (node, score) in enumerate(best, 1)
+    )
+    kinds = {reason.kind for result in results for reason in result.reasons}
+    pointers = (evidence.lift, *(evidence.columns[name] for name in _FROM_ISSUE))
+    is_terse = len((ranking.hinted or subgraph).evidence.query.keywords) < _FEWEST_KEYWORDS
+    if not top:
+        notes.append("nothing in the issue matches this code, and this model does not guess")
+    elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
+        notes.append("nothing in the issue matches this code, so these are guesses")
+    elif not unsearched and (best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
+        notes.append(
+            "the issue gives little to go on: add a traceback, the exact message, "
+            "or the names of what you called"
+        )
+    files = _files(ranking, best)
+    return Localization(snapshot.listing.commit, results, files, _tests(evidence), tuple(notes))
+
+
+def _files(ranking: Ranking, best: list[tuple[int, float]]) -> tuple[FileResult, ...]:
+    """Those of the results. Each is edited unless none of its places is."""
+    path_of = ranking.snapshot.path
+    spared = dict.fromkeys((path_of(node) for node, _ in best), 1.0)
+    scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
+    for node, score in scores.items():
+        if path_of(node) in spared:
+            spared[path_of(node)] *= 1 - score
+    ordered = sorted(spared, key=spared.__getitem__)
+    return tuple(FileResult(path, round(1 - spared[path], _DIGITS)) for path in ordered)
+
+
+def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
+    if evidence.suite is None:
+        return ()
+    suite = evidence.suite.files.snapshot
+    return tuple(
+        RelatedTest(
+            suite.path(node),
+            suite.names[node],
+            suite.span(node)[0],
+            command_for(evidence.suite, node),
+        )
+        for node, _ in evidence.suite.shown(evidence.tests)
+    )
+
+
+def _result(ranking: Ranking, subgraph: Subgraph, rank: int, node: int, score: float) -> Result:
+    snapshot, sources = ranking.snapshot, subgraph.evidence.sources
+    kind, with_hints = _KINDS[snapshot.kinds[node]], ranking.hinted or subgraph
+    source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
+    pointed = [line for signal in with_hints.signals for line in signal.focus_lines(node, lines)]
+    pointed = pointed or _wordiest_lines(with_hints, lines, has_header=kind != "module")
+    first, last = snapshot.span(node, pointed)
+    inside = [line for line in pointed if first <= line <= last]
+    focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
+    signature = "" if kind == "module" else signature_on_one_line(source[first - 1 : last])
+    return Result(
+        rank=rank,
+        path=snapshot.path(node),
+        name=snapshot.names[node],
+        kind=kind,
+        start_line=first,
+        end_line=last,
+        focus_lines=focus,
+        score=round(score, _DIGITS),
+        reasons=reasons_for(ranking, node),
+        signature=_cut(signature, _LONGEST_SIGNATURE),
+        excerpt=tuple(
+            SourceLine(number, _cut(lines[number].strip(), _LONGEST_LINE))
+            for number in sorted(lines.keys() & focus)
+        ),
+        changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
+    )
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str], has_header: bool) -> list[int]:
+    """The lines with the most of the issue's rare words, best first."""
+    matches = subgraph.evidence.matches
+    weights = matches.weights
+    words, rows = tokenize_each(lines.values())
+    hits, terms = find(words, matches.hashes)
+    held = np.zeros((len(lines), len(weights)), np.bool_)
+    held[rows[hits], terms] = True
+    scores = held @ weights
+    in_docstring, header = False, header_length(list(lines.values())) if has_header else 0
+    for row, line in enumerate(lines.values()):
+        quotes = line.count('"""') + line.count("'''")
+        is_aside = row < header or line.lstrip().startswith(_ASIDES)
+        if in_docstring or quotes or is_aside:
+            scores[row] *= _PROSE_WEIGHT
+        in_docstring ^= quotes % 2 == 1
+    numbers = list(lines)
+    best = np.argsort(-scores, kind="stable")[:_FOCUS_LINES]
+    return [numbers[row] for row in best if scores[row] > scores[best[0]] / 2]

@@ -1,0 +1,1 @@
+"""The user's own encoder, LLM and GPU. The default needs none."""

@@ -1,0 +1,1 @@
+"""From evidence to an order, and to the chance of each place."""

@@ -1,0 +1,243 @@
+"""From a snapshot and a query to the network's input. Training and serving both come here."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grepo_indexer.arrays import Floats, Ints
+from grepo_indexer.languages.parsed import Field
+from grepo_model.issue.reader import Part
+from grepo_model.issue.rewriter import Query, Usage
+from grepo_model.issue.sections import Slot
+from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.matches import Matches, rarity
+from grepo_model.retrieval.nearest import Nearest
+from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.selection import Eligible
+from grepo_model.retrieval.similarity import Similarity, similarity_of
+from grepo_model.retrieval.sources import Sources
+from grepo_model.retrieval.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
+from grepo_model.retrieval.suite.suite import Suite
+from grepo_model.signals import (
+    compounds,
+    coverage,
+    feedback,
+    history,
+    meaning,
+    members,
+    messages,
+    names,
+    phrases,
+    proximity,
+    shape,
+    spread,
+    surroundings,
+    text,
+    tracebacks,
+    traces,
+    usage,
+    variables,
+)
+from grepo_model.signals.base import Evidence, Signal
+
+# In the order in which they run. Of two reasons of one kind, the earlier is shown.
+SIGNALS: tuple[type[Signal], ...] = (
+    tracebacks.Tracebacks,
+    phrases.Phrases,
+    messages.Messages,
+    usage.Usage,
+    names.Names,
+    variables.Variables,
+    text.Text,
+    meaning.Meaning,
+    shape.Shape,
+    compounds.Compounds,
+    members.Members,
+    surroundings.Surroundings,
+    spread.Spread,
+    feedback.Feedback,
+    proximity.Proximity,
+    history.History,  # Late, so that few columns depend on it: training blanks them.
+    coverage.Coverage,
+    traces.Traces,
+)
+_TERM_PARTS = [part for part in Part if part is not Part.HINT]
+_TERM_SLOTS = [Slot.DESCRIPTION, Slot.REPRODUCE, Slot.EXPECTED, Slot.ACTUAL, Slot.SOLUTION]
+_PLACES = 20
+_COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
+
+# What each input's columns mean. A model file stores the part of this that it reads.
+LAYOUT: dict[str, list[str]] = {
+    "nodes": [name for signal in SIGNALS for name in signal.FEATURES],
+    "edge_types": list(EDGE_TYPES),
+    "terms": [
+        *(f"in_{part.name}".lower() for part in _TERM_PARTS),
+        *(f"in_{slot}" for slot in _TERM_SLOTS),
+        *(f"{way.name}".lower() for way in Usage),
+        *("rarity", "rarity_in_names", "rarity_in_subgraph", "share_in_code", "early", "weight"),
+    ],
+    "matches": ["node", "term", "fields", "count", "count_in_code", "holders_in_file"],
+    "fields": [f"{field.name}".lower() for field in Field],
+}
+
+
+class NetworkInput(NamedTuple):
+    nodes: NDArray[np.float32]  # A row of features per node: functions, containers, tests.
+    edges: NDArray[np.int64]  # Source, target and type.
+    terms: NDArray[np.float32]  # A row of features per keyword.
+    matches: NDArray[np.int64]  # Where each keyword stands in each node.
+
+    def by_name(self) -> dict[str, NDArray[Any]]:
+        return self._asdict()
+
+
+@dataclass(frozen=True, slots=True)
+class Subgraph:
+    similarity: Similarity
+    containers: Ints  # For the rows after the functions'.
+    input: NetworkInput
+    evidence: Evidence
+    signals: tuple[Signal, ...]
+
+    @property
+    def functions(self) -> Ints:
+        """The snapshot's nodes for the first rows of the input."""
+        return self.similarity.functions
+
+    def reasons(self, node: int) -> dict[str, Reason]:
+        """By kind."""
+        reasons: dict[str, Reason] = {}
+        for signal in self.signals:
+            for reason in signal.reasons(node):
+                reasons.setdefault(reason.kind, reason)
+        return reasons
+
+    def lift(self, read: Sequence[str]) -> Floats:
+        """For each function's logit. Columns that a model does not read count as in the prior."""
+        lift = self.evidence.lift[self.functions]
+        for signal in self.signals:
+            for column, weight in signal.ANCHOR_WEIGHTS.items():
+                if column not in read:
+                    lift += weight * self.evidence.columns.at(column, self.functions)
+        return lift
+
+
+def build_subgraph(
+    corpus: Corpus,
+    query: Query,
+    past: QueryHistory,
+    suite: Suite | None,
+    eligible: Eligible,
+    budget: int,
+    nearest: tuple[Nearest, ...] = (),
+    *,
+    unread: Collection[str] = (),
+) -> Subgraph:
+    """Weighs every node, and keeps about `budget` eligible functions.
+
+    The `unread` features are left at zero in the input.
+    """
+    prior = np.zeros(len(corpus.snapshot))
+    evidence = Evidence(
+        corpus,
+        query,
+        Matches(corpus, query),
+        past,
+        eligible.ranked,
+        prior,
+        past.lift,
+        suite,
+        Columns(LAYOUT["nodes"], len(prior)),
+        Sources(corpus.snapshot, corpus.read_files),
+        nearest,
+    )
+    signals = []
+    for make_signal in SIGNALS:
+        signal = make_signal(evidence)
+        signals.append(signal)
+        for column, weight in signal.ANCHOR_WEIGHTS.items():
+            if not evidence.columns.is_blank(column):
+                evidence.prior += weight * evidence.columns[column]
+    functions = _candidates(evidence, budget)
+    # A file of settings has no function to bring it in.
+    places = best_nodes(evidence.prior, eligible.places, _PLACES)
+    nodes = with_containers(corpus, functions, places)
+    covered = [
+        dict.fromkeys([*static, *evidence.ran.get(test.node, ())])
+        for test, static in zip(evidence.tests, evidence.covered, strict=True)
+    ]
+    terms, matches = _term_inputs(evidence.matches, nodes)
+    similarity = similarity_of(corpus, past.timeline, functions)
+    edges = edges_among(corpus, nodes, similarity, covered, suite.traces if suite else None)
+    network_input = NetworkInput(
+        _node_inputs(evidence, nodes, unread),
+        edges.astype(np.int64),
+        terms.astype(np.float32),
+        matches.astype(np.int64),
+    )
+    return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, tuple(signals))
+
+
+def _candidates(evidence: Evidence, budget: int) -> Ints:
+    """Those with the most evidence, and then as many again of those that are assured a place."""
+    standing = evidence.prior + evidence.lift
+    best = best_nodes(standing, evidence.eligible, budget)
+    left_out = np.zeros_like(evidence.eligible)
+    left_out[list(evidence.assured)] = True
+    left_out[best] = False
+    return np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
+
+
+def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:
+    names, tests = LAYOUT["nodes"], evidence.tests
+    features = np.zeros((len(nodes) + len(tests), len(names)), np.float32)
+    for column, name in enumerate(names):
+        if name not in unread:
+            features[: len(nodes), column] = evidence.columns.at(name, nodes)
+    features[len(nodes) :, names.index("test_match")] = [test.weight for test in tests]
+    return features
+
+
+def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
+    """Keywords are described by where they stand and how rare they are, never by what they are."""
+    positions = np.full(len(matches.corpus.snapshot), -1)
+    positions[nodes] = np.arange(len(nodes))
+    places = positions.take(matches.nodes)
+    inside = places >= 0
+    rows = np.flatnonzero(inside & (matches.rarity > _COMMON)[matches.terms])
+    columns = (
+        places,
+        matches.terms,
+        matches.fields,
+        matches.counts,
+        matches.code_counts,
+        matches.holders_in_file,
+    )
+
+    total = matches.corpus.function_count
+    counts = matches.part_counts.copy()
+    counts[:, Part.TITLE] += counts[:, Part.HINT]
+    usages = np.array([keyword.usage for keyword in matches.keywords], np.int64)
+    firsts = np.array([keyword.first for keyword in matches.keywords], np.float64)
+    weights = matches.weights * (matches.holders > 0)
+    terms = np.column_stack(
+        (
+            np.log1p(counts[:, _TERM_PARTS]),
+            *([slot in keyword.slots for keyword in matches.keywords] for slot in _TERM_SLOTS),
+            *(usages & way.value > 0 for way in Usage),
+            matches.rarity / np.log(2 * total + 2),
+            rarity(matches.per_term(matches.fields & int(Field.NAME) > 0), total)
+            / np.log(2 * total + 2),
+            rarity(matches.per_term(inside), len(nodes)) / 6,
+            matches.per_term(matches.code_counts > 0)
+            / np.maximum(matches.per_term(matches.counts > 0), 1),
+            1 / np.log2(2 + firsts / 4),
+            np.sqrt(weights / max(float(weights.sum()), 1e-6)),
+        )
+    )
+    return terms, np.stack([column[rows].astype(np.int64) for column in columns], axis=1)

@@ -1,0 +1,32 @@
+"""One call onward from a function, as evidence flows."""
+
+from collections.abc import Iterator
+
+from grepo_indexer.languages.python.resolver import Links
+from grepo_model.retrieval.corpus import Corpus, Step
+
+GUESS = 0.7  # What a call on a receiver of unknown type counts for, among all its namesakes.
+_MOST_GUESSES = 6
+
+
+def guessed_callees(corpus: Corpus, links: Links) -> Iterator[list[int]]:
+    """For each call on a receiver of unknown type: the methods of that name, if they are few."""
+    for name in links.open:
+        namesakes = corpus.snapshot.named.get(name, ())
+        if 0 < len(namesakes) <= _MOST_GUESSES:
+            yield [target for target in namesakes if corpus.functions[target]]
+
+
+def steps_from(corpus: Corpus, node: int) -> list[Step]:
+    if node not in corpus.steps:
+        links = corpus.resolver.links(node)
+        used = (*links.calls, *links.reads)
+        steps = [(target, 1.0, True) for target in used if corpus.functions[target]]
+        for targets in guessed_callees(corpus, links):
+            steps += [(target, GUESS / len(targets), False) for target in targets]
+        # Between a fixed share and an even split: a thin wrapper passes on more than a hub.
+        scale = 0.7 / max(sum(part for _, part, _ in steps), 1.0) ** 0.7
+        corpus.steps[node] = [
+            Step(target, part * scale, sure) for target, part, sure in steps if target != node
+        ]
+    return corpus.steps[node]

@@ -1,0 +1,89 @@
+"""How a snapshot differs from an earlier revision, and in which commits."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Ints
+from grepo_indexer.history import History
+from grepo_indexer.history.changes import How
+from grepo_indexer.history.overlay import Difference
+from grepo_indexer.history.places import nodes_of
+from grepo_indexer.history.releases import Revision
+from grepo_indexer.history.timeline import Timeline
+from grepo_indexer.languages.parsed import Kind
+
+
+class ChangesSince:
+    """The two trees are compared, so a fix that was backported or reverted is no change.
+
+    The timeline names the commits, as far back as it goes. If it spans them all, those after the
+    revision `until` are left out.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        timeline: Timeline,
+        revision: Revision,
+        until: Revision | None = None,
+    ) -> None:
+        self.revision, self.timeline = revision, timeline
+        self._history = history
+        window = timeline.window
+        is_spanned = revision.distance <= len(window) and not window.incomplete
+        # Two releases of one branch leave the line at the same commit, and nothing lies between.
+        is_bounded = until and is_spanned and until.distance < revision.distance
+        self._until = until if is_bounded else None
+
+    @cached_property
+    def changed(self) -> frozenset[int]:
+        """All functions that were added or edited."""
+        changed = self._written(self._whole)
+        if self._until:
+            timeline = self.timeline
+            between = timeline.nodes[timeline.written & self._is_between(timeline.ages)]
+            return frozenset(changed & set(between.tolist()))
+        return frozenset(changed)
+
+    @cached_property
+    def unsure(self) -> frozenset[int]:
+        """The functions of files that differ in some way that a partial clone cannot tell."""
+        snapshot = self.timeline.snapshot
+        files = [snapshot.file_numbers[path] for path in self._whole.unreadable]
+        inside = np.isin(snapshot.file_of, files) & (snapshot.kinds == Kind.FUNCTION)
+        return frozenset(np.flatnonzero(inside).tolist())
+
+    def has_changed(self, node: int) -> bool:
+        """It reads only that node's file. A change that was backported or reverted is none."""
+        return node in self._written(self._compare([self.timeline.snapshot.path(node)]))
+
+    def ages(self, node: int) -> Ints:
+        """Of the commits since the revision that wrote the node, newest first."""
+        ages = self.timeline.edits(node)
+        return ages.compress(self._is_between(ages))
+
+    def is_dirty(self, node: int) -> bool:
+        change = self.timeline.uncommitted.get(self.timeline.place(node))
+        return change is not None and change.how is not How.MOVED
+
+    def _is_between(self, ages: Ints) -> Bools:
+        return (ages < self.revision.distance) & (
+            ages >= (self._until.distance if self._until else 0)
+        )
+
+    @cached_property
+    def _whole(self) -> Difference:
+        return self._compare(None)
+
+    def _compare(self, paths: Collection[str] | None) -> Difference:
+        return self._history.changes(self.revision.commit, self.timeline.snapshot, paths)
+
+    def _written(self, difference: Difference) -> set[int]:
+        places = (
+            place
+            for place, kind, how, _ in difference.changes
+            if kind is Kind.FUNCTION and how & (How.ADDED | How.EDITED)
+        )
+        return set(nodes_of(self.timeline.snapshot, places))

@@ -1,0 +1,222 @@
+"""What ranking derives from a snapshot once, whatever the issue."""
+
+from collections import defaultdict
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats, Ints, occurrences, offsets
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages.parsed import Field, Kind
+from grepo_indexer.languages.python.imports import module_of
+from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.terms import name_term, tokenize_each
+from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.reported_paths import ReportedPaths
+from grepo_model.retrieval.sources import ReadFiles
+from grepo_model.retrieval.term_index import TermIndex
+
+_MIX = np.uint32(0x9E3779B1)
+
+
+def phrase_hashes(words: Ints, length: int) -> Ints:
+    """A hash of the `length` words that start at each position."""
+    count = max(len(words) - length + 1, 0)
+    hashes = words[:count]
+    for shift in range(1, length):
+        hashes = hashes * _MIX + words[shift : shift + count]
+    return hashes
+
+
+def fold(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+class Step(NamedTuple):
+    target: int  # A function that another one uses.
+    part: float  # How much of that one's evidence it gets.
+    is_sure: bool
+
+
+class Corpus:
+    def __init__(self, snapshot: Snapshot, read_files: ReadFiles = lambda paths: {}) -> None:
+        self.snapshot, self.read_files = snapshot, read_files
+        self.functions: Bools = snapshot.kinds == Kind.FUNCTION
+        self.function_nodes: Ints = np.flatnonzero(self.functions)
+        self.function_count = max(len(self.function_nodes), 1)
+        self.steps: dict[int, list[Step]] = {}  # Filled by `steps_from`.
+        self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.snapshot)
+
+    def warm(self) -> None:
+        """Derives now what the first query would, and what pays only over several."""
+        for name, member in vars(Corpus).items():
+            if isinstance(member, cached_property):
+                getattr(self, name)
+        for term_index in (self.terms, self.pairs, self.triples):
+            term_index.sort()
+        self.name_terms(np.arange(len(self.snapshot)))
+
+    def resolved_by(self, resolver: Resolver) -> "Corpus":
+        """The same code, with other answers about its calls and bases."""
+        corpus = copy(self)
+        corpus.resolver, corpus.steps = resolver, {}
+        return corpus
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Terms in each node."""
+        return self._per_node(self.snapshot.postings["count"])
+
+    @cached_property
+    def relative_lengths(self) -> Floats:
+        """As multiples of the mean function's."""
+        mean = float(self.lengths[self.functions].sum()) / self.function_count
+        return self.lengths / max(mean, 1.0)
+
+    @cached_property
+    def code_lengths(self) -> Floats:
+        return self._per_node(self.snapshot.postings["in_code"])
+
+    @cached_property
+    def name_lengths(self) -> Floats:
+        return self._per_node(self.snapshot.postings["fields"] & int(Field.NAME) > 0)
+
+    @cached_property
+    def popularity(self) -> Floats:
+        """How many nodes call something of each node's name, whatever it resolves to."""
+        snapshot = self.snapshot
+        fields = snapshot.postings["fields"]
+        called = np.sort(snapshot.posting_terms[fields & int(Field.CALL) > 0])
+        rows = np.flatnonzero(fields & int(Field.NAME))
+        callers = occurrences(called, snapshot.posting_terms[rows])
+        # The whole of a name is its rarest term.
+        popularity = np.where(self.name_lengths > 0, np.inf, 0.0)
+        np.minimum.at(popularity, snapshot.posting_nodes[rows], callers.astype(np.float64))
+        return popularity
+
+    @cached_property
+    def posting_starts(self) -> Ints:
+        return offsets(self.snapshot.nodes["postings"])
+
+    @cached_property
+    def terms(self) -> TermIndex:
+        """Of the postings, so a term's count is how many nodes have it."""
+        return TermIndex(self.snapshot.posting_terms)
+
+    def name_terms(self, nodes: Ints) -> Ints:
+        """The term of each node's whole short name."""
+        new = nodes[self._name_terms[nodes] == 0]
+        self._name_terms[new] = [name_term(self.snapshot.own_name(node)) for node in new.tolist()]
+        return self._name_terms[nodes]
+
+    @cached_property
+    def functions_per_file(self) -> Floats:
+        return np.bincount(self.snapshot.file_of, self.functions).astype(np.float64)
+
+    @cached_property
+    def file_lengths(self) -> Floats:
+        return np.bincount(self.snapshot.file_of, self.lengths).astype(np.float64)
+
+    @cached_property
+    def in_class(self) -> Bools:
+        return np.asarray(self.snapshot.kinds[self.snapshot.parents] == Kind.CLASS)
+
+    @cached_property
+    def own_modules(self) -> Ints:
+        """The module node of each node's file."""
+        return self.snapshot.modules[self.snapshot.file_of]
+
+    @cached_property
+    def class_groups(self) -> Ints:
+        """For a function, what holds it; for a class or module, itself."""
+        return np.where(self.functions, self.snapshot.parents, np.arange(len(self.snapshot)))
+
+    @cached_property
+    def folders(self) -> Ints:
+        """A number for each file, shared by those of one folder."""
+        numbers: dict[str, int] = {}
+        folders = (path.rpartition("/")[0] for path in self.snapshot.paths)
+        return np.array([numbers.setdefault(name, len(numbers)) for name in folders], np.int64)
+
+    def _per_node(self, values: Ints | Bools) -> Floats:
+        totals = np.concatenate(([0], np.cumsum(values, dtype=np.int64)))
+        return np.diff(totals[self.posting_starts]).astype(np.float64)
+
+    @cached_property
+    def _modules(self) -> list[str]:
+        return list(map(module_of, self.snapshot.paths))
+
+    @cached_property
+    def path_terms(self) -> tuple[Ints, Ints]:
+        """The terms of every path, and the file of each."""
+        return tokenize_each(self._modules)
+
+    @cached_property
+    def stem_terms(self) -> tuple[Ints, Ints]:
+        """The same for the last name of each path."""
+        return tokenize_each(module.rpartition("/")[2] for module in self._modules)
+
+    @cached_property
+    def pairs(self) -> TermIndex:
+        return TermIndex(phrase_hashes(self.snapshot.words, 2))
+
+    @cached_property
+    def triples(self) -> TermIndex:
+        return TermIndex(phrase_hashes(self.snapshot.words, 3))
+
+    @cached_property
+    def name_groups(self) -> Ints:
+        """A number for each node, shared by those of one short name."""
+        groups = np.zeros(len(self.snapshot), np.int64)
+        named = self.snapshot.named.values()
+        members = [node for nodes in named for node in nodes]
+        groups[members] = np.repeat(np.arange(1, len(named) + 1), [len(nodes) for nodes in named])
+        return groups
+
+    @cached_property
+    def folded_names(self) -> dict[str, list[str]]:
+        """Short names by their letters alone: `queryset` -> `QuerySet`, `_query_set`."""
+        folded = defaultdict(list)
+        for name in self.snapshot.named:
+            folded[fold(name)].append(name)
+        return dict(folded)
+
+    @cached_property
+    def paths(self) -> ReportedPaths:
+        """Of every Python file, searched or not."""
+        listing = self.snapshot.listing
+        return ReportedPaths((*listing.blobs, *listing.sparse))
+
+    def files_ending_like(self, path: str) -> tuple[list[int], int]:
+        """The searched files among those that end most like `path`, and in how many names."""
+        paths, shared = self.paths.ending_like(path)
+        numbers = self.snapshot.file_numbers
+        return [numbers[ours] for ours in paths if ours in numbers], shared
+
+    def best(self, scores: Floats, least: float = 0.0) -> float:
+        """The highest that a function has."""
+        return float(scores.take(self.function_nodes).max(initial=least))
+
+    def relative(self, scores: Floats, nodes: Nodes = slice(None)) -> Floats:
+        """Scores as shares of the best function's. A class or module may reach 2."""
+        return _shares(scores[nodes], self.best(scores))
+
+    def relative_files(self, scores: Floats) -> Floats:
+        """The same for a score of each file."""
+        return _shares(scores, float(scores[self.functions_per_file > 0].max(initial=0.0)))
+
+    def best_by(self, groups: Ints, scores: Floats) -> Floats:
+        """For each node, the best score of a function in its group."""
+        best = np.zeros(len(self.snapshot) + 1)
+        np.maximum.at(best, groups, scores * self.functions)
+        return best[groups]
+
+
+def _shares(scores: Floats, best: float) -> Floats:
+    return np.minimum(scores / best, 2.0) if best > 0 else np.zeros(len(scores))

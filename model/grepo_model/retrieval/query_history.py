@@ -1,0 +1,87 @@
+"""What came before a snapshot, as far as one query needs it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grepo_indexer.arrays import Floats
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.history import History
+from grepo_indexer.history.timeline import Timeline
+from grepo_indexer.languages.parsed import Kind
+from grepo_indexer.progress import Progress
+from grepo_model.issue.reader import Issue
+from grepo_model.retrieval.changes_since import ChangesSince
+from grepo_model.retrieval.releases import named_releases
+
+# How much likelier the fault is among the functions changed since a good revision, all together,
+# than among the rest. An issue's word for it is less sure than the caller's.
+_ODDS_IF_GIVEN = 4.0
+_ODDS_IF_READ = 1.0
+
+
+@dataclass(frozen=True)
+class QueryHistory:
+    timeline: Timeline  # Of the model's window, or empty.
+    good: ChangesSince | None = None  # A revision without the bug.
+    is_good_given: bool = False  # By the caller, not by the issue.
+    reported: ChangesSince | None = None  # The version in which the issue saw the bug.
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def lift(self) -> Floats:
+        """What each node's logit gains. The fewer functions have changed, the more each does."""
+        snapshot = self.timeline.snapshot
+        lift = np.zeros(len(snapshot))
+        if self.good and (suspects := self.good.changed | self.good.unsure):
+            share = len(suspects) / np.count_nonzero(snapshot.kinds == Kind.FUNCTION)
+            odds = _ODDS_IF_GIVEN if self.is_good_given else _ODDS_IF_READ
+            lift[list(suspects)] = np.log1p(odds / share)
+        return lift
+
+
+def read_history(
+    history: History,
+    snapshot: Snapshot,
+    issue: Issue,
+    good_name: str | None,
+    window: int,
+    progress: Progress,
+    *,
+    wait: bool,
+) -> QueryHistory:
+    commit = snapshot.listing.commit
+    given = None if good_name is None else history.revision(good_name, commit)
+    timeline, notes = window_of(history, snapshot, window, progress, wait=wait)
+    worked, reported = named_releases(history, snapshot, issue.text)
+    good = worked and ChangesSince(history, timeline, worked, until=reported)
+    if given:
+        good = ChangesSince(history, timeline, given)
+        if given.distance > window:  # The commit at fault is wanted, however far back it lies.
+            longer, _ = window_of(history, snapshot, given.distance, progress, wait=wait)
+            good = ChangesSince(history, longer if len(longer.window) else timeline, given)
+        elif not given.distance and commit not in (None, given.commit):
+            notes += (f"the good revision, {given.name}, is later than the code that was searched",)
+    is_given = given is not None
+    return QueryHistory(
+        timeline, good, is_given, reported and ChangesSince(history, timeline, reported), notes
+    )
+
+
+def window_of(
+    history: History, snapshot: Snapshot, depth: int, progress: Progress, *, wait: bool
+) -> tuple[Timeline, tuple[str, ...]]:
+    """With notes on what it lacks. It is empty if it needs a `wait` that is not allowed."""
+    commit = snapshot.listing.commit
+    if not wait and not history.is_at_hand(commit, depth):
+        indexed, total = history.coverage(commit, depth)
+        note = f"history is {indexed * 100 // total}% indexed, so the ranking does without it"
+        return history.timeline(snapshot, 0), (note,)
+    timeline = history.timeline(snapshot, depth, progress)
+    if gaps := timeline.window.incomplete:
+        return timeline, (
+            f"this partial clone lacks files of {gaps:,} of the last {len(timeline.window):,} "
+            "commits, so the ranking knows little of what they changed",
+        )
+    return timeline, ()

@@ -1,0 +1,62 @@
+"""Which nodes a request allows as results."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pathspec import GitIgnoreSpec
+
+from grepo_indexer.arrays import Bools
+from grepo_indexer.errors import InputError
+from grepo_indexer.languages.parsed import Kind
+from grepo_model.request import Request, RequestWithClasses
+from grepo_model.retrieval.corpus import Corpus
+
+
+class Eligible(NamedTuple):
+    ranked: Bools  # Functions, and classes too in the GREPO benchmark.
+    places: Bools  # The other classes, and modules.
+
+
+class Selection:
+    """A request's `under` and `exclude`."""
+
+    def __init__(self, root: Path, request: Request) -> None:
+        self.prefixes = {place: _relative(place, root) for place in request.under}
+        try:
+            self._globs = GitIgnoreSpec.from_lines(
+                glob.removeprefix("./") for glob in request.exclude
+            )
+        except ValueError as error:
+            raise InputError(
+                f"cannot read an exclude glob ({error}): write it as in .gitignore"
+            ) from error
+
+    def is_under(self, path: str) -> bool:
+        return not self.prefixes or f"{path}/".startswith(tuple(self.prefixes.values()))
+
+    def allows(self, path: str) -> bool:
+        return self.is_under(path) and not (self._globs and self._globs.match_file(path))
+
+
+def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
+    snapshot, selection = corpus.snapshot, Selection(root, request)
+    for place, prefix in selection.prefixes.items():
+        if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
+            raise InputError(f"no Python files under {place}: give a path inside {root}")
+    allowed = np.ones(len(snapshot.paths), np.bool_)
+    if request.under or request.exclude:
+        allowed[:] = list(map(selection.allows, snapshot.paths))
+    has_classes = isinstance(request, RequestWithClasses)
+    ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
+    return Eligible(ranked & allowed[snapshot.file_of], ~ranked & allowed[snapshot.file_of])
+
+
+def _relative(place: str, root: Path) -> str:
+    """`./pkg`, `pkg/` and `/home/me/project/pkg` all give `pkg/`; the root gives ""."""
+    absolute = os.path.isabs(place) and "\0" not in place
+    path = Path(os.path.realpath(place) if absolute else os.path.normpath(place))
+    if path.is_relative_to(root):
+        path = path.relative_to(root)
+    return "" if path == Path() else path.as_posix() + "/"

@@ -1,0 +1,69 @@
+"""The wording for a result that has changed since a good revision, or the issue's version.
+
+`likeness` says how much each commit's message is like the issue, by age.
+"""
+
+from grepo_indexer.arrays import Floats
+from grepo_indexer.history.messages import Commit
+from grepo_indexer.history.timeline import BULK
+from grepo_model.retrieval.changes_since import ChangesSince
+from grepo_model.retrieval.query_history import QueryHistory
+
+_ID_LENGTH = 12
+_SUBJECT_LENGTH = 72
+_MOST_ALIKE = 0.99
+
+
+def reason(past: QueryHistory, node: int, likeness: Floats) -> str | None:
+    if not (since := past.good):
+        return None
+    if node not in since.changed:
+        return f"its file has changed since {since.revision.name}" if node in since.unsure else None
+    text = f"changed since {since.revision.name}"
+    if commit := _likeliest(since, node, likeness):
+        count = len(since.ages(node))
+        return f"{text} in {f'{count} commits, such as ' if count > 1 else ''}{named(commit)}"
+    return f"{text}, and not committed yet" if since.is_dirty(node) else text
+
+
+def notes(past: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
+    good, reported, found = past.good, past.reported, []
+    if good and good.unsure:
+        found.append(
+            f"this partial clone lacks files of {good.revision.name}, "
+            "so all functions of those that differ rise"
+        )
+    elif good and not good.changed:
+        found.append(f"no function was added or edited since {good.revision.name}")
+    if good and not past.is_good_given:
+        found.append(f"the issue says that {good.revision.name} worked, so later changes rise")
+    if reported and nodes and (fix := _likely_fix(reported, nodes[0], likeness)):
+        found.append(
+            f"it may be fixed already: {past.timeline.snapshot.names[nodes[0]]} has changed since "
+            f"{reported.revision.name}, in {named(fix)}"
+        )
+    return found
+
+
+def _likely_fix(since: ChangesSince, node: int, likeness: Floats) -> Commit | None:
+    """A focused commit that wrote the node, if no other message is as like the issue."""
+    sizes = since.timeline.window.sizes
+    ages = [age for age in since.ages(node) if sizes[age] <= BULK and likeness[age] >= _MOST_ALIKE]
+    return since.timeline.commit(ages[0]) if ages and since.has_changed(node) else None
+
+
+def named(commit: Commit) -> str:
+    subject = commit.subject
+    if len(subject) > _SUBJECT_LENGTH:
+        subject = subject[: _SUBJECT_LENGTH - 1] + "…"
+    return f"{commit.id[:_ID_LENGTH]} ({subject})" if subject else commit.id[:_ID_LENGTH]
+
+
+def _likeliest(since: ChangesSince, node: int, likeness: Floats) -> Commit | None:
+    """A focused commit before a bulk one; then the most like the issue; then the newest."""
+
+    def merit(age: int) -> tuple[bool, float]:
+        return since.timeline.window.sizes[age] <= BULK, likeness[age] if age < len(likeness) else 0
+
+    ages = since.ages(node).tolist()
+    return since.timeline.commit(max(ages, key=merit)) if ages else None

@@ -1,0 +1,139 @@
+"""One task, at low priority: `python -P -m grepo._background.worker ROOT KIND ARGUMENT`.
+
+Each line that it prints is for the user. Installed git hooks run it too, with the kind `hook`,
+so its arguments have to stay as they are.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grepo.background.job import kill_group
+from grepo_indexer.errors import GrepoError
+from grepo_indexer.progress import silent
+from grepo_indexer.storage import privacy
+
+if TYPE_CHECKING:
+    from grepo_indexer.index import Index
+
+_NICENESS = 10  # Not the lowest priority, since a query may have to wait for its transaction.
+_PARSERS = 2  # Each takes 40 MB. With one, the worker would do the parsing, and stay larger.
+_LAST_SECONDS = 10.0  # To clean up in, when no server is left to kill it.
+
+
+def _index_history(index: Index, commit: str) -> None:
+    from grepo_indexer.history import History
+
+    with _alone(index, "history"):
+        History(index).extend(commit)
+
+
+def _run_jedi(index: Index, _: str) -> None:
+    from grepo_indexer.languages.python.jedi import refine
+    from grepo_model.settings.sources import read_settings
+
+    index.source_roots = read_settings(index.repository).settings.source_roots
+    with _alone(index, "precise"):
+        refine(index, silent, jobs=1)
+
+
+def _follow_hook(index: Index, waiting: str) -> None:
+    from grepo.background.models import prepare_models
+    from grepo.operations.update import update
+    from grepo_model.settings.sources import read_settings
+
+    with _alone(index, "history"):
+        Path(waiting).unlink(missing_ok=True)  # From here on, a new commit needs a new worker.
+        update(index, history=None, precise=False, progress=silent)
+    if (settings := read_settings(index.repository).settings).encoder:
+        with suppress(_Taken), _alone(index, "models", wait=False):
+            prepare_models(index, settings, silent)
+
+
+def _prepare_models(index: Index, argument: str, wait: bool = True) -> None:
+    from grepo.background.models import run_task
+
+    with suppress(_Taken), _alone(index, "models", wait=wait):
+        run_task(index, argument, silent)
+
+
+_TASKS: dict[str, Callable[[Index, str], None]] = {
+    "history": _index_history,
+    "precise": _run_jedi,
+    "hook": _follow_hook,
+    "models": _prepare_models,
+    "detached": partial(_prepare_models, wait=False),  # Each query of the CLI may start one.
+}
+
+
+class _Taken(Exception):
+    """Another process is doing this work."""
+
+
+@contextmanager
+def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[None]:
+    """Waits for whoever else does this work on the index, and then finds little left of it."""
+    path = index.repository.index_folder() / f"{work}.lock"
+    try:
+        lock = os.open(privacy.make_file(path), os.O_RDWR)  # As NFS demands for this lock.
+    except OSError as error:
+        raise GrepoError(
+            f"cannot open {path} ({error.strerror}): delete it, or set GREPO_INDEX_DIR"
+        ) from error
+    try:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # Without locks, work may be done twice, which does no harm.
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                except BlockingIOError:
+                    raise _Taken from None
+        yield
+    finally:
+        os.close(lock)
+
+
+def _take_input() -> int:
+    """On Windows, a library that loads or a child that starts waits for any read of stdin."""
+    taken = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken
+
+
+def _end_with_input(taken: int) -> None:
+    os.read(taken, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_LAST_SECONDS)
+    kill_group(os.getpid())
+
+
+def main(root: str, kind: str, argument: str) -> int:
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    if kind not in ("hook", "detached"):
+        threading.Thread(target=_end_with_input, args=[_take_input()], daemon=True).start()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        from grepo_indexer.index import Index
+
+        with closing(Index(root, jobs=_PARSERS)) as index:
+            index.recovering(lambda: _TASKS[kind](index, argument))
+            messages, code = index.take_notes(), 0
+    except Exception as error:
+        messages = [str(error) if isinstance(error, GrepoError) else f"unexpected {error!r}"]
+        code = 1
+    for message in messages:
+        os.write(1, os.fsencode(" ".join(message.split()) + "\n"))
+    return code

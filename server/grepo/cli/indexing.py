@@ -1,0 +1,145 @@
+"""`grepo index` and `grepo status`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from grepo.cli import views
+from grepo.cli.options import json_option, model_option, open_engine, repo_option, settings_options
+from grepo.cli.progress import shown_progress
+from grepo.cli.terminal import print_json, print_lines, styled
+from grepo_indexer.escapes import printable
+
+if TYPE_CHECKING:
+    from grepo.operations.contents import Contents
+    from grepo.operations.replies import Status, TraceStatus
+    from grepo.operations.update import Updated
+
+_LABEL_WIDTH = len("Syntax errors")
+
+
+def _depth(context: click.Context, parameter: click.Parameter, value: str) -> int | None:
+    if value == "all":
+        return None
+    if not re.fullmatch(r"[0-9]{1,18}", value):
+        raise click.BadParameter(f"{value!r} is neither a number of commits nor `all`.")
+    return int(value)
+
+
+@click.command()
+@click.option(
+    "--history",
+    default="all",
+    metavar="N|all",
+    callback=_depth,
+    help="How many commits to read, newest first. Default: all.",
+)
+@click.option("--precise", is_flag=True, help="Then have Jedi resolve the calls that are left.")
+@click.option("--include-tests", is_flag=True, help="Have the encoder embed test files too.")
+@settings_options
+@repo_option
+def index(history: int | None, precise: bool, include_tests: bool, repo: str) -> None:
+    """Build or refresh the index: the current files, tests included, and then history.
+
+    The other commands index what they need by themselves; this does it ahead of time. It may be
+    stopped at any moment, and goes on from there when it is run again. It also downloads the
+    models that are set, and has the encoder embed the functions.
+
+    \b
+      grepo index --history 0
+      grepo index --precise
+    """
+    with open_engine(repo) as engine, shown_progress() as progress:
+        updated = engine.update(progress, history=history, precise=precise, tests=include_tests)
+    print_lines(_indexed(updated))
+
+
+@click.command()
+@model_option
+@json_option
+@repo_option
+def status(model: Path | None, as_json: bool, repo: str) -> None:
+    """Say what the index holds, and where it is."""
+    with open_engine(repo, model) as engine:
+        found = engine.status()
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print_lines(_status_lines(found))
+
+
+def _indexed(updated: Updated) -> Iterator[str]:
+    found = updated.contents
+    parsed = views.count(updated.files_parsed, "new or changed file")
+    yield f"Indexed {_contents(found)}. Parsed {parsed}."
+    if updated.commits_read:
+        yield f"Read {views.count(updated.commits_read, 'commit')} of history."
+    if updated.files_resolved:
+        yield f"Resolved the calls of {views.count(updated.files_resolved, 'file')} with Jedi."
+    if updated.functions_embedded:
+        yield f"Embedded {views.count(updated.functions_embedded, 'new or changed function')}."
+    if found.syntax_errors or found.skipped:
+        troubled = views.count(len(found.syntax_errors) + len(found.skipped), "file")
+        yield f"{troubled} could not be read in full: see `grepo status`."
+
+
+def _status_lines(found: Status) -> Iterator[str]:
+    pending = views.count(found.pending_files, "file")
+    state = {
+        "empty": "not built yet: the first `grepo localize` builds it",
+        "stale": f"{pending} new or changed, which the next query will parse",
+        "current": "up to date",
+    }
+    rows = {
+        "Repository": [found.repository],
+        "Commit": [found.commit or "none"],
+        "Index": [f"{found.index} ({found.index_bytes / 1e6:.1f} MB)"],
+        "Model": [found.model],
+        "State": [state[found.state]],
+    }
+    if found.adapted_at:
+        rows["Model"].append(f"adapted to this repository at {views.short(found.adapted_at)}")
+    if found.state != "empty":
+        rows["Code"] = [_contents(found)]
+    if found.commits:
+        rows["History"] = [f"{found.indexed_commits:,} of {views.count(found.commits, 'commit')}"]
+    if found.precise_files:
+        rows["Jedi"] = [f"{found.precise_files:,} of {views.count(found.files, 'file')}"]
+    if found.traces:
+        rows["Traces"] = _trace_lines(found.traces)
+    rows["Syntax errors"] = views.capped(found.syntax_errors)
+    rows["Skipped"] = views.capped([f"{path} ({why})" for path, why in found.skipped.items()])
+    for label, values in rows.items():
+        for position, value in enumerate(values):
+            heading = styled(("" if position else label).ljust(_LABEL_WIDTH), bold=True)
+            yield f"{heading}  {printable(value)}"
+
+
+def _trace_lines(traces: TraceStatus) -> list[str]:
+    when = f"{views.count(traces.days_old, 'day')} ago" if traces.days_old else "today"
+    origin = f"traced {'mostly ' if traces.other_commits else ''}{when}"
+    if traces.commit:
+        distance = "outside this history"
+        if traces.commits_old is not None:
+            distance = f"{views.count(traces.commits_old, 'commit')} old"
+        origin += f" at {views.short(traces.commit)} ({distance})"
+    share = traces.changed_functions / max(traces.functions, 1)
+    return [
+        f"{views.count(traces.tests, 'test')} ({traces.failing:,} failing), {origin}",
+        f"{traces.changed_functions:,} of {views.count(traces.functions, 'traced function')} "
+        f"({share:.0%}) changed or gone since",
+    ]
+
+
+def _contents(found: Contents | Status) -> str:
+    classes, functions = (
+        views.count(found.classes, "class"),
+        views.count(found.functions, "function"),
+    )
+    return f"{views.count(found.files, 'Python file')} with {classes} and {functions}"

@@ -1,0 +1,110 @@
+"""`grepo show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from grepo.cli import paths, views
+from grepo.cli.options import at_option, json_option, open_engine, repo_option
+from grepo.cli.progress import shown_progress
+from grepo.cli.terminal import print_json, print_lines, styled, tell
+from grepo_indexer.escapes import printable
+from grepo_indexer.git.repository import Repository
+
+if TYPE_CHECKING:
+    from grepo.operations.replies import PastCommit, Place, Symbol
+
+_LONGEST_SUBJECT = 120
+
+
+@click.command()
+@click.argument("symbol", metavar="PATH::NAME")
+@at_option
+@json_option
+@repo_option
+def show(symbol: str, at: str | None, as_json: bool, repo: str) -> None:
+    """Print a definition with its callers, callees, readers and past commits.
+
+    PATH:LINE, a PATH alone and a NAME that is unique work too.
+
+    \b
+      grepo show pkg/io.py::Reader.read
+      grepo show pkg/io.py:133
+      grepo show pkg/conf.py::TIMEOUT
+    """
+    with open_engine(repo) as engine, shown_progress() as progress:
+        found = engine.inspect(paths.symbol_from_shell(engine.repository, symbol), at, progress)
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print_lines(_lines(found, engine.repository, at))
+        for note in found.notes:
+            tell(f"note: {note}")
+
+
+def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[str]:
+    def link(place: Place) -> str:
+        return views.link(repository, place.path, place.start_line, place.name)
+
+    yield from views.revision(found.commit, at)
+    extent = styled(f"{found.kind}, lines {found.start_line}-{found.end_line}", dim=True)
+    yield f"{views.link(repository, found.path, found.start_line, found.name)}  {extent}"
+    yield from _code(found)
+    in_class = [found.container] if found.container and found.container.name else []
+    sections = {
+        "Member of": in_class,
+        "Members": found.members,
+        "Bases": found.bases,
+        "Subclasses": found.subclasses,
+        "Overrides": found.overrides,
+        "Overridden by": found.overridden_by,
+        "Callers": found.callers,
+        "Possible callers (receiver of unknown type)": found.possible_callers,
+        "Callees": found.callees,
+        "Readers": found.readers,
+        "Possible readers (receiver of unknown type)": found.possible_readers,
+        "Assigned by": found.writers,
+        "Reads": found.reads,
+        "Tests that reach it": found.tests,
+    }
+    listed = {title: list(map(link, places)) for title, places in sections.items()}
+    listed["Changed together with"] = [
+        f"{link(other)}  {styled(views.count(other.commits, 'commit'), dim=True)}"
+        for other in found.co_changed
+    ]
+    uncommitted = [styled(f"{found.uncommitted}, not yet committed", dim=True)]
+    listed["Commits"] = [*(uncommitted if found.uncommitted else ()), *map(_commit, found.commits)]
+    for title, lines in listed.items():
+        if lines:
+            yield ""
+            yield styled(title, bold=True)
+            yield from (
+                f"  {line}" for line in (lines if title == "Members" else views.capped(lines))
+            )
+
+
+def _commit(commit: PastCommit) -> str:
+    subject = commit.subject
+    if len(subject) > _LONGEST_SUBJECT:
+        subject = subject[: _LONGEST_SUBJECT - 1] + "…"
+    line = f"{styled(views.short(commit.id), color='yellow')}  {commit.date}  {printable(subject)}"
+    change = f"{commit.change} from {commit.moved_from}" if commit.moved_from else commit.change
+    return line if change == "edited" else f"{line}  {styled(f'({change})', dim=True)}"
+
+
+def _code(found: Symbol) -> Iterator[str]:
+    """In full, but for a class or a module, which may run to thousands of lines."""
+    if found.kind not in ("class", "module"):
+        width = len(str(found.definitions[-1].end_line))
+        for definition in found.definitions:
+            yield ""
+            for number, line in enumerate(definition.source.split("\n"), definition.start_line):
+                margin = styled(f"{number:>{width}}", dim=True)
+                yield f"  {margin}  {printable(line.expandtabs(4))}".rstrip()
+    elif found.signature:
+        yield ""
+        yield from (f"  {printable(line.expandtabs(4))}" for line in found.signature.split("\n"))

@@ -1,0 +1,1 @@
+"""Git hooks, coding agents and GitHub."""

@@ -1,0 +1,127 @@
+"""Fitting an answer into a number of tokens, once as text and once as structured content."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from typing import Any, Protocol
+
+from mcp.types import CallToolResult, TextContent
+
+from grepo.mcp.tokens import clip, estimate
+from grepo_indexer.escapes import encodable, printable
+
+DEFAULT_TOKENS = 2_000
+MOST_TOKENS = 8_000
+# Parts of the budget. What is never left out has to fit even when each takes all of its part.
+_NAME_PART, _NOTES_PART = 1 / 8, 1 / 5
+_LINE_PARTS = (1 / 25, 1 / 50, 1 / 100, 1 / 200)
+_MOST_NOTES = 8
+
+
+@dataclass(slots=True)
+class Cut:
+    """One try at making an answer fit."""
+
+    tokens: int
+    kept: Counter[Hashable]  # How many items of each list.
+    _line_tokens: int
+    _clip: Callable[[str, int], str]
+    _has_clipped: bool = False
+
+    def line(self, text: str) -> str:
+        """For what is still of use when it is shortened, such as a signature."""
+        return self._shorten(text, self._line_tokens)
+
+    def name(self, text: str) -> str:
+        """For what is of little use unless it is whole, such as a path."""
+        return self._shorten(text, int(self.tokens * _NAME_PART))
+
+    def notes(self, notes: Sequence[str], losses: list[str], remedy: str) -> tuple[str, ...]:
+        """Comes last, since it adds a note on all that this cut has left out or shortened."""
+        each = int(self.tokens * _NOTES_PART) // min(max(len(notes), 2), _MOST_NOTES)
+        kept = [self._shorten(note, each) for note in notes[:_MOST_NOTES]]
+        if len(notes) > _MOST_NOTES:
+            losses = [*losses, counted(len(notes) - _MOST_NOTES, "note")]
+        if self._has_clipped:
+            losses = [*losses, "parts of long lines (at …)"]
+        if losses:
+            kept.append(f"cut to fit {self.tokens:,} tokens, without {', '.join(losses)}: {remedy}")
+        return tuple(kept)
+
+    def _shorten(self, text: str, tokens: int) -> str:
+        short = self._clip(text, tokens)
+        self._has_clipped |= short != text
+        return short
+
+
+class Answer(Protocol):
+    # A key for each item of each list, the most useful first: a cut keeps the start of this.
+    pieces: Sequence[Hashable]
+    essential: int  # For the sake of so many pieces, lines are shortened further.
+
+    def trim(self, cut: Cut) -> Any:
+        """A dataclass of the tool's output schema, with `notes`."""
+
+    def lines(self, trimmed: Any) -> list[str]:
+        """The same for reading, without the notes."""
+
+
+def reply(answer: Answer, tokens: int) -> CallToolResult:
+    """Each form is fitted alone. Text costs less, so it often keeps more."""
+
+    def as_text(trimmed: Any) -> str:
+        lines = [*answer.lines(trimmed), *(f"Note: {note}" for note in trimmed.notes)]
+        return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+
+    def as_json(trimmed: Any) -> str:
+        return json.dumps(_sendable(trimmed), ensure_ascii=False, separators=(",", ":"))
+
+    return CallToolResult(
+        content=[TextContent(type="text", text=_fit(answer, as_text, tokens))],
+        structured_content=json.loads(_fit(answer, as_json, tokens)),
+    )
+
+
+def most_that_fit(total: int, fits: Callable[[int], bool]) -> int:
+    """Zero is taken to fit. It searches upwards, since `total` may be far too many to try."""
+    low, high = 0, min(64, total)
+    while low < total and fits(high):
+        low, high = high, min(2 * high, total)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    return low
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _fit(answer: Answer, render: Callable[[Any], str], tokens: int) -> str:
+    remembered_clip = cache(clip)
+
+    @cache
+    def rendered(pieces: int, part: float) -> str:
+        kept = Counter(answer.pieces[:pieces])
+        return render(answer.trim(Cut(tokens, kept, int(tokens * part), remembered_clip)))
+
+    @cache
+    def fits(pieces: int, part: float) -> bool:
+        return estimate(rendered(pieces, part)) < tokens
+
+    part = next((part for part in _LINE_PARTS if fits(answer.essential, part)), _LINE_PARTS[-1])
+    return rendered(most_that_fit(len(answer.pieces), lambda pieces: fits(pieces, part)), part)
+
+
+def _sendable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else encodable(value)
+    if isinstance(value, dict):
+        return {encodable(key): _sendable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_sendable(item) for item in value]
+    if is_dataclass(value):
+        return {field.name: _sendable(getattr(value, field.name)) for field in fields(value)}
+    return value

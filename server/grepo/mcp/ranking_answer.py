@@ -1,0 +1,123 @@
+"""The answer of `localize_bug`."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from enum import IntEnum, auto
+from pathlib import Path
+
+from grepo.mcp.budget import MOST_TOKENS, Cut, counted
+from grepo.mcp.tokens import clip
+from grepo_model.results import Localization, Result, short_symbols
+
+DEFAULT_TOP = 10
+_LEADERS = 3  # The first few results, files and tests.
+_ROOT_TOKENS = 100
+
+
+class _Turn(IntEnum):
+    """What is kept first. "Core" is the signature and the most relevant line."""
+
+    TOP_WITH_CORE = auto()
+    LEADING_REASON = auto()
+    LEADING_FILE_OR_TEST = auto()
+    TOP_REASON = auto()
+    LEADING_DETAIL = auto()
+    LOWER_RESULT = auto()
+    LOWER_CORE = auto()
+    DETAIL = auto()
+
+
+class RankingAnswer:
+    def __init__(self, found: Localization, root: Path) -> None:
+        self._found, self._root = found, clip(str(root), _ROOT_TOKENS)
+        ordered = sorted(self._pieces(), key=lambda piece: piece[0])
+        self.pieces: Sequence[Hashable] = [key for _, key in ordered]
+        self.essential = sum(turn <= _Turn.LEADING_REASON for turn, _ in ordered)
+
+    def _pieces(self) -> Iterator[tuple[_Turn, Hashable]]:
+        for result in self._found.results:
+            rank = result.rank
+            if rank <= _LEADERS:
+                reason, detail = _Turn.LEADING_REASON, _Turn.LEADING_DETAIL
+            else:
+                reason = _Turn.TOP_REASON if rank <= DEFAULT_TOP else _Turn.DETAIL
+                detail = _Turn.DETAIL
+            if rank <= DEFAULT_TOP:
+                yield _Turn.TOP_WITH_CORE, "results"
+            else:
+                yield _Turn.LOWER_RESULT, "results"
+                yield _Turn.LOWER_CORE, ("core", rank)
+            yield from ((detail, ("excerpt", rank)) for _ in result.excerpt[1:])
+            for number in range(len(result.reasons)):
+                yield (detail if number else reason), ("reasons", rank)
+            yield from ((detail, ("companions", rank)) for _ in result.changes_with)
+        for key, rows in (("tests", self._found.tests), ("files", self._found.files)):
+            for number in range(len(rows)):
+                yield (_Turn.LEADING_FILE_OR_TEST if number < _LEADERS else _Turn.DETAIL), key
+
+    def trim(self, cut: Cut) -> Localization:
+        found = self._found
+        whole = found.results[: cut.kept["results"]]
+        results = tuple(_trimmed(result, cut) for result in whole)
+        files = tuple(replace(f, path=cut.name(f.path)) for f in found.files[: cut.kept["files"]])
+        tests = tuple(
+            replace(t, path=cut.name(t.path), name=cut.name(t.name), command=cut.name(t.command))
+            for t in found.tests[: cut.kept["tests"]]
+        )
+        pairs = list(zip(whole, results, strict=True))
+        lost = {
+            "lower result": len(found.results) - len(results),
+            "signature": sum(bool(was.signature and not now.signature) for was, now in pairs),
+            "excerpt line": sum(len(was.excerpt) - len(now.excerpt) for was, now in pairs),
+            "reason": sum(len(was.reasons) - len(now.reasons) for was, now in pairs),
+            "companion": sum(len(was.changes_with) - len(now.changes_with) for was, now in pairs),
+            "test": len(found.tests) - len(tests),
+            "file": len(found.files) - len(files),
+        }
+        remedy = (
+            "pass `detailed` for more"
+            if cut.tokens < MOST_TOKENS
+            else "lower `top`, narrow the search with `under`, or run `grepo localize --json`"
+        )
+        losses = [counted(number, noun) for noun, number in lost.items() if number]
+        return Localization(
+            found.commit, results, files, tests, cut.notes(found.notes, losses, remedy)
+        )
+
+    def lines(self, trimmed: Localization) -> list[str]:
+        commit = f", commit {trimmed.commit[:12]}" if trimmed.commit else ""
+        lines = [f"{'Suspects' if trimmed.results else 'No suspects'} in {self._root}{commit}"]
+        for result in trimmed.results:
+            symbol = f"{result.path}::{result.name}".removesuffix("::")
+            extent = f"lines {result.start_line}-{result.end_line}, score {result.score:.3f}"
+            lines += ["", f"{result.rank}. {symbol} ({extent})"]
+            lines += [result.signature] if result.signature else []
+            lines += [f"{line.line}| {line.text}" for line in result.excerpt]
+            if result.reasons:
+                lines.append("Why: " + "; ".join(reason.text for reason in result.reasons))
+            if others := short_symbols(result.changes_with, result.path):
+                lines.append("Likely changes with: " + ", ".join(others))
+        lines.append("")
+        if trimmed.files:
+            lines.append("Files: " + ", ".join(f"{f.path} ({f.score:.3f})" for f in trimmed.files))
+        lines += [f"Related test: {test.command}" for test in trimmed.tests]
+        return lines
+
+
+def _trimmed(result: Result, cut: Cut) -> Result:
+    core = 1 if result.rank <= DEFAULT_TOP else cut.kept["core", result.rank]
+    texts = {line.line: line for line in result.excerpt}
+    best = [number for number in result.focus_lines if number in texts]
+    lines = [texts[number] for number in sorted(best[: core + cut.kept["excerpt", result.rank]])]
+    reasons = result.reasons[: cut.kept["reasons", result.rank]]
+    return replace(
+        result,
+        path=cut.name(result.path),
+        name=cut.name(result.name),
+        signature=cut.line(result.signature) if core else "",
+        excerpt=tuple(replace(line, text=cut.line(line.text)) for line in lines),
+        reasons=tuple(replace(reason, text=cut.line(reason.text)) for reason in reasons),
+        changes_with=tuple(
+            map(cut.name, result.changes_with[: cut.kept["companions", result.rank]])
+        ),
+    )

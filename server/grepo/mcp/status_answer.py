@@ -1,0 +1,73 @@
+"""The answer of `index_status`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import islice, zip_longest
+
+from grepo.mcp.budget import Cut, counted
+from grepo.operations.replies import Status, TraceStatus
+
+
+@dataclass(frozen=True, slots=True)
+class IndexStatus(Status):
+    indexing: str | None  # What this server is doing to it now: "Parsing: 400 of 9,000".
+    notes: tuple[str, ...]
+
+
+class StatusAnswer:
+    def __init__(self, status: Status, indexing: str | None, notes: Sequence[str]) -> None:
+        if indexing:
+            notes = ["indexing is under way, and calls answer from what is done", *notes]
+        elif status.state != "current":
+            notes = ["the next `localize_bug` brings the index up to date by itself", *notes]
+        values = {field.name: getattr(status, field.name) for field in fields(status)}
+        self._status = IndexStatus(**values, indexing=indexing, notes=tuple(notes))
+        self.essential = 0
+        in_turns = zip_longest(
+            ["skipped"] * len(status.skipped), ["syntax_errors"] * len(status.syntax_errors)
+        )
+        self.pieces: Sequence[Hashable] = [key for pair in in_turns for key in pair if key]
+
+    def trim(self, cut: Cut) -> IndexStatus:
+        status = self._status
+        skipped = islice(status.skipped.items(), cut.kept["skipped"])
+        broken = status.syntax_errors[: cut.kept["syntax_errors"]]
+        trimmed = replace(
+            status,
+            repository=cut.name(status.repository),
+            index=cut.name(status.index),
+            model=cut.name(status.model),
+            skipped={cut.name(path): why for path, why in skipped},
+            syntax_errors=tuple(map(cut.name, broken)),
+        )
+        lost = {
+            "skipped file": len(status.skipped) - len(trimmed.skipped),
+            "syntax error": len(status.syntax_errors) - len(broken),
+        }
+        losses = [counted(number, noun) for noun, number in lost.items() if number]
+        remedy = "`grepo status --json` lists them all"
+        return replace(trimmed, notes=cut.notes(status.notes, losses, remedy))
+
+    def lines(self, trimmed: IndexStatus) -> list[str]:
+        commit = f", commit {trimmed.commit[:12]}" if trimmed.commit else ""
+        adapted = f" (adapted at {trimmed.adapted_at[:12]})" if trimmed.adapted_at else ""
+        return [
+            f"The index of {trimmed.repository}{commit} is {trimmed.state}.",
+            *([f"Now: {trimmed.indexing}"] if trimmed.indexing else []),
+            f"Parsed: {counted(trimmed.files, 'file')}, {counted(trimmed.functions, 'function')}",
+            f"Pending: {counted(trimmed.pending_files, 'file')}",
+            f"History: {trimmed.indexed_commits:,} of {counted(trimmed.commits, 'commit')}",
+            f"Resolved by Jedi: {counted(trimmed.precise_files, 'file')}",
+            f"Model: {trimmed.model}{adapted}",
+            *([_traces(trimmed.traces)] if trimmed.traces else []),
+            *(f"Skipped: {path} ({why})" for path, why in trimmed.skipped.items()),
+            *(f"Syntax error, still searched: {path}" for path in trimmed.syntax_errors),
+        ]
+
+
+def _traces(traces: TraceStatus) -> str:
+    return (
+        f"Traced: {counted(traces.tests, 'test')} ({traces.failing:,} failing), "
+        f"{counted(traces.days_old, 'day')} ago; {traces.changed_functions:,} of their "
+        f"{counted(traces.functions, 'function')} changed or gone since"
+    )

@@ -1,0 +1,197 @@
+"""The three tools. The SDK runs each call on a worker thread."""
+
+import inspect
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult
+from pydantic import BeforeValidator, Field, create_model
+
+from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
+from grepo.mcp.progress import LISTING, Reporter, describe
+from grepo.mcp.ranking_answer import DEFAULT_TOP, RankingAnswer
+from grepo.mcp.status_answer import IndexStatus, StatusAnswer
+from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
+from grepo.mcp.workspace import Workspace
+from grepo.operations.replies import Symbol
+from grepo_indexer.errors import InputError
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.progress import Progress
+from grepo_model.request import MAX_TOP, Request
+from grepo_model.results import Localization
+
+if TYPE_CHECKING:
+    from grepo.engine import Engine
+
+_MANY_FILES = 5_000
+# The path of /src/pkg/io.py::Reader.read, /src/pkg/io.py:133 and /src/pkg/io.py
+_SYMBOL_PATH = re.compile(r"\A[^\0]+?\.py(?=:|\Z)")
+
+
+def _about(description: str, **limits: Any) -> Any:
+    return Field(description=description, **limits)
+
+
+def _as_list(given: object) -> object:
+    """Agents often send one string, or null, where the schema asks for a list."""
+    return [given] if isinstance(given, str) else () if given is None else given
+
+
+_Strings = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+_Repo = Annotated[str | None, _about("The repository's folder. Default: the server's first.")]
+_At = Annotated[str | None, _about("A git revision to read, in place of the working tree.")]
+_Detailed = Annotated[bool, _about(f"Allow {MOST_TOKENS:,} tokens, not {DEFAULT_TOKENS:,}.")]
+# Given a dataclass itself, the SDK takes its slots for defaults and publishes no schema.
+_LOCALIZATION, _SYMBOL, _STATUS = (
+    create_model(shape.__name__, **get_type_hints(shape))
+    for shape in (Localization, Symbol, IndexStatus)
+)
+
+
+class Tools:
+    """A call parses for at most `wait` seconds. The methods' docstrings are sent to the agent."""
+
+    def __init__(self, workspace: Workspace, wait: float) -> None:
+        self._workspace, self._wait = workspace, wait
+
+    def localize_bug(
+        self,
+        context: Context,
+        issue: Annotated[
+            str,
+            _about(
+                "The report's title and text, verbatim, with any traceback and code. Or only a "
+                "GitHub issue's URL or #123, which is then fetched."
+            ),
+        ],
+        queries: Annotated[
+            _Strings,
+            _about(
+                "Two to five short phrases of your own, in the words that the faulty code would "
+                "use. For 'dates are a day off': ['convert timezone to utc', 'truncate datetime']."
+            ),
+        ] = (),
+        entities: Annotated[
+            _Strings,
+            _about(
+                "Functions, classes and files that the issue names or implies, such as "
+                "['Reader.read', 'pkg/io.py']. A near spelling is enough."
+            ),
+        ] = (),
+        repo: _Repo = None,
+        top: Annotated[int, _about(f"How many results, 1 to {MAX_TOP}.")] = DEFAULT_TOP,
+        at: _At = None,
+        include_tests: Annotated[bool, _about("Rank test functions too.")] = False,
+        under: Annotated[_Strings, _about("Search only these files or folders.")] = (),
+        exclude: Annotated[_Strings, _about("Globs of paths to leave out, as in .gitignore.")] = (),
+        good: Annotated[str | None, _about("For a regression: a revision that worked.")] = None,
+        precise: Annotated[bool, _about("Also follow the calls that Jedi has resolved.")] = False,
+        detailed: _Detailed = False,
+    ) -> Annotated[CallToolResult, _LOCALIZATION]:
+        """Rank the functions that a fix for a bug report most likely changes, in a Python
+        repository. Call it before searching by hand. Pass the report as `issue`, and always add
+        your own `queries` and `entities`: it matches words, names and calls and does not reason,
+        so it relies on you to turn symptoms into the code's terms. Each result has its place,
+        signature, most relevant lines and evidence, which often saves opening the file.
+        """
+        request = Request(
+            issue,
+            top=top,
+            at=at or None,
+            include_tests=include_tests,
+            under=under,
+            exclude=exclude,
+            queries=queries,
+            entities=entities,
+            good=good or None,
+            precise=precise,
+        )
+        engine, progress, deadline = self._begin(context, repo)
+        found = engine.localize(request, progress, deadline=deadline)
+        found = replace(found, notes=(*found.notes, *_ignored(context, self.localize_bug)))
+        tokens = MOST_TOKENS if detailed or top > DEFAULT_TOP else DEFAULT_TOKENS
+        return reply(RankingAnswer(found, engine.repository.root), tokens)
+
+    def inspect_symbol(
+        self,
+        context: Context,
+        symbol: Annotated[
+            str,
+            _about("PATH::NAME as in pkg/io.py::Reader.read, PATH:LINE, PATH, or a unique NAME."),
+        ],
+        repo: _Repo = None,
+        at: _At = None,
+        detailed: _Detailed = False,
+        section: Annotated[
+            str | None, _about(f"Only this part, at length: {', '.join(SECTIONS)}.")
+        ] = None,
+        offset: Annotated[int, _about("Skip so many entries of `section`.", ge=0, lt=10**9)] = 0,
+    ) -> Annotated[CallToolResult, _SYMBOL]:
+        """Show a Python function, class, module or variable: its source, callers, callees,
+        overrides, readers, the tests that reach it and the commits that changed it. Use it to
+        check a suspect of localize_bug, and to see what a change would affect. Calls are resolved
+        statically: `possible_callers` use the name on a receiver of unknown type. A name that is
+        not found gets the nearest ones.
+        """
+        if (section or offset) and section not in SECTIONS:
+            raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
+        engine, progress, deadline = self._begin(context, repo)
+        symbol = _from_root(symbol.strip(), engine.repository)
+        found = engine.inspect(symbol, at or None, progress, deadline=deadline)
+        found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
+        tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
+        return reply(SymbolAnswer(found, section or None, offset), tokens)
+
+    def index_status(
+        self, context: Context, repo: _Repo = None
+    ) -> Annotated[CallToolResult, _STATUS]:
+        """Tell how much of a repository's files and history is indexed, and which files were
+        skipped. It answers while indexing runs, and starts none. The other tools index by
+        themselves, so call this only when a note says that indexing is not done, or a file seems
+        to be missing.
+        """
+        repository = self._workspace.boundary.find(repo)
+        status, stage = self._workspace.status(repository)
+        notes = [*filter(None, [repository.note]), *_ignored(context, self.index_status)]
+        return reply(StatusAnswer(status, stage and describe(*stage), notes), DEFAULT_TOKENS)
+
+    def _begin(self, context: Context, repo: str | None) -> tuple["Engine", Progress, float]:
+        """With the deadline for parsing."""
+        start, report = time.monotonic(), Reporter(context.report_progress)
+
+        def progress(stage: str, done: int, total: int) -> None:
+            self._workspace.check_open()
+            report(stage, done, total)
+
+        progress(*LISTING)
+        engine = self._workspace.engine(repo)
+        _, done, total = engine.stage or LISTING
+        # An earlier call has had its full wait, and another would not see the end either.
+        is_far_from_done = total - done > _MANY_FILES
+        return engine, progress, start + self._wait / (3 if is_far_from_done else 1)
+
+
+def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:
+    """The SDK drops unknown arguments, so an agent that sent `query` would never find out."""
+    _, *known = inspect.signature(tool).parameters
+    given = (context.request_context.params or {}).get("arguments") or {}
+    unknown = ", ".join(name for name in given if name not in known)
+    return [f"ignored {unknown}: the arguments are {', '.join(known)}"] if unknown else []
+
+
+def _from_root(symbol: str, repository: Repository) -> str:
+    """Agents hold absolute paths. One that leads outside is kept, and matches no file."""
+    typed = _SYMBOL_PATH.match(symbol)
+    if typed and os.path.isabs(typed[0]):
+        path = Path(os.path.realpath(typed[0]))
+        if path.is_relative_to(repository.root):
+            relative = path.relative_to(repository.root).as_posix()
+            if repository.holds(relative):
+                return relative + symbol[typed.end() :]
+    return symbol

@@ -1,0 +1,66 @@
+"""What the index holds of the current files."""
+
+import time
+from pathlib import Path
+
+from grepo.operations.contents import Contents
+from grepo.operations.replies import Status, TraceStatus
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.history import History
+from grepo_indexer.index import Index
+from grepo_indexer.languages.python import jedi as precise
+from grepo_indexer.runs import open_traces
+from grepo_indexer.runs.layers import is_ancestor
+from grepo_model.ranking.adapted import find_adapted
+from grepo_model.ranking.network import BUNDLED_MODEL
+
+_DAY = 24 * 60 * 60
+
+
+def read_status(index: Index, model: Path | None) -> Status:
+    survey = index.survey()
+    snapshot = survey.snapshot
+    pending = len(survey.pending)
+    contents = Contents.of(snapshot)
+    history = History(index).coverage(snapshot.listing.commit)
+    adapted = None if model else find_adapted(index, snapshot.listing)
+    return Status(
+        repository=str(index.repository.root),
+        commit=snapshot.listing.commit,
+        state="empty" if not snapshot.paths else "stale" if pending else "current",
+        index=str(index.store.path),
+        index_bytes=index.store.size(),
+        model=str(adapted.path if adapted else model or BUNDLED_MODEL),
+        adapted_at=adapted.commit if adapted else None,
+        files=contents.files,
+        classes=contents.classes,
+        functions=contents.functions,
+        pending_files=pending,
+        commits=history.total,
+        indexed_commits=history.indexed,
+        precise_files=precise.coverage(index, snapshot).done,
+        syntax_errors=contents.syntax_errors,
+        skipped=contents.skipped,
+        traces=_traces(index, snapshot),
+    )
+
+
+def _traces(index: Index, snapshot: Snapshot) -> TraceStatus | None:
+    traces = open_traces(index, snapshot.listing)
+    if traces is None or index.repository.within:  # Their figures are the whole repository's.
+        return None
+    main = max(traces.layers, key=lambda layer: len(layer.shown))
+    head, commits_old = snapshot.listing.commit, None
+    if is_ancestor(index.repository, main.commit, head):
+        commits_old = int(index.repository.git("rev-list", "--count", f"{main.commit}..{head}"))
+    functions, changed = traces.count_changed(index, snapshot)
+    return TraceStatus(
+        tests=traces.test_count,
+        failing=len(traces.failing()),
+        commit=main.commit or None,
+        commits_old=commits_old,
+        days_old=max(0, int((time.time() - main.time) / _DAY)),
+        other_commits=len({layer.commit for layer in traces.layers}) - 1,
+        functions=functions,
+        changed_functions=changed,
+    )

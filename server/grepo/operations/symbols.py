@@ -1,0 +1,188 @@
+"""One definition: its source, its neighbours in the graph, and its past."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+
+from grepo.operations.lookup import find_symbol
+from grepo.operations.replies import CoChange, Definition, PastCommit, Place, Symbol
+from grepo_indexer.errors import InputError
+from grepo_indexer.graph.reachability import reaching_tests
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.history import WINDOW, History
+from grepo_indexer.history.changes import How
+from grepo_indexer.history.places import nodes_of, place_of
+from grepo_indexer.history.timeline import Version
+from grepo_indexer.index import Index
+from grepo_indexer.languages.parsed import Kind, Trait
+from grepo_indexer.languages.python import jedi as precise
+from grepo_indexer.languages.python import variables
+from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.signatures import signature
+from grepo_indexer.languages.python.users import overriders, users
+from grepo_indexer.languages.python.variables import Variable
+from grepo_indexer.progress import Progress
+from grepo_indexer.runs import Traces, open_traces
+
+_MOST_CO_CHANGED = 20
+_MOST_TRACED_TESTS = 20
+_LAST_SECOND = 253_402_300_799  # Of the year 9999. A commit may claim any time.
+
+
+def inspect_symbol(
+    index: Index,
+    history: History,
+    symbol: str,
+    at: str | None,
+    progress: Progress,
+    *,
+    wait: bool = True,
+) -> Symbol:
+    """Recent commits are indexed first: without `wait`, only if few are missing."""
+    snapshot = index.snapshot(at, progress=progress)
+    try:
+        found = find_symbol(snapshot, symbol)
+    except InputError as error:
+        if not snapshot.unparsed:
+            raise
+        unread = f"indexing is not done, so {snapshot.unparsed:,} files were not searched"
+        raise InputError(f"{error} ({unread}: ask again)") from None
+    resolver = precise.resolver(index, snapshot)
+    path = snapshot.path(found.owner if isinstance(found, Variable) else found)
+    lines = index.sources(snapshot, [path]).get(path, "").split("\n")
+    if isinstance(found, Variable):
+        seen = _variable(resolver, found, lines)
+    else:
+        traces = open_traces(index, snapshot.listing)
+        commit = snapshot.listing.commit
+        depth = history.depth(commit)
+        if depth < WINDOW and (wait or history.is_at_hand(commit, WINDOW)):
+            depth = WINDOW
+        seen = _node(resolver, traces, found, lines)
+        seen = _with_past(seen, history, snapshot, found, depth, progress)
+    if snapshot.unparsed:
+        note = f"indexing is not done, so uses in {snapshot.unparsed:,} files are missing"
+        return replace(seen, notes=(note, *seen.notes))
+    return seen
+
+
+def _node(resolver: Resolver, traces: Traces | None, node: int, lines: list[str]) -> Symbol:
+    snapshot = resolver.snapshot
+    here, parent = _place(snapshot, node), int(snapshot.parents[node])
+    is_module = parent == node
+    used, links, bases = users(resolver, node), resolver.links(node), resolver.bases(node)
+    overridden = resolver.overridden(node)
+    accessed = variables.Uses([], [], [])
+    if snapshot.is_method(node) and snapshot.nodes["traits"][node] & Trait.PROPERTY:
+        accessed = variables.uses(resolver, Variable(parent, snapshot.own_name(node)))
+    reached_by = used._replace(readers=[*used.readers, *accessed.readers])
+    callers, callees, tests = {*used.callers}, {*links.calls}, []
+    if traces:
+        place = place_of(snapshot, node)
+        callers |= set(nodes_of(snapshot, traces.callers(place))) - set(reached_by.readers)
+        callees |= set(nodes_of(snapshot, traces.callees(place))) - set(links.reads)
+        tests = nodes_of(snapshot, traces.tests_of(place, _MOST_TRACED_TESTS))
+    tests += reaching_tests(resolver, node, reached_by)
+    return Symbol(
+        commit=snapshot.listing.commit,
+        path=here.path,
+        name=here.name,
+        kind=here.kind,
+        start_line=here.start_line,
+        end_line=here.end_line,
+        signature="" if is_module else signature(lines[here.start_line - 1 : here.end_line]),
+        definitions=_definitions(lines, snapshot.scope(node).spans),
+        container=None if is_module else _place(snapshot, parent),
+        members=_places(snapshot, snapshot.members(node)),
+        bases=tuple(_place(snapshot, base) for base in dict.fromkeys(bases)),
+        subclasses=_places(snapshot, used.subclasses),
+        overrides=_places(snapshot, [] if overridden is None else [overridden]),
+        overridden_by=_places(snapshot, overriders(resolver, node)),
+        callers=_places(snapshot, callers),
+        possible_callers=_places(snapshot, set(used.possible_callers) - callers),
+        callees=_places(snapshot, callees),
+        readers=_places(snapshot, {*used.readers, *accessed.readers} - {node}),
+        possible_readers=_places(snapshot, accessed.possible_readers),
+        writers=_places(snapshot, accessed.writers),
+        reads=_places(snapshot, set(links.reads) - set(bases)),
+        tests=tuple(_place(snapshot, test) for test in dict.fromkeys(tests)),
+    )
+
+
+def _variable(resolver: Resolver, variable: Variable, lines: list[str]) -> Symbol:
+    snapshot = resolver.snapshot
+    assignments = variables.named(snapshot, variable.name)[variable]
+    used = variables.uses(resolver, variable)
+    return Symbol(
+        commit=snapshot.listing.commit,
+        path=snapshot.path(variable.owner),
+        name=variable.qualified(snapshot),
+        kind="attribute" if snapshot.kinds[variable.owner] == Kind.CLASS else "variable",
+        start_line=assignments[0][0],
+        end_line=assignments[0][1],
+        signature="",
+        definitions=_definitions(lines, assignments),
+        container=_place(snapshot, variable.owner),
+        readers=_places(snapshot, used.readers),
+        possible_readers=_places(snapshot, used.possible_readers),
+        writers=_places(snapshot, set(used.writers) - {variable.owner}),
+    )
+
+
+def _with_past(
+    found: Symbol, history: History, snapshot: Snapshot, node: int, depth: int, progress: Progress
+) -> Symbol:
+    timeline = history.timeline(snapshot, depth, progress)
+    read, total = len(timeline.window), history.length(snapshot.listing.commit)
+    notes = []
+    if read < total:
+        notes.append(
+            f"history covers the last {read:,} of {total:,} commits: "
+            "`grepo index --history all` indexes the older ones"
+        )
+    if gaps := timeline.window.incomplete:
+        notes.append(f"this partial clone lacks files of {gaps:,} commits, so they may be missing")
+    uncommitted = timeline.uncommitted.get(timeline.place(node))
+    return replace(
+        found,
+        co_changed=tuple(
+            CoChange(**asdict(_place(snapshot, other)), commits=count)
+            for other, count in timeline.co_changed(node)[:_MOST_CO_CHANGED]
+        ),
+        commits=tuple(map(_past_commit, timeline.versions(node))),
+        uncommitted=_change(uncommitted.how) if uncommitted else None,
+        notes=tuple(notes),
+    )
+
+
+def _past_commit(version: Version) -> PastCommit:
+    commit, origin = version.start, version.origin
+    return PastCommit(
+        id=commit.id,
+        date=datetime.fromtimestamp(min(commit.time, _LAST_SECOND), UTC).date().isoformat(),
+        subject=commit.subject,
+        change=_change(version.how),
+        moved_from=f"{origin.path}::{origin.name}".removesuffix("::") if origin else None,
+        until=version.end,
+        merged=tuple(message.partition("\n")[0] for _, message in commit.merged),
+    )
+
+
+def _change(how: How) -> str:
+    return " and ".join(str(flag.name).lower() for flag in how)
+
+
+def _definitions(lines: list[str], spans: Iterable[Sequence[int]]) -> tuple[Definition, ...]:
+    return tuple(
+        Definition(first, last, "\n".join(lines[first - 1 : last])) for first, last in spans
+    )
+
+
+def _places(snapshot: Snapshot, nodes: Iterable[int]) -> tuple[Place, ...]:
+    source_before_tests = sorted(nodes, key=lambda node: (snapshot.roles[node], node))
+    return tuple(_place(snapshot, node) for node in source_before_tests)
+
+
+def _place(snapshot: Snapshot, node: int) -> Place:
+    kind = Kind(snapshot.kinds[node]).name.lower()
+    return Place(snapshot.path(node), snapshot.names[node], kind, *snapshot.span(node))

@@ -1,0 +1,1 @@
+"""`grepo-train` and `grepo-eval`."""

@@ -1,0 +1,274 @@
+"""The `grepo-eval` command."""
+
+import json
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import click
+
+from grepo_indexer.errors import InputError
+from grepo_indexer.git.repository import Repository
+from grepo_model.extras.own_models import check_models
+from grepo_model.settings.sources import read_settings, settings_from
+from grepo_training.cli import local_tasks as local
+from grepo_training.cli.console import (
+    COUNT,
+    FILE,
+    FOLDER,
+    clone_option,
+    jobs_option,
+    note,
+    only_option,
+    progress_bar,
+    refuse_options,
+    run,
+    scheduler_option,
+    split_option,
+    test_repos_option,
+)
+from grepo_training.cli.tables import render
+from grepo_training.evaluation.entropy_report import check_plotting, plot
+from grepo_training.evaluation.evaluate import DEPTH, METHODS, Setup, evaluate
+from grepo_training.evaluation.predictions import read_predictions, write_predictions
+from grepo_training.evaluation.report import build_report
+from grepo_training.tasks.labels import PROTOCOLS
+from grepo_training.tasks.repos import check_folder
+from grepo_training.tasks.sets import tasks_in
+from grepo_training.tasks.splits import split_tasks
+from grepo_training.tasks.task import Task, read_tasks
+
+_RANKING_OPTIONS = (
+    *("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions"),
+    *("encoder", "llm", "llm_url", "rerank", "device", "own_settings"),
+)
+_FEW_FIXES = 20
+
+
+@click.command("grepo-eval", context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--repo", type=FOLDER, metavar="PATH", help="One repository, to score on its latest fixes."
+)
+@click.option(
+    "--tasks",
+    "tasks_file",
+    type=FILE,
+    help="JSON Lines, gzipped or not, with SWE-bench's field names.",
+)
+@click.option(
+    "--repos",
+    type=FOLDER,
+    metavar="DIR",
+    help="Holds the tasks' clones or bare repositories, at owner__name or owner/name.",
+)
+@click.option("--at", default="HEAD", metavar="REV", help="The newest fix. Default: HEAD.")
+@click.option(
+    "--limit", type=COUNT, metavar="N", default=100, show_default=True, help="How many fixes."
+)
+@local.all_commits_option
+@only_option
+@split_option
+@test_repos_option
+@click.option(
+    "--protocol",
+    type=click.Choice(PROTOCOLS),
+    default="headline",
+    show_default=True,
+    help="Label and rank functions outside tests; or functions and classes, in tests too.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="gnn",
+    show_default=True,
+    help="The network; the same without history, or without tests; or the text-matching baseline.",
+)
+@click.option("--model", type=FILE, help="An exported model to use in place of the bundled one.")
+@click.option(
+    "--adapted", is_flag=True, help="Use each repository's model from `grepo-train adapt`."
+)
+@click.option("--encoder", metavar="NAME", help="An embedding model, as for `grepo localize`.")
+@click.option("--llm", metavar="NAME", help="A GGUF model, or one of --llm-url, as the rewriter.")
+@click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint.")
+@click.option("--rerank", is_flag=True, default=None, help="Have the LLM reorder the top 20.")
+@click.option("--device", metavar="auto|cpu|cuda", help="Where models run. Default: auto.")
+@click.option(
+    "--settings", "own_settings", is_flag=True, help="Use the models that your settings choose."
+)
+@click.option("--traces", is_flag=True, help="Use the traces that each repository has recorded.")
+@click.option("--entropy", is_flag=True, help="Report how much doubt the matched tests remove.")
+@click.option(
+    "--plot", "plot_file", type=FILE, help="Draw the entropies to this .png, .svg or .pdf."
+)
+@click.option("--predictions", type=FILE, help=f"Write each task's top {DEPTH} functions here.")
+@click.option("--score", type=FILE, help="Score this predictions file, and rank nothing.")
+@click.option("--against", type=FILE, help="Compare with this predictions file, task by task.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@clone_option
+@jobs_option
+@scheduler_option
+def command(
+    repo: Path | None,
+    tasks_file: Path | None,
+    repos: Path | None,
+    at: str,
+    limit: int,
+    all_commits: bool,
+    only: str | None,
+    split: str | None,
+    test_repos: str | None,
+    protocol: str,
+    method: str,
+    model: Path | None,
+    adapted: bool,
+    traces: bool,
+    entropy: bool,
+    plot_file: Path | None,
+    predictions: Path | None,
+    score: Path | None,
+    against: Path | None,
+    as_json: bool,
+    clone: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    own_settings: bool,
+    **given_settings: object,
+) -> None:
+    """Measure how often the functions that real fixes changed are ranked first.
+
+    \b
+    Examples:
+      grepo-eval --repo ~/code/shop
+      grepo-eval --tasks tasks.jsonl --repos repos --clone
+      grepo-eval --tasks tasks.jsonl --repos repos --protocol grepo --split chronological
+      grepo-eval --tasks tasks.jsonl --repos repos --score theirs.jsonl --against ours.jsonl
+    """
+    _check_source(repo, tasks_file, repos)
+    settings = (
+        read_settings(None, given_settings).settings
+        if own_settings
+        else settings_from(given_settings)
+    )
+    setup = Setup(
+        method,
+        model or settings.model,
+        traces,
+        entropy or plot_file is not None,
+        protocol,
+        adapted=adapted,
+        settings=replace(settings, exclude=()),
+    )
+    if score:
+        refuse_options(_RANKING_OPTIONS, "--score ranks nothing")
+    _check_setup(setup)
+    repository = local.open_repository(repo) if repo else None
+    listed = read_tasks(tasks_file) if tasks_file else []
+    if repository and not tasks_file:
+        listed = _latest_fixes(repository, at, limit, all_commits)
+    own = local.own_tasks(repository, listed) if repository else listed
+    tasks = _select(own, only, split, test_repos)
+    if repos:
+        check_folder(repos, clone=clone)
+    wanted, known = [task.instance_id for task in tasks], {task.instance_id for task in listed}
+    given = read_predictions(score, wanted, known) if score else None
+    other = read_predictions(against, wanted, known) if against else None
+    if plot_file:
+        check_plotting(plot_file)
+    inputs = {"the tasks": tasks_file, "the model": model, "the file of --against": against}
+    for option, path in (("--predictions", predictions), ("--plot", plot_file)):
+        if path:
+            _check_writable(option, path, inputs)
+    if repository and method != "bm25" and not (model or score):
+        local.warn_if_trained_on(tasks)
+    clones = local.as_clones(repository, tasks) if repository else nullcontext(repos or Path())
+    with clones as folder, progress_bar() as progress:
+        outcomes = evaluate(
+            tasks,
+            folder,
+            setup,
+            clone=clone,
+            jobs=jobs,
+            progress=progress,
+            scheduler=scheduler,
+            rankings=given.rankings if given else None,
+        )
+    if predictions:
+        rankings = {task.instance_id: outcome.functions for task, outcome in outcomes.items()}
+        write_predictions(predictions, rankings)
+    report = build_report(outcomes, setup, split=split, predictions=given, against=other)
+    print(json.dumps(asdict(report), indent=2) if as_json else render(report))
+    if plot_file and report.entropy:
+        plot(report.entropy, plot_file)
+
+
+def _check_source(repo: Path | None, tasks_file: Path | None, repos: Path | None) -> None:
+    if not (repo or (tasks_file and repos)):
+        raise click.UsageError("Pass --repo PATH, or --tasks FILE with --repos DIR.")
+    if repo:
+        refuse_options(("repos", "clone", "scheduler"), "--repo reads one clone, on this machine")
+    if tasks_file:
+        refuse_options(("at", "limit", "all_commits"), "--tasks takes the place of commits")
+
+
+def _latest_fixes(repository: Repository, at: str, limit: int, all_commits: bool) -> list[Task]:
+    with progress_bar() as progress:
+        tasks = local.mined_tasks(repository, repository.resolve(at), limit, all_commits, progress)
+    if not tasks:
+        remedy = local.remedy_for_few(repository, all_commits)
+        raise InputError(f"the history of {repository.root} has no usable fix: {remedy}")
+    if len(tasks) < min(limit, _FEW_FIXES):
+        remedy = local.remedy_for_few(repository, all_commits)
+        note(f"With so few fixes ({len(tasks)}), the figures say little: {remedy}")
+    return tasks
+
+
+def _select(
+    tasks: Sequence[Task], only: str | None, split: str | None, test_repos: str | None
+) -> Sequence[Task]:
+    if test_repos is not None and not split:
+        raise InputError("--test-repos needs --split: add it, or choose repositories with --only")
+    if only is not None and not (tasks := tasks_in(tasks, only)):
+        raise InputError(f"no task is in {only[:80]}: give --only a repository of the task file")
+    if split:
+        parts = split_tasks(tasks, split, test_repos)
+        if not (tasks := [task for task in parts if parts[task] == "test"]):
+            raise InputError(
+                f"the {split} split tests none of these tasks: "
+                "name other repositories with --test-repos, or leave out --split"
+            )
+    return tasks
+
+
+def _check_setup(setup: Setup) -> None:
+    if setup.model and setup.method == "bm25":
+        raise InputError(f"--method {setup.method} has no model: leave out --model")
+    if setup.adapted and (setup.model or setup.method == "bm25"):
+        other = "--model" if setup.model else "--method bm25"
+        raise InputError(f"{other} takes the place of an adapted model: leave out --adapted")
+    if (setup.traces or setup.entropy) and setup.method in ("bm25", "gnn-no-tests"):
+        raise InputError(
+            f"--method {setup.method} uses no tests: leave out --traces, --entropy and --plot"
+        )
+    if setup.entropy and setup.protocol == "grepo":
+        raise InputError("entropies need the headline labels: leave out --protocol grepo")
+    own = setup.settings
+    if setup.method == "bm25" and (own.encoder or own.llm or own.llm_url):
+        raise InputError("--method bm25 uses no encoder and no LLM: leave them out")
+    check_models(own)  # A bad model is one error, not a miss on every task.
+
+
+def _check_writable(option: str, path: Path, inputs: dict[str, Path | None]) -> None:
+    """Fails before the long run, and keeps an earlier file until there is a new one."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("a").close()
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}): choose another path") from None
+    for name, read in inputs.items():
+        if read and read.exists() and path.samefile(read):
+            raise InputError(f"{option} would overwrite {name}, {path}: choose another path")
+
+
+def main() -> None:
+    run(command)

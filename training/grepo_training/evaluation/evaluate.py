@@ -1,0 +1,150 @@
+"""Ranks and labels each task, through the pipeline that `grepo localize --at` uses."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from grepo_indexer.errors import InputError
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.index import Index
+from grepo_indexer.progress import Progress, silent
+from grepo_model.answer.explain import explain
+from grepo_model.extras.own_models import OwnModels
+from grepo_model.pipeline import Pipeline, rank_bm25
+from grepo_model.ranking.adapted import find_adapted
+from grepo_model.ranking.network import load_network
+from grepo_model.ranking.ranked import Ranking
+from grepo_model.request import Request
+from grepo_model.results import Localization
+from grepo_model.settings.values import Settings
+from grepo_training.evaluation.entropy import Counts, count
+from grepo_training.tasks.labels import derive_edits, may_have_labels, request_for
+from grepo_training.tasks.repos import clone_missing
+from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Failure, Work, run_tasks
+
+DEPTH = 100  # How many functions of a ranking are kept and scored.
+METHODS = ("gnn", "gnn-shallow", "gnn-no-tests", "bm25")
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """How tasks are ranked."""
+
+    method: str = "gnn"
+    model: Path | None = None
+    traces: bool = False
+    entropy: bool = False
+    protocol: str = "headline"
+    adapted: bool = False  # Whether a repository's own model ranks, at the commits where it may.
+    settings: Settings = field(default_factory=Settings)  # For an encoder and an LLM.
+
+    def rank(self, index: Index, request: Request) -> Ranking:
+        if self.method == "bm25":
+            return rank_bm25(index, request)
+        shallow, tests = self.method == "gnn-shallow", self.method != "gnn-no-tests"
+        own = OwnModels(index, self.settings)
+        pipeline = Pipeline(
+            index, self.model, shallow=shallow, tests=tests, traces=self.traces, own=own
+        )
+        return pipeline.rank(request)
+
+    def rank_directly(self, index: Index, request: Request) -> Ranking:
+        shallow = self.method == "gnn-shallow"
+        own = OwnModels(index, self.settings)
+        return Pipeline(index, self.model, shallow=shallow, tests=False, own=own).rank(request)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What came of one task."""
+
+    functions: tuple[str, ...] = ()  # Best first.
+    labels: tuple[str, ...] | None = None  # None if they could not be derived.
+    failure: str | None = None
+    is_traced: bool = False  # Whether a test that matches it has a trace.
+    counts: Counts | None = None  # For its entropy.
+    is_adapted: bool = False  # Whether the repository's own model ranked it.
+    shown: Localization | None = None  # What a user would have seen.
+    places: tuple[str, ...] = ()  # The classes and modules that the fix edits.
+
+
+def evaluate(
+    tasks: Sequence[Task],
+    repos: Path,
+    setup: Setup,
+    *,
+    clone: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    scheduler: str | None = None,
+    rankings: Mapping[str, Sequence[str]] | None = None,
+) -> dict[Task, Outcome]:
+    """The outcome of every task, in the order given.
+
+    With another system's `rankings`, by instance id, the tasks are only labelled.
+    """
+    work: Work[Outcome] = partial(_label, setup.protocol)
+    if rankings is None:
+        if setup.method != "bm25":
+            load_network(setup.model)  # A bad model is one error, not a miss on every task.
+        # A cluster's workers have current folders of their own.
+        work = partial(_run, replace(setup, model=setup.model and setup.model.absolute()))
+    clone_problems = clone_missing(repos, tasks, progress) if clone else {}
+    outcomes = {}
+    progress("Evaluating", 0, len(tasks))
+    with closing(run_tasks(work, tasks, repos, jobs, scheduler=scheduler)) as results:
+        for task, result in results:
+            outcome = (
+                _not_run(task, result, setup.protocol) if isinstance(result, Failure) else result
+            )
+            if outcome.failure and outcome.labels is None and task.repo in clone_problems:
+                outcome = replace(outcome, failure=clone_problems[task.repo])
+            if rankings is not None:
+                functions = tuple(rankings.get(task.instance_id, ())[:DEPTH])
+                outcome = replace(outcome, functions=functions)
+            outcomes[task] = outcome
+            progress("Evaluating", len(outcomes), len(tasks))
+    return {task: outcomes[task] for task in tasks}
+
+
+def _run(setup: Setup, index: Index, task: Task) -> Outcome:
+    """Either half may fail alone: labels need no issue text, and a ranking needs no patch."""
+    adapted = None
+    if setup.adapted and (adapted := find_adapted(index, index.lister.listing(task.base_commit))):
+        setup = replace(setup, model=adapted.path)
+    try:
+        request = request_for(task, setup.protocol)
+        ranking = setup.rank(index, request)
+    except Exception as error:
+        outcome = _label(setup.protocol, index, task)
+        return replace(outcome, failure=outcome.failure or Failure.of(error).reason)
+    snapshot, subgraph = ranking.snapshot, ranking.subgraph
+    outcome = replace(
+        _label(setup.protocol, index, task, snapshot),
+        functions=tuple(snapshot.symbol(node) for node in ranking.nodes[:DEPTH].tolist()),
+        is_traced=bool(subgraph and subgraph.evidence.ran),
+        is_adapted=adapted is not None,
+    )
+    if subgraph and outcome.labels is not None and setup.protocol == "headline":
+        outcome = replace(outcome, shown=explain(index, request, ranking))
+    if setup.entropy and outcome.labels:
+        counts = count(setup.rank_directly(index, request), ranking, outcome.labels)
+        return replace(outcome, counts=counts)
+    return outcome
+
+
+def _label(protocol: str, index: Index, task: Task, snapshot: Snapshot | None = None) -> Outcome:
+    if snapshot is None:
+        snapshot = index.snapshot(task.base_commit, tests=protocol == "grepo")
+    try:
+        labels, places = derive_edits(index, snapshot, task, protocol)
+    except InputError as error:
+        return Outcome(failure=Failure.of(error).reason)
+    return Outcome(labels=labels, places=places)
+
+
+def _not_run(task: Task, failure: Failure, protocol: str) -> Outcome:
+    return Outcome(labels=None if may_have_labels(task, protocol) else (), failure=failure.reason)

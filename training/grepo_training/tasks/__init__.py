@@ -1,0 +1,1 @@
+"""Issues with their fixes, and their labels."""

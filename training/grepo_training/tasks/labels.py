@@ -1,0 +1,146 @@
+"""What a fix changed: the patch is applied in memory, and each function's text compared."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grepo_indexer.errors import InputError
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.index import Index
+from grepo_indexer.languages.parsed import Kind, ParsedFile
+from grepo_indexer.languages.python.parsing.extract import parse
+from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages.python.source import normalize
+from grepo_model.request import Request, RequestWithClasses
+from grepo_training.tasks.patches import FilePatch, read_patch
+from grepo_training.tasks.task import Task
+
+# `headline` labels functions outside tests. `grepo` labels functions and classes, in tests too.
+PROTOCOLS = ("headline", "grepo")
+# import os, from .io import (a, b), __all__ = ["a"], a docstring, # a comment
+_ASIDE = re.compile(
+    r"^[ \t]*+(?:(?:from \S++ )?import (?:\([^)]*+\)|(?:.*\\\n)*+.*+)"
+    r"|__all__ \+?= [\[(][^\])]*+.|r?(\"{3}|'{3})(?s:.*?)\1)|(?:^|(?<=\s))#.*+",
+    re.MULTILINE,
+)
+
+
+def request_for(task: Task, protocol: str) -> Request:
+    """It ranks what the protocol labels, and holds nothing of the task but its issue and commit."""
+    if protocol == "grepo":
+        return RequestWithClasses(task.problem_statement, at=task.base_commit, include_tests=True)
+    return Request(task.problem_statement, at=task.base_commit)
+
+
+class Edits(NamedTuple):
+    """By their names before the fix, such as `pkg/io.py::Reader.read`."""
+
+    labels: tuple[str, ...]  # What it changes or deletes.
+    places: tuple[str, ...]  # The classes and modules whose own code it changes, or adds to.
+
+
+def derive_edits(index: Index, snapshot: Snapshot, task: Task, protocol: str = "headline") -> Edits:
+    """`snapshot` is of the base commit, with its tests for the `grepo` protocol.
+
+    Raises InputError if a patch does not apply to it.
+    """
+    patches = source_patches(task, protocol)
+    kinds = (Kind.FUNCTION, Kind.CLASS) if protocol == "grepo" else (Kind.FUNCTION,)
+    for path in patches:
+        if path not in snapshot.file_numbers:
+            problem = snapshot.skipped.get(path, "not in the base commit")
+            raise InputError(f"the patch changes {path}, which is {problem}")
+    sources = index.sources(snapshot, patches)
+    labels, places = [], []
+    for path, steps in sorted(patches.items()):
+        if path not in sources:
+            raise InputError(f"the patch changes {path}, which is missing from this clone")
+        file = _FixedFile(snapshot.files[snapshot.file_numbers[path]], sources[path], steps)
+        labels += [f"{path}::{name}" for name in file.edited(kinds)]
+        places += [f"{path}::{name}" if name else path for name in file.places()]
+    return Edits(tuple(labels), tuple(places))
+
+
+def derive_labels(
+    index: Index, snapshot: Snapshot, task: Task, protocol: str = "headline"
+) -> tuple[str, ...]:
+    return derive_edits(index, snapshot, task, protocol).labels
+
+
+def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[FilePatch]]:
+    """The changes to each Python file that exists before the fix, and that the protocol labels.
+
+    A file has several when the patch is a series of commits.
+    """
+    patches: dict[str, list[FilePatch]] = {}
+    origins: dict[str | None, str | None] = {}  # The first path of a file, by its latest.
+    has_tests = protocol == "grepo"
+    for patch in read_patch(task.patch) + (read_patch(task.test_patch) if has_tests else []):
+        path = origins.get(patch.old_path, patch.old_path)
+        if patch.new_path:
+            origins[patch.new_path] = path
+        edits = patch.hunks or patch.new_path is None
+        if edits and path and path.endswith(".py") and (has_tests or role_of(path) != Role.TEST):
+            patches.setdefault(path, []).append(patch)
+    return patches
+
+
+def may_have_labels(task: Task, protocol: str) -> bool:
+    """Even with no repository, a patch may show that it has none."""
+    try:
+        return bool(source_patches(task, protocol))
+    except InputError:
+        return True
+
+
+def edited_functions(source: bytes, steps: list[FilePatch]) -> list[str]:
+    """The qualified names that `derive_labels` would give for one file, with no index."""
+    source = normalize(source)
+    return _FixedFile(parse(source), source.decode(), steps).edited([Kind.FUNCTION])
+
+
+class _FixedFile:
+    """One file's nodes, before the patch and after it."""
+
+    def __init__(self, parsed: ParsedFile, text: str, steps: list[FilePatch]) -> None:
+        self._kinds = dict(zip(parsed.names, parsed.nodes["kind"].tolist(), strict=True))
+        self._before = _own_lines(parsed, text)
+        for step in steps:
+            text = step.apply(text)
+        self._after = _own_lines(parse(text.encode(errors="replace")), text)
+
+    def edited(self, kinds: Collection[Kind]) -> list[str]:
+        """A class is edited only by a change outside its methods."""
+        return [
+            name
+            for name, kind in self._kinds.items()
+            if kind in kinds and self._before[name] != self._after.get(name)
+        ]
+
+    def places(self) -> list[str]:
+        grown = {name.rpartition(".")[0] for name in self._after.keys() - self._before.keys()}
+        return [
+            name
+            for name, kind in self._kinds.items()
+            if kind != Kind.FUNCTION
+            and name in self._after
+            and (name in grown or _differ_in_code(self._before[name], self._after[name]))
+        ]
+
+
+def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
+    """Each node's lines, by name. Blank lines and trailing spaces are tidying, and are left out."""
+    lines: dict[str, list[str]] = {name: [] for name in parsed.names}
+    for owner, line in zip(parsed.owners()[1:].tolist(), text.split("\n"), strict=False):
+        if line := line.rstrip():
+            lines[parsed.names[owner]].append(line)
+    return lines
+
+
+def _differ_in_code(old: list[str], new: list[str]) -> bool:
+    """Imports, comments and documentation do not count, since they follow from the real change."""
+
+    def code(lines: list[str]) -> str:
+        return "".join(_ASIDE.sub("", "\n".join(lines)).split())
+
+    return old != new and code(old) != code(new)

@@ -1,0 +1,90 @@
+"""One merged pull request, made a task."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from grepo_training.tasks.sources.api import GitHub, GoneError
+from grepo_training.tasks.sources.closing import closed_numbers
+from grepo_training.tasks.sources.fixes import (
+    Change,
+    is_title_only,
+    issue_text,
+    split_patches,
+    task_id,
+)
+from grepo_training.tasks.task import Task, utc_date
+
+# GitHub cuts its lists at these lengths, without saying so.
+_MOST_COMMITS = 250
+_MOST_FILES = 300
+
+
+def task_of_pull(github: GitHub, repo: str, present_name: str, pull: dict[str, Any]) -> Task | str:
+    """The task, or why there is none."""
+    names = {repo.lower(), present_name.lower()}
+    path = f"repos/{present_name}"
+    try:
+        commits = list(github.items(f"{path}/pulls/{pull['number']}/commits"))
+        texts = [pull["title"], pull["body"] or "", *(c["commit"]["message"] for c in commits)]
+        numbers = [n for n in closed_numbers(texts, names, github.host) if n != pull["number"]]
+        issues = list(_issues(github, path, numbers, names))
+        if not issues:
+            return "closes no issue"
+        # The diff starts at the merge base, not at `base.sha`. This one answer has both.
+        comparison = github.get(f"{path}/compare/{pull['base']['sha']}...{pull['head']['sha']}")
+    except GoneError:
+        return "its commits are gone"
+    files = comparison.get("files") or []
+    if len(commits) >= _MOST_COMMITS or len(files) >= _MOST_FILES:
+        return "too large for GitHub to list"
+    if comparison["total_commits"] != len(commits):
+        return "its base is uncertain"
+    if any(map(_lacks_patch, files)):
+        return "a patch is missing"
+    changes = [_change(file) for file in files if _is_in_diff(file)]
+    if not any(change.hunks and (change.old_path or "").endswith(".py") for change in changes):
+        return "edits no Python file"
+    patch, test_patch = split_patches(changes)
+    return Task(
+        instance_id=task_id(repo, pull["number"]),
+        repo=repo,
+        base_commit=comparison["merge_base_commit"]["sha"],
+        problem_statement=issue_text(issues),
+        patch=patch,
+        test_patch=test_patch,
+        created_at=min(utc_date(issue["created_at"]) for issue in issues),
+        title_only=is_title_only(issues),
+        whole_fix=True,
+    )
+
+
+def _issues(
+    github: GitHub, path: str, numbers: list[int], names: Collection[str]
+) -> Iterator[dict[str, Any]]:
+    for number in numbers:
+        try:
+            issue = github.get(f"{path}/issues/{number}")
+        except GoneError:
+            continue
+        # This endpoint also serves pull requests, and follows an issue to another repository.
+        home = "/".join(issue["repository_url"].split("/")[-2:])
+        if not issue.get("pull_request") and home.lower() in names:
+            yield issue
+
+
+def _lacks_patch(file: dict[str, Any]) -> bool:
+    """A binary file has none and no changed lines; but so may a huge change to a Python file."""
+    is_python = file["status"] == "modified" and file["filename"].endswith(".py")
+    return not file.get("patch") and (file["changes"] > 0 or is_python)
+
+
+def _is_in_diff(file: dict[str, Any]) -> bool:
+    """With no hunks, only a move or an empty `__init__.py` can be written down."""
+    is_empty_module = file["status"] in ("added", "removed") and file["filename"].endswith(".py")
+    return bool(file.get("patch")) or file["status"] == "renamed" or is_empty_module
+
+
+def _change(file: dict[str, Any]) -> Change:
+    path, status, hunks = file["filename"], file["status"], file.get("patch") or ""
+    old_path = None if status == "added" else file.get("previous_filename") or path
+    return Change(old_path, None if status == "removed" else path, hunks, status == "copied")

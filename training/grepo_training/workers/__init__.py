@@ -1,0 +1,1 @@
+"""Running tasks in many processes."""
