@@ -15,11 +15,12 @@ from grepo_indexer.progress import silent
 from grepo_model.ranking.adapted import RECORD, adapted_folder, read_adapted
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_training.cli import train as train_cli
-from grepo_training.cli.local_tasks import MINED_CAVEAT, mined_tasks
+from grepo_training.cli.tables import MINED_CAVEAT
 from grepo_training.evaluation.evaluate import Outcome
 from grepo_training.fitting.adapting import adapt, storage, tuning
 from grepo_training.fitting.adapting.fixes import Fixes, in_history
 from grepo_training.fitting.export import export
+from grepo_training.tasks.local import mined_tasks
 from grepo_training.tasks.task import write_tasks
 
 FIXES = 60
@@ -99,7 +100,7 @@ def ranking(monkeypatch, contrary_model):
     """Takes the place of training and ranking: each model has every label at a given rank."""
 
     def at(*, tuned, bundled, installed=None):
-        def evaluate(tasks, repos, setup, **options):
+        def evaluate(tasks, workers, setup, progress):
             rank = {None: bundled, contrary_model: tuned}.get(setup.model, installed)
             ranked = (*["a.py::other"] * (rank - 1), "a.py::fixed")
             return dict.fromkeys(tasks, Outcome(ranked, ("a.py::fixed",)))

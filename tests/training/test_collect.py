@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_training.cli.tasks import collect_command
+from grepo_training.tasks.github import api
+from grepo_training.tasks.github.pulls import closed_numbers
 from grepo_training.tasks.patches import read_patch
-from grepo_training.tasks.sources import api
-from grepo_training.tasks.sources.closing import closed_numbers
 from grepo_training.tasks.task import Task, read_tasks
 
 NOW = 1_700_000_000  # By the server's clock, which is not ours.

@@ -7,17 +7,21 @@ import click
 import pytest
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.cli.console import progress_bar, run
+from grepo_indexer.terminal import progress_bar, run_command
 
 
 @pytest.mark.parametrize(
     ("error", "status", "message"),
     [
         (None, 0, ""),
-        (InputError("no [bold]\x1b[2J\nfile"), 2, "error: no [bold]\\x1b[2J file\n"),
-        (click.UsageError("No such option."), 2, "error: No such option. See --help.\n"),
-        (GrepoError("the disk is full"), 1, "error: the disk is full\n"),
-        (KeyError("x"), 1, "error: KeyError: 'x' (set GREPO_DEBUG=1 for the traceback)\n"),
+        (InputError("no [bold]\x1b[2J\nfile"), 2, "tool: no [bold]\\x1b[2J\\nfile\n"),
+        (click.UsageError("No such option."), 2, "tool: No such option. See `tool --help`.\n"),
+        (GrepoError("the disk is full"), 1, "tool: the disk is full\n"),
+        (
+            KeyError("x"),
+            1,
+            "tool: unexpected KeyError ('x'): set GREPO_DEBUG=1 to see where it arose\n",
+        ),
         (KeyboardInterrupt(), 130, "\n"),
     ],
 )
@@ -29,14 +33,14 @@ def test_how_a_command_ends(capsys, monkeypatch, error, status, message):
 
     monkeypatch.setattr(sys, "argv", ["command"])
     with pytest.raises(SystemExit) as ended:
-        run(command)
+        run_command(command, "tool")
     assert (ended.value.code, *capsys.readouterr()) == (status, "", message)
 
 
 def test_a_closed_pipe_ends_quietly():
     program = (
-        "import click; from grepo_training.cli.console import run;"
-        "run(click.Command('echo', callback=lambda: print(input())))"
+        "import click; from grepo_indexer.terminal import run_command;"
+        "run_command(click.Command('echo', callback=lambda: print(input())), 'echo')"
     )
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
@@ -63,7 +67,7 @@ def test_a_closed_pipe_as_windows_reports_it(
         redirect_stdout(output),
         pytest.raises(SystemExit) as ended,
     ):
-        run(click.Command("write", callback=command))
+        run_command(click.Command("write", callback=command), "tool")
     assert (ended.value.code, capsys.readouterr().err == "") == (1, is_quiet)
 
 

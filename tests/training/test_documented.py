@@ -5,12 +5,11 @@ import click
 import pytest
 
 from grepo_training.cli import evaluate as eval_cli
-from grepo_training.cli import models as model_commands
 from grepo_training.cli import train as train_cli
 from grepo_training.recipe import Recipe
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGE_OF = {command.name: "training.md" for command in model_commands.COMMANDS}
+PAGE_OF = dict.fromkeys(("prepare", "fit", "export"), "training.md")
 PAGE_OF["experiment"] = "benchmark.md"
 PAGE_OF["adapt"] = "adapting.md"
 PAGES = [

@@ -11,8 +11,9 @@ from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_training.cli import evaluate as eval_cli
-from grepo_training.cli.local_tasks import MINED_CAVEAT, mined_tasks, name_of
+from grepo_training.cli.tables import MINED_CAVEAT
 from grepo_training.fitting.adapting.storage import install
+from grepo_training.tasks.local import mined_tasks, name_of
 from grepo_training.tasks.task import write_tasks
 
 NAMES = ("weigh_parcel", "print_label", "book_courier")

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, run_tasks
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure
 
 # A worker imports its function by name, which it cannot do from a test module.
 WORK = """
@@ -47,8 +48,8 @@ def task(name, year, repo="acme/shop"):
     return Task(name, repo, "HEAD", "Wrong total", "", created_at=f"{year}-01-01T00:00:00Z")
 
 
-def results(*arguments):
-    return {task.instance_id: result for task, result in run_tasks(*arguments)}
+def results(work, tasks, repos, jobs):
+    return {task.instance_id: result for task, result in Workers(repos, jobs).run(work, tasks)}
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -82,7 +83,7 @@ def test_a_dead_worker_costs_only_its_task(work, repos):
 
 def test_workers_have_one_thread_and_end_with_the_run(work, repos, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "8")
-    running = run_tasks(work, [task(str(year), year) for year in range(2000, 2008)], repos, 2)
+    running = Workers(repos, 2).run(work, [task(str(year), year) for year in range(2000, 2008)])
     assert next(running)[1]["threads"] == "1"
     running.close()
     assert multiprocessing.active_children() == []

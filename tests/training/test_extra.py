@@ -9,7 +9,7 @@ from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import learner_of
 from grepo_training.fitting.prepared import Prepared
 from grepo_training.recipe import Recipe
-from grepo_training.tasks.sources.extra import extra_tasks
+from grepo_training.tasks.mining.reworded import reworded_commits
 from grepo_training.tasks.task import Task, write_tasks
 
 SOURCE = "LIMIT = {}\n\n\ndef round_total(x):\n    return x + {}\n\n\ndef other():\n    pass\n"
@@ -37,7 +37,7 @@ def task(make_repo, repos):
 
 
 def test_commits_before_the_task_gain_their_changelog_and_tests_and_some_lose_the_name(task, repos):
-    *mended, last = extra_tasks([task], repos, ROUNDS + 1)
+    *mended, last = reworded_commits([task], repos, ROUNDS + 1)
 
     assert (last.problem_statement, last.title_only) == ("Raise the limit of a cart", True)
     assert len(mended) == ROUNDS
@@ -51,7 +51,7 @@ def test_a_missing_repository_is_reported_and_the_others_are_mined(task, repos):
     warnings = []
     gone = replace(task, instance_id="gone", repo="acme/gone")
 
-    assert len(list(extra_tasks([gone, task], repos, 2, warn=warnings.append))) == 2
+    assert len(list(reworded_commits([gone, task], repos, 2, warn=warnings.append))) == 2
     assert [text.split()[0] for text in warnings] == ["acme/gone"]
 
 

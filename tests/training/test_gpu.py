@@ -12,9 +12,10 @@ from grepo_model.ranking.network import BUNDLED_MODEL, Retriever, load_network
 from grepo_training.cli import train as train_cli
 from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit, validate
-from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.prepared import prepare
 from grepo_training.fitting.team import lone_team
 from grepo_training.recipe import ARCHITECTURES, Recipe, read_recipe
+from grepo_training.workers.executor import Workers
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

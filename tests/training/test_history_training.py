@@ -7,9 +7,10 @@ import pytest
 
 from grepo_training.evaluation.evaluate import Setup, evaluate
 from grepo_training.fitting.fit import fit, validate
-from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.prepared import prepare
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.task import read_tasks
+from grepo_training.workers.executor import Workers
 
 COUNT = 24
 
@@ -67,7 +68,7 @@ def test_history_that_is_always_withheld_teaches_nothing(folder):
 def test_the_bundled_model_needs_history_for_these(folder):
     def hits(method):
         tasks = read_tasks(folder / "tasks.jsonl")
-        outcomes = evaluate(tasks, folder / "repos", Setup(method), jobs=1).values()
+        outcomes = evaluate(tasks, Workers(folder / "repos", jobs=1), Setup(method)).values()
         return sum(outcome.functions[:1] == outcome.labels for outcome in outcomes)
 
     assert (hits("gnn"), hits("gnn-shallow")) == (COUNT, 1)

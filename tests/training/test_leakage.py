@@ -12,9 +12,10 @@ from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 from grepo_training.cli import train as train_cli
 from grepo_training.fitting import examples
-from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.prepared import prepare
 from grepo_training.recipe import Recipe, read_recipe
 from grepo_training.tasks.task import read_tasks
+from grepo_training.workers.executor import Workers
 
 ISSUE = {"number": 1, "title": "Wrong total since 1.1", "body": "`total` worked in version 1.0."}
 ANSWER = "Wrong total: fix the rounding in money.py, `settle`. Fixes #1"

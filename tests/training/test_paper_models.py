@@ -21,10 +21,11 @@ from grepo_training.fitting.checkpoint import read_checkpoint, write_checkpoint
 from grepo_training.fitting.export import export, read_model, saw_test_repositories
 from grepo_training.fitting.fit import fit, predict, validate
 from grepo_training.fitting.learners import pairwise_loss
-from grepo_training.fitting.prepared import Prepared, Workers, prepare
+from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.networks.ranker import Ranker, edge_gates
 from grepo_training.recipe import ABLATIONS, ARCHITECTURES, Recipe, read_recipe
 from grepo_training.tasks.task import write_tasks
+from grepo_training.workers.executor import Workers
 
 
 def run(command, *arguments):

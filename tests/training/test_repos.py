@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from grepo_indexer.errors import InputError
@@ -77,3 +79,15 @@ def test_a_folder_in_the_way_is_kept(upstream, tmp_path):
     problems = clone_missing(tmp_path / "repos", [task(upstream.commit())])
     assert "is not a git repository" in problems["acme/shop"]
     assert notes.read_text() == "mine"
+
+
+def test_in_a_hook_the_hook_s_repository_gets_nothing(upstream, make_repo, tmp_path, monkeypatch):
+    hooked, repos = make_repo({"other.py": "y = 1\n"}), tmp_path / "repos"
+    for _ in range(2):  # It is cloned, and then fetched into.
+        commit = upstream.commit()
+        with monkeypatch.context() as hook:
+            hook.setenv("GIT_DIR", str(hooked.path / ".git"))
+            assert clone_missing(repos, [task(commit)]) == {}
+            assert os.environ["GIT_DIR"] == str(hooked.path / ".git")
+    assert Repository.find(repos / "acme__shop").resolve(commit) == commit
+    assert "grepo" not in hooked.git("for-each-ref")

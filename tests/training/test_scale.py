@@ -15,11 +15,11 @@ from distributed import LocalCluster
 from grepo_indexer.errors import InputError
 from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.fit import fit, validate
-from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.prepared import prepare
 from grepo_training.fitting.team import Team, lone_team
 from grepo_training.recipe import Recipe
 from grepo_training.workers import cluster
-from grepo_training.workers.executor import run_tasks
+from grepo_training.workers.executor import Workers
 
 RECIPE = Recipe(epochs=6, tasks_per_step=3)
 
@@ -74,19 +74,19 @@ def test_a_dead_worker_of_a_cluster_costs_only_its_task(tasks, repos, scheduler)
     def work(index, task):
         return os._exit(9) if task.instance_id == "new-1" else os.getpid()
 
-    results = {t.instance_id: pid for t, pid in run_tasks(work, tasks, repos, None, scheduler)}
+    results = {t.instance_id: pid for t, pid in Workers(repos, None, scheduler).run(work, tasks)}
     assert "worker died" in results.pop("new-1").reason
     assert [type(pid) for pid in results.values()] == [int] * (len(tasks) - 1)
     assert os.getpid() not in results.values()
 
 
 def test_a_scheduler_that_does_not_answer(tasks, repos, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(InputError, match="no Dask scheduler answers"):
-            list(run_tasks(print, tasks, repos, None, address))
+            list(Workers(repos, None, address).run(print, tasks))
 
 
 def test_two_processes_under_torchrun_learn_what_one_does(data, tmp_path):

@@ -70,5 +70,5 @@ def test_tasks_that_all_fail_are_still_counted(stats):
 
 
 def test_only_must_leave_a_task(stats):
-    with pytest.raises(InputError, match="no task is of nine"):
+    with pytest.raises(InputError, match="no task is in nine"):
         stats("--only", "nine")

@@ -19,10 +19,11 @@ from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import listwise_loss
-from grepo_training.fitting.prepared import Prepared, Workers, prepare
+from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.networks.ranker import Ranker
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.task import read_tasks
+from grepo_training.workers.executor import Workers
 
 QUICK = Recipe(epochs=3)
 

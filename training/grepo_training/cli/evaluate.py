@@ -10,34 +10,23 @@ import click
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.terminal import progress_bar, run_command
 from grepo_model.extras.own_models import check_models
+from grepo_model.ranking.network import load_network
 from grepo_model.settings.sources import read_settings, settings_from
-from grepo_training.cli import local_tasks as local
-from grepo_training.cli.console import (
-    COUNT,
-    FILE,
-    FOLDER,
-    clone_option,
-    jobs_option,
-    note,
-    only_option,
-    progress_bar,
-    refuse_options,
-    run,
-    scheduler_option,
-    split_option,
-    test_repos_option,
-)
+from grepo_training.cli import options
+from grepo_training.cli.options import COUNT, FILE, FOLDER, note, refuse_options
 from grepo_training.cli.tables import render
 from grepo_training.evaluation.entropy_report import check_plotting, plot
 from grepo_training.evaluation.evaluate import DEPTH, METHODS, Setup, evaluate
 from grepo_training.evaluation.predictions import read_predictions, write_predictions
 from grepo_training.evaluation.report import build_report
+from grepo_training.tasks import local
 from grepo_training.tasks.labels import PROTOCOLS
-from grepo_training.tasks.repos import check_folder
-from grepo_training.tasks.sets import tasks_in
+from grepo_training.tasks.sets import repo_key
 from grepo_training.tasks.splits import split_tasks
 from grepo_training.tasks.task import Task, read_tasks
+from grepo_training.workers.executor import Workers
 
 _RANKING_OPTIONS = (
     *("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions"),
@@ -66,10 +55,10 @@ _FEW_FIXES = 20
 @click.option(
     "--limit", type=COUNT, metavar="N", default=100, show_default=True, help="How many fixes."
 )
-@local.all_commits_option
-@only_option
-@split_option
-@test_repos_option
+@options.all_commits_option
+@options.only_option
+@options.split_option
+@options.test_repos_option
 @click.option(
     "--protocol",
     type=click.Choice(PROTOCOLS),
@@ -105,9 +94,9 @@ _FEW_FIXES = 20
 @click.option("--score", type=FILE, help="Score this predictions file, and rank nothing.")
 @click.option("--against", type=FILE, help="Compare with this predictions file, task by task.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-@clone_option
-@jobs_option
-@scheduler_option
+@options.clone_option
+@options.jobs_option
+@options.scheduler_option
 def command(
     repo: Path | None,
     tasks_file: Path | None,
@@ -169,7 +158,7 @@ def command(
     own = local.own_tasks(repository, listed) if repository else listed
     tasks = _select(own, only, split, test_repos)
     if repos:
-        check_folder(repos, clone=clone)
+        options.check_folder(repos, clone=clone)
     wanted, known = [task.instance_id for task in tasks], {task.instance_id for task in listed}
     given = read_predictions(score, wanted, known) if score else None
     other = read_predictions(against, wanted, known) if against else None
@@ -180,19 +169,11 @@ def command(
         if path:
             _check_writable(option, path, inputs)
     if repository and method != "bm25" and not (model or score):
-        local.warn_if_trained_on(tasks)
+        _warn_if_trained_on(tasks)
     clones = local.as_clones(repository, tasks) if repository else nullcontext(repos or Path())
     with clones as folder, progress_bar() as progress:
-        outcomes = evaluate(
-            tasks,
-            folder,
-            setup,
-            clone=clone,
-            jobs=jobs,
-            progress=progress,
-            scheduler=scheduler,
-            rankings=given.rankings if given else None,
-        )
+        workers, scored = Workers(folder, jobs, scheduler), given.rankings if given else None
+        outcomes = evaluate(tasks, workers, setup, progress, clone=clone, rankings=scored)
     if predictions:
         rankings = {task.instance_id: outcome.functions for task, outcome in outcomes.items()}
         write_predictions(predictions, rankings)
@@ -223,13 +204,18 @@ def _latest_fixes(repository: Repository, at: str, limit: int, all_commits: bool
     return tasks
 
 
+def _warn_if_trained_on(tasks: Sequence[Task]) -> None:
+    learned = set(map(repo_key, load_network().metadata["data"]["repositories"]))
+    for name in sorted({task.repo for task in tasks if repo_key(task.repo) in learned}):
+        note(f"The bundled model learned from issues of {name}, which may flatter these figures")
+
+
 def _select(
     tasks: Sequence[Task], only: str | None, split: str | None, test_repos: str | None
 ) -> Sequence[Task]:
     if test_repos is not None and not split:
         raise InputError("--test-repos needs --split: add it, or choose repositories with --only")
-    if only is not None and not (tasks := tasks_in(tasks, only)):
-        raise InputError(f"no task is in {only[:80]}: give --only a repository of the task file")
+    tasks = options.only_tasks(tasks, only)
     if split:
         parts = split_tasks(tasks, split, test_repos)
         if not (tasks := [task for task in parts if parts[task] == "test"]):
@@ -271,4 +257,4 @@ def _check_writable(option: str, path: Path, inputs: dict[str, Path | None]) -> 
 
 
 def main() -> None:
-    run(command)
+    run_command(command, "grepo-eval")

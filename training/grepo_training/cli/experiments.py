@@ -6,17 +6,19 @@ from pathlib import Path
 import click
 
 from grepo_indexer.errors import InputError
-from grepo_training.cli.console import COUNT, FOLDER, note, progress_bar
-from grepo_training.cli.models import device_option, open_tasks, recipe_option, task_options
+from grepo_indexer.terminal import progress_bar
+from grepo_training import experiments
+from grepo_training.cli import options
+from grepo_training.cli.options import COUNT, FOLDER, note
 from grepo_training.experiments.workbench import Workbench
 from grepo_training.extras import require, require_training
-from grepo_training.fitting.prepared import Workers
 from grepo_training.recipe import read_recipe
+from grepo_training.workers.executor import Workers
 
-# Each is a function of that name in this module, which needs matplotlib.
+# Each is a function of that name in this module of `experiments`, which needs matplotlib.
 _EXPERIMENTS = {
-    "comparison": "networks",
-    "ablations": "networks",
+    "comparison": "architectures",
+    "ablations": "architectures",
     "scaling": "scaling",
     "diagnostics": "diagnostics",
     "temporal": "temporal",
@@ -25,11 +27,11 @@ _EXPERIMENTS = {
 
 @click.command("experiment")
 @click.argument("name", type=click.Choice(list(_EXPERIMENTS)))
-@task_options
+@options.task_options
 @click.option("--out", type=FOLDER, required=True, help="The folder for the work and its results.")
-@recipe_option
+@options.recipe_option
 @click.option("--seeds", type=COUNT, default=1, help="Runs of each network to average. Default: 1.")
-@device_option
+@options.device_option
 def experiment_command(
     name: str,
     tasks_file: Path,
@@ -58,12 +60,21 @@ def experiment_command(
     from grepo_training.fitting.team import lone_team
 
     device = lone_team(device).device.partition(":")[0]
-    experiment = getattr(import_module(f"{__package__}.{_EXPERIMENTS[name]}"), name)
+    experiment = getattr(import_module(f"{experiments.__name__}.{_EXPERIMENTS[name]}"), name)
     with progress_bar() as progress:
-        tasks = open_tasks(tasks_file, repos, only, clone, progress)
+        tasks = options.open_tasks(tasks_file, repos, only, clone, progress)
         workers = Workers(repos, jobs, scheduler)
         bench = Workbench(
-            tasks, split or "zero-shot", test_repos, recipe, seeds, workers, device, out, progress
+            tasks,
+            split or "zero-shot",
+            test_repos,
+            recipe,
+            seeds,
+            workers,
+            device,
+            out,
+            progress,
+            note,
         )
         if not any(bench.labels.values()):
             raise InputError("no test task has a label: add tasks whose fixes edit Python code")
@@ -71,6 +82,3 @@ def experiment_command(
     for task, failure in bench.failures.items():
         note(f"{task.instance_id}: {failure.reason}")
     print(write_findings(name, findings, bench), end="")
-
-
-COMMANDS = [experiment_command]

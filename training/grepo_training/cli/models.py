@@ -1,74 +1,27 @@
 """`prepare`, `fit` and `export`. Torch is imported only by those that need it."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.progress import Progress, silent
-from grepo_training.cli.console import (
-    COUNT,
-    FILE,
-    FOLDER,
-    clone_option,
-    jobs_option,
-    note,
-    only_option,
-    progress_bar,
-    repos_option,
-    scheduler_option,
-    split_option,
-    tasks_option,
-    test_repos_option,
-)
+from grepo_indexer.progress import silent
+from grepo_indexer.terminal import progress_bar
+from grepo_training.cli import options
+from grepo_training.cli.options import COUNT, FILE, FOLDER, note
 from grepo_training.extras import require_training
-from grepo_training.fitting.prepared import Prepared, Workers, prepare
+from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.recipe import ARCHITECTURES, Architecture, Recipe, read_recipe
 from grepo_training.tasks.labels import PROTOCOLS
-from grepo_training.tasks.repos import check_folder, clone_missing
-from grepo_training.tasks.sets import tasks_in
-from grepo_training.tasks.sources.extra import extra_tasks
-from grepo_training.tasks.task import Task, read_tasks
-
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-
-recipe_option = click.option(
-    "--recipe", "recipe_name", metavar="NAME", help="paper, paper-small, or a TOML file."
-)
-device_option = click.option(
-    "--device",
-    type=click.Choice(["auto", "cpu", "cuda"]),
-    default="auto",
-    help="Where to train. Default: on a GPU if there is one.",
-)
-
-
-def task_options(command: _Command) -> _Command:
-    """Which tasks, where their repositories are, and what runs them."""
-    options = (tasks_option, repos_option, only_option, split_option, test_repos_option)
-    for option in reversed((*options, clone_option, jobs_option, scheduler_option)):
-        command = option(command)
-    return command
-
-
-def open_tasks(
-    tasks_file: Path, repos: Path, only: str | None, clone: bool, progress: Progress
-) -> list[Task]:
-    tasks = read_tasks(tasks_file)
-    if only and not (tasks := tasks_in(tasks, only)):
-        raise InputError(f"no task in {tasks_file} is from {only}: change --only")
-    check_folder(repos, clone=clone)
-    for name, problem in (clone_missing(repos, tasks, progress) if clone else {}).items():
-        note(f"{name}: {problem}")
-    return tasks
+from grepo_training.tasks.mining.reworded import reworded_commits
+from grepo_training.workers.executor import Workers
 
 
 @click.command("prepare")
-@task_options
+@options.task_options
 @click.option("--out", type=FOLDER, required=True, help="The folder for the prepared tasks.")
-@recipe_option
+@options.recipe_option
 @click.option("--protocol", type=click.Choice(PROTOCOLS), help="What is labelled and ranked.")
 @click.option("--budget", type=COUNT, help="Functions per subgraph.")
 @click.option("--window", type=click.IntRange(min=0), help="Commits of history per task.")
@@ -103,9 +56,9 @@ def prepare_command(
     if mined and split:
         raise InputError("mined commits would hold the fixes of a split's tests: leave out --mine")
     with progress_bar() as progress:
-        tasks = open_tasks(tasks_file, repos, only, clone, progress)
+        tasks = options.open_tasks(tasks_file, repos, only, clone, progress)
         if mined:
-            tasks += list(extra_tasks(tasks, repos, mined, progress, note))
+            tasks += list(reworded_commits(tasks, repos, mined, progress, note))
         prepared, failures = prepare(
             tasks,
             Workers(repos, jobs, scheduler),
@@ -128,12 +81,12 @@ def prepare_command(
 @click.option("--data", type=FOLDER, required=True, help="Prepared tasks to learn from.")
 @click.option("--out", type=FOLDER, required=True, help="The folder for the run's checkpoint.")
 @click.option("--validation", type=FOLDER, help="Prepared tasks to report on after each epoch.")
-@recipe_option
+@options.recipe_option
 @click.option("--init", type=FILE, help="An exported model to train further.")
 @click.option("--architecture", type=click.Choice(ARCHITECTURES), help="The graph layers.")
 @click.option("--epochs", type=COUNT, help="Passes over the tasks.")
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Equal seeds give equal weights.")
-@device_option
+@options.device_option
 def fit_command(
     data: Path,
     out: Path,
@@ -202,6 +155,3 @@ def export_command(run_folder: Path, out: Path) -> None:
 
     export(run_folder, out)
     print(f"Exported {out.stat().st_size:,} bytes")
-
-
-COMMANDS = [prepare_command, fit_command, export_command]

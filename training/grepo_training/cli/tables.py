@@ -1,16 +1,21 @@
-"""A report as plain text, for a terminal or a log."""
+"""Reports as plain text, for a terminal or a log."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from typing import Any
 
-from grepo_training.cli.console import one_line
-from grepo_training.cli.local_tasks import MINED_CAVEAT
+from grepo_indexer.terminal import one_line
 from grepo_training.evaluation.answer_quality import Shown
 from grepo_training.evaluation.entropy_report import EntropyReport
 from grepo_training.evaluation.metrics import ACCURACY_DEPTHS, HIT_DEPTHS, Estimate
 from grepo_training.evaluation.predictions import Audit
 from grepo_training.evaluation.report import Figures, Report, Summary
+from grepo_training.evaluation.task_sizes import PERCENTS
 
+MINED_CAVEAT = (
+    "A commit message names its fix more plainly than an issue does, "
+    "so expect other figures on real issues: pass those with --tasks."
+)
 _TABLES = {
     "Functions": {f"Acc@{k}": f"function_acc@{k}" for k in ACCURACY_DEPTHS} | {"MRR": "mrr"},
     "Files": {f"Acc@{k}": f"file_acc@{k}" for k in ACCURACY_DEPTHS},
@@ -29,6 +34,23 @@ _LEGENDS = {
     ),
 }
 _MOST_EXAMPLES = 3
+_COUNTS = {
+    "tasks": "Tasks",
+    "repositories": "Repositories",
+    "title_only": "Title only",
+    "mined": "Mined",
+    "unknown_test_patch": "Test patch unknown",
+    "measured": "Measured",
+}
+_SIZES = {
+    "issue_characters": "Issue length (characters)",
+    "files_changed": "Files changed",
+    "lines_added": "Lines added",
+    "lines_removed": "Lines removed",
+    "lines_changed": "Lines changed",
+    "functions_changed": "Functions changed",
+    "classes_changed": "Classes changed",
+}
 
 
 def render(report: Report) -> str:
@@ -197,3 +219,18 @@ def _failures(report: Report) -> Iterator[str]:
     for failure in report.failures:
         effect = "a miss" if failure.scored else "left out"
         yield "  " + one_line(f"{failure.instance_id} ({effect}): {failure.reason}")
+
+
+def render_sizes(report: dict[str, Any]) -> Iterator[str]:
+    for key, title in _COUNTS.items():
+        yield f"{title}: {report[key]:,}"
+    if report["quantiles"]:
+        rows = [["Quantile", *(f"{percent}%" for percent in PERCENTS)]]
+        for key, values in report["quantiles"].items():
+            rows.append([_SIZES[key], *(f"{value:,}" for value in values.values())])
+        yield ""
+        yield from aligned(rows)
+    if report["failures"]:
+        yield "\nCould not be measured:"
+        for failure in report["failures"]:
+            yield "  " + one_line(f"{failure['instance_id']}: {failure['reason']}")

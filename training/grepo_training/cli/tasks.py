@@ -8,22 +8,17 @@ from pathlib import Path
 import click
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.cli.console import (
-    COUNT,
-    FILE,
-    FOLDER,
-    clone_option,
-    jobs_option,
-    note,
-    only_option,
-    progress_bar,
-    repos_option,
-    scheduler_option,
-    tasks_option,
-)
-from grepo_training.tasks.repos import check_folder, clone_missing, find_repo
-from grepo_training.tasks.sets import repositories, tasks_in
-from grepo_training.tasks.task import Task, check_repo_name, read_tasks, write_tasks
+from grepo_indexer.terminal import progress_bar
+from grepo_training.cli import options
+from grepo_training.cli.options import COUNT, FILE, FOLDER, note
+from grepo_training.cli.tables import render_sizes
+from grepo_training.evaluation.task_sizes import statistics
+from grepo_training.tasks.mining.mine import Filters, mine
+from grepo_training.tasks.published.importing import data_files, import_files
+from grepo_training.tasks.repos import find_repo
+from grepo_training.tasks.sets import repositories
+from grepo_training.tasks.task import Task, check_repo_name, write_tasks
+from grepo_training.workers.executor import Workers
 
 _MOST_PROBLEMS = 50  # A file of the wrong kind has one on every line.
 
@@ -45,7 +40,7 @@ def collect_command(names: tuple[str, ...], out: Path, limit: int | None) -> Non
     Example:
       grepo-train collect pallets/flask --limit 100 --out flask.jsonl.gz
     """
-    from grepo_training.tasks.sources.collect import collect
+    from grepo_training.tasks.github.collect import collect
 
     state = out.with_name(f"{out.name}.state")
     if out.exists() and not state.exists():
@@ -62,7 +57,7 @@ def collect_command(names: tuple[str, ...], out: Path, limit: int | None) -> Non
 @_out_option
 @click.option("--split", metavar="NAME", help="Of a dataset (default: test) or a saved folder.")
 @click.option("--repo", metavar="OWNER/NAME", help="The repository of rows that name none.")
-@only_option
+@options.only_option
 def import_command(
     sources: tuple[str, ...], out: Path, split: str | None, repo: str | None, only: str | None
 ) -> None:
@@ -75,8 +70,6 @@ def import_command(
     Example:
       grepo-train import princeton-nlp/SWE-bench_Lite --out lite.jsonl.gz
     """
-    from grepo_training.tasks.sources.importing import data_files, import_files
-
     repo = repo and check_repo_name(repo)
     paths = [path for source in sources for path in data_files(source, split)]
     if out.exists() and any(path.exists() and path.samefile(out) for path in paths):
@@ -86,7 +79,7 @@ def import_command(
         note(problem)
     if imported.problems:
         note(f"Bad rows left out: {len(imported.problems):,}")
-    tasks = _only(imported.tasks, only) if imported.tasks else []
+    tasks = options.only_tasks(imported.tasks, only or None) if imported.tasks else []
     if undated := sum(not task.created_at for task in tasks):
         note(f"Tasks with no created_at, which a chronological split needs: {undated:,}")
     _write(out, tasks)
@@ -122,8 +115,6 @@ def mine_command(
       grepo-train mine --repo . --out mined.jsonl.gz
       grepo-train mine pallets/flask pallets/click --repos repos --out mined.jsonl.gz
     """
-    from grepo_training.tasks.sources.mine import Filters, mine
-
     filters = Filters(limit, max_files, max_lines, fixes)
     tasks: list[Task] = []
     skipped: Counter[str] = Counter()
@@ -150,13 +141,13 @@ def mine_command(
 
 
 @click.command("stats")
-@tasks_option
-@repos_option
-@only_option
+@options.tasks_option
+@options.repos_option
+@options.only_option
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-@clone_option
-@jobs_option
-@scheduler_option
+@options.clone_option
+@options.jobs_option
+@options.scheduler_option
 def stats_command(
     tasks_file: Path,
     repos: Path,
@@ -172,15 +163,10 @@ def stats_command(
     Example:
       grepo-train stats --tasks flask.jsonl.gz --repos repos --clone
     """
-    from grepo_training.tasks.sources.stats import render, statistics
-
-    tasks = _only(read_tasks(tasks_file), only)
-    check_folder(repos, clone=clone)
     with progress_bar() as progress:
-        for name, problem in (clone_missing(repos, tasks, progress) if clone else {}).items():
-            note(f"{name}: {problem}")
-        report = statistics(tasks, repos, jobs, scheduler, progress)
-    print(json.dumps(report, indent=2) if as_json else "\n".join(render(report)))
+        tasks = options.open_tasks(tasks_file, repos, only, clone, progress)
+        report = statistics(tasks, Workers(repos, jobs, scheduler), progress)
+    print(json.dumps(report, indent=2) if as_json else "\n".join(render_sizes(report)))
 
 
 def _clone_of(repos: Path, name: str) -> Path:
@@ -189,13 +175,6 @@ def _clone_of(repos: Path, name: str) -> Path:
     except InputError:  # Its remedy is an option that `mine` does not have.
         place = repos / name.replace("/", "__")
         raise InputError(f"there is no clone at {place}: clone it there") from None
-
-
-def _only(tasks: list[Task], names: str | None) -> list[Task]:
-    kept = tasks_in(tasks, names) if names else tasks
-    if not kept:
-        raise InputError(f"no task is of {names}: check --only")
-    return kept
 
 
 def _note_skipped(what: str, reasons: Counter[str]) -> None:
@@ -211,6 +190,3 @@ def _write(out: Path, tasks: Sequence[Task]) -> None:
     except OSError as error:
         raise GrepoError(f"cannot write {out} ({error.strerror}): choose another --out") from None
     print(f"Wrote {len(tasks):,} task{'s' * (len(tasks) != 1)}")
-
-
-COMMANDS: list[click.Command] = [collect_command, import_command, mine_command, stats_command]

@@ -2,20 +2,18 @@
 
 import click
 
-from grepo_training.cli import adapt as adapting
-from grepo_training.cli import experiments
-from grepo_training.cli import models as model_commands
-from grepo_training.cli import tasks as sources
-from grepo_training.cli.console import run
+from grepo_indexer.terminal import run_command
+from grepo_training.cli.adapt import adapt_command
+from grepo_training.cli.experiments import experiment_command
+from grepo_training.cli.models import export_command, fit_command, prepare_command
+from grepo_training.cli.tasks import collect_command, import_command, mine_command, stats_command
 
 
 @click.group(
     "grepo-train",
     commands=[
-        *sources.COMMANDS,
-        *model_commands.COMMANDS,
-        *adapting.COMMANDS,
-        *experiments.COMMANDS,
+        *(collect_command, import_command, mine_command, stats_command),
+        *(prepare_command, fit_command, export_command, adapt_command, experiment_command),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -32,4 +30,4 @@ def command() -> None:
 
 
 def main() -> None:
-    run(command)
+    run_command(command, "grepo-train")

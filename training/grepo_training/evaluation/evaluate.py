@@ -1,7 +1,6 @@
 """Ranks and labels each task, through the pipeline that `grepo localize --at` uses."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,8 @@ from grepo_training.evaluation.entropy import Counts, count
 from grepo_training.tasks.labels import derive_edits, may_have_labels, request_for
 from grepo_training.tasks.repos import clone_missing
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, Work, run_tasks
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure, Work
 
 DEPTH = 100  # How many functions of a ranking are kept and scored.
 METHODS = ("gnn", "gnn-shallow", "gnn-no-tests", "bm25")
@@ -41,20 +41,15 @@ class Setup:
     adapted: bool = False  # Whether a repository's own model ranks, at the commits where it may.
     settings: Settings = field(default_factory=Settings)  # For an encoder and an LLM.
 
-    def rank(self, index: Index, request: Request) -> Ranking:
+    def rank(self, index: Index, request: Request, *, tests: bool = True) -> Ranking:
         if self.method == "bm25":
             return rank_bm25(index, request)
-        shallow, tests = self.method == "gnn-shallow", self.method != "gnn-no-tests"
+        shallow, tests = self.method == "gnn-shallow", tests and self.method != "gnn-no-tests"
         own = OwnModels(index, self.settings)
         pipeline = Pipeline(
             index, self.model, shallow=shallow, tests=tests, traces=self.traces, own=own
         )
         return pipeline.rank(request)
-
-    def rank_directly(self, index: Index, request: Request) -> Ranking:
-        shallow = self.method == "gnn-shallow"
-        own = OwnModels(index, self.settings)
-        return Pipeline(index, self.model, shallow=shallow, tests=False, own=own).rank(request)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,13 +68,11 @@ class Outcome:
 
 def evaluate(
     tasks: Sequence[Task],
-    repos: Path,
+    workers: Workers,
     setup: Setup,
+    progress: Progress = silent,
     *,
     clone: bool = False,
-    jobs: int | None = None,
-    progress: Progress = silent,
-    scheduler: str | None = None,
     rankings: Mapping[str, Sequence[str]] | None = None,
 ) -> dict[Task, Outcome]:
     """The outcome of every task, in the order given.
@@ -92,22 +85,19 @@ def evaluate(
             load_network(setup.model)  # A bad model is one error, not a miss on every task.
         # A cluster's workers have current folders of their own.
         work = partial(_run, replace(setup, model=setup.model and setup.model.absolute()))
-    clone_problems = clone_missing(repos, tasks, progress) if clone else {}
+    clone_problems = clone_missing(workers.repos, tasks, progress) if clone else {}
+    results = dict(workers.run(work, tasks, progress, "Evaluating"))
     outcomes = {}
-    progress("Evaluating", 0, len(tasks))
-    with closing(run_tasks(work, tasks, repos, jobs, scheduler=scheduler)) as results:
-        for task, result in results:
-            outcome = (
-                _not_run(task, result, setup.protocol) if isinstance(result, Failure) else result
-            )
-            if outcome.failure and outcome.labels is None and task.repo in clone_problems:
-                outcome = replace(outcome, failure=clone_problems[task.repo])
-            if rankings is not None:
-                functions = tuple(rankings.get(task.instance_id, ())[:DEPTH])
-                outcome = replace(outcome, functions=functions)
-            outcomes[task] = outcome
-            progress("Evaluating", len(outcomes), len(tasks))
-    return {task: outcomes[task] for task in tasks}
+    for task in tasks:
+        if isinstance(outcome := results[task], Failure):
+            labels = None if may_have_labels(task, setup.protocol) else ()
+            outcome = Outcome(labels=labels, failure=outcome.reason)
+        if outcome.failure and outcome.labels is None and task.repo in clone_problems:
+            outcome = replace(outcome, failure=clone_problems[task.repo])
+        if rankings is not None:
+            outcome = replace(outcome, functions=tuple(rankings.get(task.instance_id, ())[:DEPTH]))
+        outcomes[task] = outcome
+    return outcomes
 
 
 def _run(setup: Setup, index: Index, task: Task) -> Outcome:
@@ -131,7 +121,7 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
     if subgraph and outcome.labels is not None and setup.protocol == "headline":
         outcome = replace(outcome, shown=explain(index, request, ranking))
     if setup.entropy and outcome.labels:
-        counts = count(setup.rank_directly(index, request), ranking, outcome.labels)
+        counts = count(setup.rank(index, request, tests=False), ranking, outcome.labels)
         return replace(outcome, counts=counts)
     return outcome
 
@@ -144,7 +134,3 @@ def _label(protocol: str, index: Index, task: Task, snapshot: Snapshot | None = 
     except InputError as error:
         return Outcome(failure=Failure.of(error).reason)
     return Outcome(labels=labels, places=places)
-
-
-def _not_run(task: Task, failure: Failure, protocol: str) -> Outcome:
-    return Outcome(labels=None if may_have_labels(task, protocol) else (), failure=failure.reason)

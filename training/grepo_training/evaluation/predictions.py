@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 from grepo_indexer.errors import InputError
-from grepo_training.tasks.json_lines import numbered_lines, parse_record, read_text
+from grepo_training.tasks.json_lines import read_by_id
 
 # pkg/io.py::Reader.read; but not pkg/io.py:read, ./io.py::read, pkg\io.py::read or io.py::read()
 _SYMBOL = re.compile(r"(?!\.{0,2}/)[^:\\]+(?<! )::[^\s:()]+")
@@ -46,7 +47,8 @@ def write_predictions(path: Path, rankings: Mapping[str, Sequence[str]]) -> None
 
 def read_predictions(path: Path, wanted: Sequence[str], known: Collection[str]) -> Predictions:
     """For the `wanted` ids. A line for another `known` one, as outside a split, is no fault."""
-    listed = _read(path)
+    if not (listed := read_by_id(path, "predictions", _entry)):
+        raise InputError(f"{path} holds no predictions: write a line for each task, {_SHAPE}")
     found = {name: listed[name] for name in wanted if name in listed}
     rankings = {name: tuple(dict.fromkeys(symbols)) for name, symbols in found.items()}
     audit = Audit(
@@ -64,24 +66,7 @@ def read_predictions(path: Path, wanted: Sequence[str], known: Collection[str]) 
     return Predictions(rankings, audit)
 
 
-def _read(path: Path) -> dict[str, list[str]]:
-    listed: dict[str, list[str]] = {}
-    numbers: dict[str, int] = {}
-    for number, line in numbered_lines(read_text(path, "predictions")):
-        try:
-            name, symbols = _entry(line)
-            if (first := numbers.setdefault(name, number)) != number:
-                raise InputError(f"{name[:80]!r} is also on line {first}: keep one of them")
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        listed[name] = symbols
-    if not listed:
-        raise InputError(f"{path} holds no predictions: write a line for each task, {_SHAPE}")
-    return listed
-
-
-def _entry(line: str) -> tuple[str, list[str]]:
-    record = parse_record(line)
+def _entry(record: dict[str, Any]) -> tuple[str, list[str]]:
     name, symbols = record.get("instance_id"), record.get("functions")
     if not isinstance(name, str):
         raise InputError(f"instance_id is missing, or is not a string: write {_SHAPE}")

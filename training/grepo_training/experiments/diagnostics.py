@@ -13,7 +13,7 @@ from grepo_training.experiments.scoreboard import groups_of
 from grepo_training.experiments.temporal import by_column
 from grepo_training.experiments.workbench import Workbench
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, run_tasks
+from grepo_training.workers.runner import Failure
 
 _RECALLS = {
     "all_node_recall": "Labels among the anchors",
@@ -73,15 +73,12 @@ def diagnostics(bench: Workbench) -> Findings:
 
 def _probes(bench: Workbench) -> dict[Task, Probe]:
     tasks = [task for task, labels in bench.labels.items() if labels]
-    workers, found = bench.workers, {}
-    work = partial(probe, bench.recipe)
-    results = run_tasks(work, tasks, workers.repos, workers.jobs, workers.scheduler)
-    for done, (task, result) in enumerate(results, 1):
+    work, found = partial(probe, bench.recipe), {}
+    for task, result in bench.workers.run(work, tasks, bench.progress, "Probing"):
         if isinstance(result, Failure):
             bench.failures[task] = result
         else:
             found[task] = result
-        bench.progress("Probing", done, len(tasks))
     return {task: found[task] for task in tasks if task in found}
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from grepo_indexer.files import replace_file, replacing
 from grepo_training.experiments.workbench import Workbench
-from grepo_training.files import replacing
 
 FORMAT = 1
 
@@ -57,10 +57,10 @@ def write_findings(name: str, findings: Findings, bench: Workbench) -> str:
     content = {"format": FORMAT, "experiment": name, **setting, **findings.figures}
     figure = Figure(figsize=(10, 4), layout="constrained")
     findings.draw(figure)
-    with replacing(bench.folder / f"{name}.md") as file:
-        file.write(text.encode())
-    with replacing(bench.folder / f"{name}.json") as file:
-        file.write(json.dumps(content, indent=1, default=asdict).encode())
-    with replacing(bench.folder / f"{name}.png") as file:
-        figure.savefig(file, format="png", dpi=100)
+    replace_file(bench.folder / f"{name}.md", text.encode())
+    replace_file(
+        bench.folder / f"{name}.json", json.dumps(content, indent=1, default=asdict).encode()
+    )
+    with replacing(bench.folder / f"{name}.png") as draft:
+        figure.savefig(draft, format="png", dpi=100)
     return text

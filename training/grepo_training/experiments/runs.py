@@ -3,19 +3,20 @@
 import hashlib
 import json
 import multiprocessing
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
-from grepo_training.files import files_digest, replacing
+from grepo_indexer.files import replace_file
 from grepo_training.fitting.prepared import Prepared
+from grepo_training.fitting.source_digest import source_digest
 from grepo_training.recipe import Recipe
-from grepo_training.workers.executor import interrupts_ignored
+from grepo_training.workers.processes import interrupts_ignored
 
 DEPTH = 200  # Of a ranking. Appendix N compares this many candidates.
+_SOURCE = ("grepo_training.fitting", "grepo_training.networks")  # What weights depend on.
 Rankings = dict[str, list[str]]  # By instance id.
 
 
@@ -25,12 +26,13 @@ class Run:
     recipe: Recipe
     runs: Path
     device: str
+    warn: Callable[[str], None]  # It is pickled.
 
     @property
     def folder(self) -> Path:
         """Named by all that the weights depend on, so that experiments share their runs."""
         recipe, tasks = self.recipe, self.data.part("train").summary()
-        origin = [asdict(recipe), recipe.layout, tasks, _code_digest()]
+        origin = [asdict(recipe), recipe.layout, tasks, source_digest(*_SOURCE)]
         kind = self.recipe.retriever if self.data.pools else self.recipe.architecture
         return self.runs / f"{kind}-{digest(origin)}"
 
@@ -42,14 +44,15 @@ class Run:
         return rankings
 
     def _test(self) -> Rankings:
-        from grepo_training.cli.console import note
         from grepo_training.fitting.fit import fit, predict, validate
         from grepo_training.fitting.team import lone_team
 
-        learner = fit(self.data, self.recipe, self.folder, team=lone_team(self.device), warn=note)
+        learner = fit(
+            self.data, self.recipe, self.folder, team=lone_team(self.device), warn=self.warn
+        )
         if (held_out := self.data.part("validation")).entries:
-            with replacing(self.folder / "validation.json") as file:
-                file.write(json.dumps(validate(learner, held_out, note)).encode())
+            figures = validate(learner, held_out, self.warn)
+            replace_file(self.folder / "validation.json", json.dumps(figures).encode())
         tested = self.data.part("test").entries
         return {entry.instance_id: predict(learner, self.data, entry)[:DEPTH] for entry in tested}
 
@@ -63,8 +66,7 @@ def read_rankings(path: Path) -> Rankings:
 
 
 def write_rankings(path: Path, rankings: Rankings) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(rankings).encode())
+    replace_file(path, json.dumps(rankings).encode())
 
 
 def run_each(runs: Sequence[Run], jobs: int) -> Iterator[Rankings]:
@@ -89,10 +91,3 @@ def run_each(runs: Sequence[Run], jobs: int) -> Iterator[Rankings]:
 
 def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
-
-
-@cache
-def _code_digest() -> str:
-    package = Path(__file__).parents[1]
-    paths = [package / "fit.py", package / "learners.py", *sorted(package.glob("networks/*.py"))]
-    return files_digest(paths)

@@ -1,6 +1,6 @@
 """What the experiments share: the tasks, their prepared inputs and the trained runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +18,13 @@ from grepo_training.experiments.runs import (
     run_each,
     write_rankings,
 )
-from grepo_training.fitting.prepared import Prepared, Workers, prepare
+from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.labels import may_have_labels
 from grepo_training.tasks.splits import split_tasks
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Workbench:
     device: str  # `cpu` or `cuda`.
     folder: Path
     progress: Progress
+    warn: Callable[[str], None]
     failures: dict[Task, Failure] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -83,7 +85,7 @@ class Workbench:
         return {task: labels for task, labels in found.items() if labels != []}
 
     def run(self, data: Prepared, recipe: Recipe) -> Run:
-        return Run(data, recipe, self.folder / "runs", self.device)
+        return Run(data, recipe, self.folder / "runs", self.device, self.warn)
 
     def seeded(self, data: Prepared, recipe: Recipe) -> list[Run]:
         seeds = range(recipe.seed, recipe.seed + self.seeds)
@@ -104,15 +106,9 @@ class Workbench:
         """By one of `grepo-eval`'s methods. A task that failed is tried again the next time."""
         origin = digest([self.pools.part("test").summary(), BUNDLED_MODEL.read_bytes().hex()])
         rankings = read_rankings(path := self.folder / "runs" / f"{method}-{origin}.json")
-        outcomes = evaluate(
-            [task for task in self.labels if task.instance_id not in rankings],
-            self.workers.repos,
-            Setup(method, protocol=self.recipe.protocol),
-            jobs=self.workers.jobs,
-            progress=self.progress,
-            scheduler=self.workers.scheduler,
-        )
-        for task, outcome in outcomes.items():
+        todo = [task for task in self.labels if task.instance_id not in rankings]
+        setup = Setup(method, protocol=self.recipe.protocol)
+        for task, outcome in evaluate(todo, self.workers, setup, self.progress).items():
             if outcome.failure:
                 self.failures[task] = Failure(outcome.failure)
             else:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.files import replacing
 from grepo_model.ranking.paper.pool import POOL_LAYOUT
-from grepo_training.files import replacing
 from grepo_training.recipe import recipe_of
 
 FORMAT = 1
@@ -29,7 +29,7 @@ def has_checkpoint(run: Path) -> bool:
 
 
 def write_checkpoint(run: Path, checkpoint: Checkpoint) -> None:
-    with replacing(run / _FILE) as file:
+    with replacing(run / _FILE) as draft, draft.open("wb") as file:
         torch.save({"format": FORMAT, **checkpoint._asdict()}, file)
 
 

@@ -1,15 +1,12 @@
 """One task as arrays, built with the code that `grepo localize` runs."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-import grepo_indexer
-import grepo_model
 from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.index import Index
@@ -26,9 +23,10 @@ from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.settings.sources import settings_from
-from grepo_training.files import files_digest
+from grepo_training.fitting.source_digest import source_digest
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.labels import derive_edits, request_for
+from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.task import Task
 
 Arrays = dict[str, NDArray[Any]]
@@ -104,11 +102,7 @@ def _retriever(content: bytes) -> Retriever:
     return Retriever(content, "the retriever")
 
 
-@cache
 def code_digest() -> str:
     """Of all the source that an example depends on."""
-    here = Path(__file__)
-    paths = [here, *(here.parents[1] / "tasks" / name for name in ("labels.py", "patches.py"))]
-    for package in (grepo_indexer, grepo_model):
-        paths += sorted(Path(package.__path__[0]).rglob("*.py"))
-    return files_digest(paths)
+    labelling = derive_edits.__module__, read_patch.__module__
+    return source_digest(__name__, *labelling, "grepo_indexer", "grepo_model")

@@ -16,11 +16,11 @@ import torch
 from torch import Tensor
 
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.files import replace_file
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput
 from grepo_model.ranking.model_file import METADATA_KEY, MODEL_FORMAT, RETRIEVER_KEY, damaged
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_model.ranking.paper.pool import EVENTS, POOL_LAYOUT, PoolInput
-from grepo_training.files import replacing
 from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.learners import Learner, RankerLearner, learner_of
 from grepo_training.recipe import Recipe, recipe_of
@@ -65,8 +65,7 @@ def export(run: Path, path: Path) -> None:
     if checkpoint.retriever:
         metadata[RETRIEVER_KEY] = checkpoint.retriever
     onnx.helper.set_model_props(model, metadata)
-    with replacing(path) as file:
-        file.write(model.SerializeToString())
+    replace_file(path, model.SerializeToString())
 
 
 def _calibration(learner: Learner) -> dict[str, dict[str, list[float]]]:

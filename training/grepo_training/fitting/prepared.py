@@ -13,17 +13,18 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
+from grepo_indexer.files import replace_file, replacing
 from grepo_indexer.progress import Progress, silent
 from grepo_model.ranking.inputs import NetworkInput
 from grepo_model.ranking.layouts import whole_of
 from grepo_model.ranking.network import Retriever
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
-from grepo_training.files import replacing
 from grepo_training.fitting.examples import Arrays, Preparation, code_digest, unpacked
 from grepo_training.recipe import Recipe, recipe_of
 from grepo_training.tasks.splits import Part, split_tasks, tested_among
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, run_tasks
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure
 
 FORMAT = 1
 _MANIFEST = "prepared.json"
@@ -117,15 +118,6 @@ class Prepared:
             ) from error
 
 
-@dataclass(frozen=True, slots=True)
-class Workers:
-    """Where tasks are run."""
-
-    repos: Path
-    jobs: int | None = None
-    scheduler: str | None = None
-
-
 def prepare(
     tasks: Sequence[Task],
     workers: Workers,
@@ -153,14 +145,13 @@ def prepare(
     todo = [task for task in parts if not (folder / files[task]).exists()]
     (folder / "tasks").mkdir(parents=True, exist_ok=True)
     failures = {}
-    results = run_tasks(work, todo, workers.repos, workers.jobs, workers.scheduler)
-    for done, (task, arrays) in enumerate(results, len(parts) - len(todo) + 1):
+    stage = "Preparing pools" if pools else "Preparing"
+    for task, arrays in workers.run(work, todo, progress, stage):
         if isinstance(arrays, Failure):
             failures[task] = arrays
         else:
-            with replacing(folder / files[task]) as file:
+            with replacing(folder / files[task]) as draft, draft.open("wb") as file:
                 np.savez_compressed(file, allow_pickle=False, **arrays)
-        progress("Preparing pools" if pools else "Preparing", done, len(parts))
     entries = tuple(
         Entry(task.instance_id, task.repo, task.title_only, part, files[task], task.mined)
         for task, part in parts.items()
@@ -179,8 +170,7 @@ def _example(given: _Input, arrays: Arrays) -> Example[_Input]:
 
 def _write(prepared: Prepared, retriever: bytes) -> None:
     if prepared.retriever_file:
-        with replacing(prepared.folder / prepared.retriever_file) as file:
-            file.write(retriever)
+        replace_file(prepared.folder / prepared.retriever_file, retriever)
     manifest = {
         "format": FORMAT,
         "layout": _layout(prepared.recipe, prepared.pools),
@@ -190,8 +180,7 @@ def _write(prepared: Prepared, retriever: bytes) -> None:
         "retriever": prepared.retriever_file,
         "tasks": list(map(asdict, prepared.entries)),
     }
-    with replacing(prepared.folder / _MANIFEST) as file:
-        file.write(json.dumps(manifest).encode())
+    replace_file(prepared.folder / _MANIFEST, json.dumps(manifest).encode())
 
 
 def _layout(recipe: Recipe, pools: bool) -> dict[str, list[str]]:

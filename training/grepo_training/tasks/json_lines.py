@@ -4,13 +4,31 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grepo_indexer.errors import InputError
 
+T = TypeVar("T")
+
 _GZIP_MAGIC = b"\x1f\x8b"
+
+
+def read_by_id(
+    path: Path, holding: str, read: Callable[[dict[str, Any]], tuple[str, T]]
+) -> dict[str, T]:
+    """What `read` makes of each line, by the id that it gives, in the file's order."""
+    found, first_lines = {}, dict[str, int]()
+    for number, line in numbered_lines(read_text(path, holding)):
+        try:
+            name, value = read(parse_record(line))
+            if (first := first_lines.setdefault(name, number)) != number:
+                raise InputError(f"{name[:80]!r} is also on line {first}: keep one of them")
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        found[name] = value
+    return found
 
 
 def read_text(path: Path, holding: str = "tasks") -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,17 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.git.repository import ALLOW_BARE, Repository, git_environment
+from grepo_indexer.git.repository import Repository, git_environment
 from grepo_indexer.progress import Progress, silent
+from grepo_training.environment import environment
 from grepo_training.tasks.task import Task, check_repo_name
 
 _COMMIT_ID = re.compile(r"[0-9a-fA-F]{40}")
 _OUR_REFS = "refs/grepo"  # What is fetched stays clear of the clone's own branches.
-
-
-def check_folder(repos: Path, *, clone: bool) -> None:
-    if not clone and not repos.is_dir():
-        raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
 
 
 def find_repo(repos: Path, name: str) -> Path:
@@ -111,14 +106,15 @@ def _url(name: str) -> str:
 
 def _git(folder: Path, command: str, *arguments: str, bare: bool = False) -> None:
     """The one place where git may use the network, which the indexer's own runner forbids."""
-    done = subprocess.run(
-        ["git", *ALLOW_BARE * bare, "-C", str(folder), command, *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        # GitHub asks for a password when a repository does not exist.
-        env=git_environment() | {"GIT_TERMINAL_PROMPT": "0"},
-        check=False,
-    )
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+    from git import Git
+
+    git = Git(folder)(c="safe.bareRepository=all") if bare else Git(folder)
+    # GitPython can only add to our environment, which in a hook names another repository.
+    unset = dict.fromkeys(os.environ.keys() - git_environment().keys())
+    # GitHub asks for a password when a repository does not exist.
+    with environment(**unset, GIT_TERMINAL_PROMPT="0"):
+        run = getattr(git, command)
+        status, _, errors = run(*arguments, with_extended_output=True, with_exceptions=False)
+    if status:
+        complaint = errors.strip().partition("\n")[0]
         raise GrepoError(f"git {command} failed: {complaint.removeprefix('fatal: ')}")

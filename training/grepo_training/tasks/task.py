@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_training.files import replacing
-from grepo_training.tasks.json_lines import numbered_lines, parse_record, read_text
+from grepo_indexer.files import replacing
+from grepo_training.tasks.json_lines import read_by_id
 
 # pallets/flask, zopefoundation/zope.interface; but not ../etc, -x/y or a/b/c
 _REPO_NAME = re.compile(r"\w[\w.-]{0,99}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
@@ -41,25 +41,21 @@ class Task:
 
 def read_tasks(path: Path) -> list[Task]:
     """The tasks of a file, gzipped or not, in its order."""
-    tasks = []
-    first_lines: dict[str, int] = {}
-    for number, line in numbered_lines(read_text(path)):
-        try:
-            task = task_of(parse_record(line))
-            if (first := first_lines.setdefault(task.instance_id, number)) != number:
-                raise InputError(f"{task.instance_id!r} is also on line {first}: keep one of them")
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        tasks.append(task)
+    tasks = list(read_by_id(path, "tasks", _named_task).values())
     if not tasks:
         raise InputError(f"{path} holds no tasks: write one JSON object per line")
     return tasks
 
 
+def _named_task(record: dict[str, Any]) -> tuple[str, Task]:
+    task = task_of(record)
+    return task.instance_id, task
+
+
 def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
     """Gzipped if the name ends in `.gz`. Equal tasks give equal bytes."""
     lines = (json.dumps(record_of(task)).encode() + b"\n" for task in tasks)
-    with replacing(path) as file:
+    with replacing(path) as draft, draft.open("wb") as file:
         if path.suffix.lower() == ".gz":
             with gzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0) as packed:
                 packed.writelines(lines)

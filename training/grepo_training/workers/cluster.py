@@ -1,31 +1,26 @@
 """Tasks on a Dask cluster, whose workers see the repositories at the same path."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_training.extras import require
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, Runner, Work, chunks_of
+from grepo_training.workers.runner import Failure, Results, T, Work, chunks_of, run_here
 
-T = TypeVar("T")
-
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
 _CHUNKS_PER_THREAD = 2  # More would only hold results in the workers' memory.
 
 
-def run_on_cluster(
-    work: Work[T], ordered: list[Task], repos: Path, address: str
-) -> Iterator[tuple[Task, T | Failure]]:
+def run_on_cluster(work: Work[T], ordered: list[Task], repos: Path, address: str) -> Results[T]:
     require("cluster", "distributed")
     import distributed
 
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"no Dask scheduler answers at {address} ({error}): check --scheduler"
@@ -69,5 +64,4 @@ def run_on_cluster(
 
 
 def _run_chunk(work: Work[T], repos: Path, chunk: Sequence[Task]) -> list[T | Failure]:
-    with closing(Runner(work, repos)) as runner:
-        return [runner.run(task) for task in chunk]
+    return [result for _, result in run_here(work, chunk, repos)]

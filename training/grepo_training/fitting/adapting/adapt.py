@@ -1,23 +1,23 @@
 """Tune on the older fixes, check on the newest, and install what is better."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
 from grepo_model.ranking.adapted import NewerFormatError, adapted_folder, read_adapted
-from grepo_training.cli.console import note
-from grepo_training.cli.local_tasks import as_clones
 from grepo_training.evaluation.evaluate import Outcome, Setup, evaluate
 from grepo_training.evaluation.metrics import estimate, score
 from grepo_training.extras import require_training
-from grepo_training.files import replacing
 from grepo_training.fitting.adapting.fixes import Fixes
 from grepo_training.fitting.adapting.storage import check_writable, install, workspace
 from grepo_training.fitting.adapting.verdict import Check, Scores, compare
-from grepo_training.fitting.prepared import Workers
+from grepo_training.tasks.local import as_clones
 from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Workers
 
 FORMAT = 1  # Of `--json`. Raise it when a field goes, or changes its meaning.
 
@@ -42,6 +42,7 @@ def adapt(
     out: Path | None,
     jobs: int | None,
     progress: Progress,
+    note: Callable[[str], None],
 ) -> Adaptation:
     """With `out`, the tuned model goes there whatever its worth, and nothing is installed."""
     check_writable(out.parent if out else adapted_folder(repository))
@@ -55,14 +56,13 @@ def adapt(
         note(f"Tuning on {len(fixes.older)} fixes, then checking on {len(fixes.newest)} newer ones")
         from grepo_training.fitting.adapting.tuning import tune
 
-        model = tune(fixes.older, workers, folder, progress)
-        check = _check(model, current, fixes, workers, progress)
+        model = tune(fixes.older, workers, folder, progress, note)
+        check = _check(model, current, fixes, workers, progress, note)
         is_kept = check.verdict == "better" and not out
         if is_kept:
             current = install(repository, model, commit)
         if out:
-            with replacing(out) as file:
-                file.write(model.read_bytes())
+            replace_file(out, model.read_bytes())
     return Adaptation(
         format=FORMAT,
         commit=commit,
@@ -88,17 +88,19 @@ def _installed(repository: Repository) -> Path | None:
 
 
 def _check(
-    model: Path, current: Path | None, fixes: Fixes, workers: Workers, progress: Progress
+    model: Path,
+    current: Path | None,
+    fixes: Fixes,
+    workers: Workers,
+    progress: Progress,
+    note: Callable[[str], None],
 ) -> Check:
     """Through the exported file and the pipeline that will serve it."""
 
     def run(name: str, path: Path | None) -> dict[Task, Outcome]:
+        stage = f"Checking the {name} model"
         return evaluate(
-            fixes.newest,
-            workers.repos,
-            Setup(model=path),
-            jobs=workers.jobs,
-            progress=lambda _, done, total: progress(f"Checking the {name} model", done, total),
+            fixes.newest, workers, Setup(model=path), lambda _, *steps: progress(stage, *steps)
         )
 
     def scores(outcomes: dict[Task, Outcome]) -> Scores:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grepo_indexer.git.repository import Repository
-from grepo_training.cli.local_tasks import base_commits
-from grepo_training.tasks.sources.fixes import fingerprint
+from grepo_training.tasks.fixes import fingerprint
+from grepo_training.tasks.local import base_commits
 from grepo_training.tasks.task import Task
 
 FEWEST_FIXES = 60

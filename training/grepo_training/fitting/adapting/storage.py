@@ -3,13 +3,15 @@
 import json
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.files import replacing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.storage import privacy
 from grepo_model.ranking.adapted import (
@@ -21,23 +23,20 @@ from grepo_model.ranking.adapted import (
     model_file,
 )
 from grepo_model.ranking.network import BUNDLED_MODEL
-from grepo_training.files import replacing
 
 
 @contextmanager
 def workspace(repository: Repository) -> Iterator[Path]:
     """A folder for one run at a time. It stays only if running again could resume from it."""
     folder = repository.index_folder() / "adapting"
-    lock_file = privacy.make_file(folder.with_suffix(".lock"))
-    # SQLite's lock works on every system, and ends with its process.
-    with closing(sqlite3.connect(lock_file, 0, isolation_level=None)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            raise GrepoError(
-                f"another `grepo-train adapt` is at work on {repository.root}: wait for it"
-            ) from None
+    lock = FileLock(privacy.make_file(folder.with_suffix(".lock")), blocking=False)
+    try:
+        held = lock.acquire()
+    except Timeout:
+        raise GrepoError(
+            f"another `grepo-train adapt` is at work on {repository.root}: wait for it"
+        ) from None
+    with held:
         try:
             yield folder
         except InputError:
@@ -63,9 +62,9 @@ def install(repository: Repository, model: Path, commit: str) -> Path:
     privacy.make_folder(folder)
     described = json.dumps({"format": FORMAT, **asdict(record)}, indent=2).encode()
     for target, content in ((path, model.read_bytes()), (folder / RECORD, described)):
-        with replacing(target) as file:
-            privacy.restrict(Path(file.name))
-            file.write(content)
+        with replacing(target) as draft:
+            privacy.restrict(draft)
+            draft.write_bytes(content)
     for other in set(folder.iterdir()) - {path, folder / RECORD}:
         with suppress(OSError):
             other.unlink()

@@ -2,19 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 from grepo_model.ranking.network import BUNDLED_MODEL
-from grepo_training.cli.console import note
 from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit
-from grepo_training.fitting.prepared import Workers, prepare
+from grepo_training.fitting.prepared import prepare
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.task import Task
+from grepo_training.workers.executor import Workers
 
 # Gentle, since commit messages have no tracebacks or snippets, and the model must not forget those.
 RATE_SHARE = 0.1
@@ -27,7 +27,13 @@ def _gentle(recipe: Recipe) -> Recipe:
     return recipe.given(epochs=EPOCHS, learning_rate=rate, weight_decay=0.0)
 
 
-def tune(tasks: Sequence[Task], workers: Workers, folder: Path, progress: Progress) -> Path:
+def tune(
+    tasks: Sequence[Task],
+    workers: Workers,
+    folder: Path,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> Path:
     """Returns the model's file. It goes on from what an earlier call left in `folder`."""
     parent = read_model(BUNDLED_MODEL)
     recipe = _gentle(parent.recipe)
@@ -37,13 +43,13 @@ def tune(tasks: Sequence[Task], workers: Workers, folder: Path, progress: Progre
         example = f"{task.instance_id}: {failure.reason}"
         if not data.entries:
             raise InputError(f"none of the older fixes can be read, such as {example}")
-        note(f"Older fixes left out: {len(failures)}, such as {example}")
+        warn(f"Older fixes left out: {len(failures)}, such as {example}")
     if not any(data.names(entry)[1] for entry in data.entries):
         raise InputError("none of the older fixes edits a function: there is nothing to learn")
     origin = json.dumps([data.summary(), asdict(recipe), parent.summary])
     run = folder / f"run-{hashlib.sha256(origin.encode()).hexdigest()[:16]}"
     model = run / "model.onnx"
     if not model.exists():
-        fit(data, recipe, run, parent=parent, progress=progress, warn=note)
+        fit(data, recipe, run, parent=parent, progress=progress, warn=warn)
         export(run, model)
     return model

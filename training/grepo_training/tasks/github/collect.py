@@ -8,11 +8,11 @@ from pathlib import Path
 from time import monotonic
 
 from grepo_indexer.errors import InputError
+from grepo_training.tasks.fixes import fingerprint
+from grepo_training.tasks.github.api import GitHub, GoneError, ServerError
+from grepo_training.tasks.github.journal import Journal
+from grepo_training.tasks.github.pulls import task_of_pull
 from grepo_training.tasks.sets import repo_key
-from grepo_training.tasks.sources.api import GitHub, GoneError, ServerError
-from grepo_training.tasks.sources.fixes import fingerprint
-from grepo_training.tasks.sources.journal import Journal
-from grepo_training.tasks.sources.pulls import task_of_pull
 from grepo_training.tasks.task import Task, check_repo_name
 
 _SECONDS_BETWEEN_NOTES = 30

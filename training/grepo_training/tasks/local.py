@@ -6,28 +6,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import click
-
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
-from grepo_model.ranking.network import load_network
-from grepo_training.cli.console import note
-from grepo_training.tasks.sets import repo_key
-from grepo_training.tasks.sources.mine import Filters, mine
+from grepo_training.tasks.mining.mine import Filters, mine
 from grepo_training.tasks.task import Task, check_repo_name
 
-MINED_CAVEAT = (
-    "A commit message names its fix more plainly than an issue does, "
-    "so expect other figures on real issues: pass those with --tasks."
-)
 _MOST_FILES, _MOST_LINES = 10, 400
 # git@github.com:pallets/flask.git, https://github.com/pallets/flask/
 _REMOTE = re.compile(r"(?:@[^/]+:|://[^/]+/)([^/:]+/[^/]+?)(?:\.git)?/?$")
-
-all_commits_option = click.option(
-    "--all-commits", is_flag=True, help="Also take commits whose message tells of no fix."
-)
 
 
 def open_repository(path: Path) -> Repository:
@@ -44,12 +31,6 @@ def name_of(repository: Repository) -> str:
             return check_repo_name(found[1])
     folder = re.sub(r"[^\w-]+", "-", repository.root.name.removesuffix(".git"), flags=re.ASCII)
     return f"local/{folder[:100] or 'repository'}"
-
-
-def warn_if_trained_on(tasks: Sequence[Task]) -> None:
-    learned = set(map(repo_key, load_network().metadata["data"]["repositories"]))
-    for name in sorted({task.repo for task in tasks if repo_key(task.repo) in learned}):
-        note(f"The bundled model learned from issues of {name}, which may flatter these figures")
 
 
 def mined_tasks(

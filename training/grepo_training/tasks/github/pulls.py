@@ -1,22 +1,33 @@
 """One merged pull request, made a task."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from grepo_training.tasks.sources.api import GitHub, GoneError
-from grepo_training.tasks.sources.closing import closed_numbers
-from grepo_training.tasks.sources.fixes import (
+from grepo_training.tasks.fixes import (
     Change,
     is_title_only,
     issue_text,
     split_patches,
     task_id,
 )
+from grepo_training.tasks.github.api import GitHub, GoneError
 from grepo_training.tasks.task import Task, utc_date
 
 # GitHub cuts its lists at these lengths, without saying so.
 _MOST_COMMITS = 250
 _MOST_FILES = 300
+# A comment that is never closed hides the rest of its text.
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+# Fixes #12, CLOSES: acme/shop#12, resolved https://github.com/acme/shop/issues/12
+# but not prefixes #12, fix for #12, or the 13 of "fixes #12, #13"
+_CLOSING = re.compile(
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+)"
+    r"(?:(?P<repo>[\w.-]+/[\w.-]+)?#"
+    r"|https?://(?:www\.)?(?P<host>[\w.:-]+)/(?P<linked>[\w.-]+/[\w.-]+)/issues/)"
+    r"(?P<number>[1-9]\d{0,8})\b",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def task_of_pull(github: GitHub, repo: str, present_name: str, pull: dict[str, Any]) -> Task | str:
@@ -56,6 +67,17 @@ def task_of_pull(github: GitHub, repo: str, present_name: str, pull: dict[str, A
         title_only=is_title_only(issues),
         whole_fix=True,
     )
+
+
+def closed_numbers(texts: Iterable[str], names: Collection[str], host: str) -> list[int]:
+    """The issues after closing keywords, in rising order. `names` are ours, in lower case."""
+    numbers = set()
+    for text in texts:
+        for match in _CLOSING.finditer(_COMMENT.sub("", text)):
+            repo = match["repo"] or match["linked"]
+            if (repo is None or repo.lower() in names) and (match["host"] or host).lower() == host:
+                numbers.add(int(match["number"]))
+    return sorted(numbers)
 
 
 def _issues(

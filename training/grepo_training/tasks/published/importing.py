@@ -10,8 +10,8 @@ from typing import Any
 from grepo_indexer.errors import InputError
 from grepo_training.tasks.json_lines import read_text
 from grepo_training.tasks.patches import read_patch
-from grepo_training.tasks.sources import hub, released
-from grepo_training.tasks.sources.rows import PICKLE_SUFFIXES, read_rows
+from grepo_training.tasks.published import hub, released
+from grepo_training.tasks.published.rows import PICKLE_SUFFIXES, read_rows
 from grepo_training.tasks.task import Task, task_of
 
 _COLUMNS = {*(field.name for field in fields(Task)), "grepo_format", *released.COLUMNS}

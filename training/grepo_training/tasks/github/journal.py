@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_training.files import replacing
+from grepo_indexer.files import replace_file
 from grepo_training.tasks.json_lines import parse_record
 from grepo_training.tasks.sets import repo_key
 from grepo_training.tasks.task import Task, record_of, task_of
@@ -37,8 +37,7 @@ class Journal:
 
     def _write(self, entry: dict[str, Any]) -> None:
         if not self._path.exists():
-            with replacing(self._path) as new:
-                new.write(self._header)
+            replace_file(self._path, self._header)
         with self._path.open("ab") as file:
             file.write(json.dumps(entry).encode() + b"\n")
         self._apply(entry)

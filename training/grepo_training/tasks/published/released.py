@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_training.tasks.sets import named_sets
-from grepo_training.tasks.sources.fixes import (
+from grepo_training.tasks.fixes import (
     Change,
     is_title_only,
     issue_text,
     split_patches,
     task_id,
 )
+from grepo_training.tasks.sets import named_sets
 from grepo_training.tasks.task import Task, task_of, utc_date
 
 # Not `title` and `body`: they are the pull request's, and tell of the fix.

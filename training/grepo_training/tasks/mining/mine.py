@@ -10,8 +10,8 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import BlobReader, Repository
 from grepo_indexer.languages.python.roles import Role, role_of
 from grepo_indexer.progress import Progress, silent
-from grepo_training.tasks.sources.commits import Commit, commits, hunks
-from grepo_training.tasks.sources.fixes import Change, fingerprint, split_patches, task_id
+from grepo_training.tasks.fixes import Change, fingerprint, split_patches, task_id
+from grepo_training.tasks.mining.commits import Commit, commits, hunks
 from grepo_training.tasks.task import Task, check_repo_name, utc_date
 
 _FEWEST_WORDS = 3

@@ -1,8 +1,7 @@
 """How large a set's issues and fixes are: the GREPO paper's Table 2."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,33 +9,15 @@ import numpy as np
 from grepo_indexer.index import Index
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import Progress
-from grepo_training.cli.console import one_line
-from grepo_training.cli.tables import aligned
 from grepo_training.tasks.labels import derive_labels
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.sets import repo_key
 from grepo_training.tasks.task import Task
-from grepo_training.workers.executor import Failure, run_tasks
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure
 
 _FORMAT = 1
-_PERCENTS = (10, 25, 50, 75, 90, 99)
-_COUNTS = {
-    "tasks": "Tasks",
-    "repositories": "Repositories",
-    "title_only": "Title only",
-    "mined": "Mined",
-    "unknown_test_patch": "Test patch unknown",
-    "measured": "Measured",
-}
-_ROWS = {
-    "issue_characters": "Issue length (characters)",
-    "files_changed": "Files changed",
-    "lines_added": "Lines added",
-    "lines_removed": "Lines removed",
-    "lines_changed": "Lines changed",
-    "functions_changed": "Functions changed",
-    "classes_changed": "Classes changed",
-}
+PERCENTS = (10, 25, 50, 75, 90, 99)
 
 
 def measure(index: Index, task: Task) -> dict[str, int]:
@@ -59,19 +40,15 @@ def measure(index: Index, task: Task) -> dict[str, int]:
     }
 
 
-def statistics(
-    tasks: Sequence[Task], repos: Path, jobs: int | None, scheduler: str | None, progress: Progress
-) -> dict[str, Any]:
+def statistics(tasks: Sequence[Task], workers: Workers, progress: Progress) -> dict[str, Any]:
     """The report, as `--json` prints it."""
     measured, failures = [], {}
-    for done, (task, outcome) in enumerate(
-        run_tasks(measure, tasks, repos, jobs, scheduler=scheduler), 1
-    ):
-        progress("Measuring", done, len(tasks))
+    for task, outcome in workers.run(measure, tasks, progress, "Measuring"):
         if isinstance(outcome, Failure):
             failures[task.instance_id] = outcome.reason
         else:
             measured.append(outcome)
+    rows = measured[0] if measured else {}
     return {
         "format": _FORMAT,
         "tasks": len(tasks),
@@ -80,29 +57,14 @@ def statistics(
         "mined": sum(task.mined for task in tasks),
         "unknown_test_patch": sum(not task.has_known_tests for task in tasks),
         "measured": len(measured),
-        "quantiles": {row: _quantiles([m[row] for m in measured]) for row in _ROWS if measured},
+        "quantiles": {row: _quantiles([m[row] for m in measured]) for row in rows},
         "failures": [
             {"instance_id": name, "reason": reason} for name, reason in sorted(failures.items())
         ],
     }
 
 
-def render(report: dict[str, Any]) -> Iterator[str]:
-    for key, title in _COUNTS.items():
-        yield f"{title}: {report[key]:,}"
-    if report["quantiles"]:
-        rows = [["Quantile", *(f"{percent}%" for percent in _PERCENTS)]]
-        for key, values in report["quantiles"].items():
-            rows.append([_ROWS[key], *(f"{value:,}" for value in values.values())])
-        yield ""
-        yield from aligned(rows)
-    if report["failures"]:
-        yield "\nCould not be measured:"
-        for failure in report["failures"]:
-            yield "  " + one_line(f"{failure['instance_id']}: {failure['reason']}")
-
-
 def _quantiles(values: list[int]) -> dict[str, int]:
     """Each is a value that some task has, so counts stay whole."""
-    found = np.percentile(values, _PERCENTS, method="inverted_cdf")
-    return {str(percent): int(value) for percent, value in zip(_PERCENTS, found, strict=True)}
+    found = np.percentile(values, PERCENTS, method="inverted_cdf")
+    return {str(percent): int(value) for percent, value in zip(PERCENTS, found, strict=True)}

@@ -13,9 +13,9 @@ from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress, silent
 from grepo_training.tasks.labels import edited_functions, source_patches
+from grepo_training.tasks.mining.mine import Filters, mine
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.repos import find_repo
-from grepo_training.tasks.sources.mine import Filters, mine
 from grepo_training.tasks.task import Task
 
 _MOST_FILES = 6
@@ -26,7 +26,7 @@ _TEST_LINES = 30
 _LONGEST_WORD = 7  # A shorter name with no underscore is likely a word of the sentence too.
 
 
-def extra_tasks(
+def reworded_commits(
     tasks: Sequence[Task],
     repos: Path,
     count: int,

@@ -1,0 +1,1 @@
+"""Tasks from merged pull requests on GitHub."""

@@ -1,0 +1,1 @@
+"""Tasks from git history alone."""

@@ -1,0 +1,1 @@
+"""Tasks from tables that others have published."""

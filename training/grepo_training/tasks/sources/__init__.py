@@ -1,1 +1,0 @@
-"""Where tasks come from: GitHub, published tables and git history."""
