@@ -26,10 +26,9 @@ from grepo_indexer.progress import Progress, silent
 from grepo_model.settings.sources import Chosen, current_folder, read_settings
 
 if TYPE_CHECKING:
-    from grepo.background.job import Task
-    from grepo.background.keeper import BackgroundIndexer
-    from grepo.operations.replies import Status, Symbol
-    from grepo.operations.update import Updated
+    from grepo.background.indexer import BackgroundIndexer
+    from grepo.background.tasks import Task
+    from grepo.operations.replies import Status, Symbol, Updated
     from grepo_indexer.history import History
     from grepo_model.pipeline import Pipeline
     from grepo_model.request import Request
@@ -72,12 +71,12 @@ class Engine:
     ) -> None:
         self._given, self._detach = {**given, "model": model}, detach
         self._folder = current_folder()  # What relative paths of models start from, from now on.
-        self._is_serving = watch  # Set before the keeper, whose thread asks at once.
+        self._is_serving = watch  # Set before the indexer, whose thread asks at once.
         self._is_pinned = isinstance(path, Repository)
         self._turn, self._opening = threading.Lock(), threading.Lock()
         self._tests = False  # Whether the last query included them, as the next probably will.
         self._warnings: deque[str] = deque(maxlen=_MOST_WARNINGS)
-        self._keeper: BackgroundIndexer | None = None
+        self._indexer: BackgroundIndexer | None = None
         self._stage: tuple[str, int, int] | None = None  # Of the call whose turn it is.
         self._open(Index(path))
 
@@ -88,13 +87,12 @@ class Engine:
         self._is_note_told = False
         vars(self).pop("_history", None)
         if self._is_serving:
-            from grepo.background.keeper import BackgroundIndexer
+            from grepo.background.indexer import BackgroundIndexer
 
-            self._keeper = BackgroundIndexer(
+            self._indexer = BackgroundIndexer(
                 index,
                 self._turn,
                 self._prepare,
-                precise=True,
                 warn=self._warnings.append,
                 more_tasks=lambda: list(self._put_off.copy().values()),
             )
@@ -108,15 +106,15 @@ class Engine:
                 if self._is_pinned:
                     raise
                 index = Index(self.repository.root)
-                self._stop_keeper()
+                self._stop_indexer()
                 with self._turn:
                     self._index.close()
                     self._open(index)
 
-    def _stop_keeper(self) -> None:
-        keeper, self._keeper = self._keeper, None
-        if keeper is not None:
-            keeper.close()
+    def _stop_indexer(self) -> None:
+        indexer, self._indexer = self._indexer, None
+        if indexer is not None:
+            indexer.close()
 
     def settings(self) -> Chosen:
         chosen = read_settings(self.repository, self._given, self._folder)
@@ -128,8 +126,8 @@ class Engine:
     @property
     def stage(self) -> tuple[str, int, int] | None:
         """The progress of whatever is indexing in this process. Asking never waits."""
-        keeper = self._keeper
-        return self._stage or (keeper.stage if keeper else None)
+        indexer = self._indexer
+        return self._stage or (indexer.stage if indexer else None)
 
     def prepare(self, progress: Progress = silent) -> None:
         """Does now what a query would do first."""
@@ -144,7 +142,10 @@ class Engine:
         *,
         deadline: float | None = None,
     ) -> Localization:
-        """An issue that is only a link to one is fetched."""
+        """An issue that is only a link to one is fetched.
+
+        After a `precise` request, a server has Jedi resolve the files of the results.
+        """
         self._follow_repository()
         chosen = self.settings()
         check_model(chosen.settings.model)  # Before the wait for a first index.
@@ -163,9 +164,11 @@ class Engine:
             pipeline.own.deadline = math.inf if deadline is None else deadline
             pipeline.own.check()
             found = self._index.recovering(
-                lambda: pipeline.localize(request, report, wait=self._keeper is None)
+                lambda: pipeline.localize(request, report, wait=self._indexer is None)
             )
             self._pass_on(pipeline, request.at and found.commit)
+            if self._indexer and request.precise and not request.at:
+                self._indexer.resolve_calls(result.path for result in found.results)
             return self._with_notes(replace(found, notes=(*notes, *found.notes)))
 
     def update(
@@ -216,16 +219,20 @@ class Engine:
         unsaved: Mapping[str, str] | None = None,
         *,
         deadline: float | None = None,
+        precise: bool = False,
     ) -> Symbol:
+        """With `precise`, a server then has Jedi resolve its file, and its possible callers'."""
         from grepo.operations.symbols import inspect_symbol
 
         self._follow_repository()
         with self._querying(progress, unsaved, deadline, symbol) as report:
             self._index.source_roots = self.settings().settings.source_roots
-            wait = self._keeper is None
+            wait = self._indexer is None
             found = self._index.recovering(
                 lambda: inspect_symbol(self._index, self._history, symbol, at, report, wait=wait)
             )
+            if self._indexer and precise and not at:
+                self._indexer.resolve_calls([found.path, *(p.path for p in found.possible_callers)])
             return self._with_notes(found)
 
     def take_notes(self) -> list[str]:
@@ -236,7 +243,7 @@ class Engine:
     def close(self) -> None:
         """Later calls still work, as if without `watch`."""
         with self._opening:
-            self._stop_keeper()
+            self._stop_indexer()
             with self._turn:
                 self._index.close()
                 self._built, self._is_serving = None, False
@@ -276,8 +283,8 @@ class Engine:
         return History(self._index)
 
     def _with_notes(self, reply: _Reply) -> _Reply:
-        if (keeper := self._keeper) is not None:
-            keeper.note_commit(reply.commit)
+        if (indexer := self._indexer) is not None:
+            indexer.note_query(reply.commit)
         return replace(reply, notes=(*self._tell_note(), *reply.notes, *self._take_notes()))
 
     def _tell_note(self) -> list[str]:
@@ -306,11 +313,11 @@ class Engine:
         deadline: float | None,
         subject: str,
     ) -> Iterator[Progress]:
-        hurry, keeper = None if deadline is None else Deadline(deadline, subject), self._keeper
+        limit, indexer = None if deadline is None else Deadline(deadline, subject), self._indexer
         with (
-            keeper.giving_way() if keeper and hurry else nullcontext(),
+            indexer.giving_way() if indexer and limit else nullcontext(),
             self._taking_turn(progress) as report,
-            self._index.asked_with(unsaved or {}, hurry),
+            self._index.asked_with(unsaved or {}, limit),
         ):
             yield report
 
@@ -326,8 +333,6 @@ class Engine:
             if stage := self.stage:
                 progress(*stage)
         try:
-            if (keeper := self._keeper) is not None:
-                keeper.note_activity()
             yield report
         finally:
             self._stage = None

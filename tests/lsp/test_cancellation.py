@@ -5,7 +5,7 @@ import threading
 import time
 from functools import partial
 
-from grepo.lsp.served import Served
+from grepo.lsp.repositories import OpenRepository
 
 PRICES = "shop/prices.py"
 BEGIN = {
@@ -127,7 +127,7 @@ def test_a_lookup_gives_way_to_a_search_and_starts_again(make_shop):
         calls.append("search")
 
     async def both():
-        served = Served(make_shop().path, lambda *state: None)
+        served = OpenRepository(make_shop().path, lambda *state: None)
         looking = asyncio.create_task(served.look_up(lookup))
         await asyncio.to_thread(has_begun.wait)
         await served.search(search, lambda stage: None)
@@ -139,11 +139,11 @@ def test_a_lookup_gives_way_to_a_search_and_starts_again(make_shop):
 
 
 def test_a_lookup_does_not_slip_in_as_a_search_ends(make_shop, monkeypatch):
-    monkeypatch.setattr("grepo.lsp.served._LULL_SECONDS", 3600)
+    monkeypatch.setattr("grepo.lsp.repositories._LULL_SECONDS", 3600)
     calls = []
 
     async def two_searches():
-        served = Served(make_shop().path, lambda *state: None)
+        served = OpenRepository(make_shop().path, lambda *state: None)
         search = partial(served.search, lambda *_: calls.append("search"), lambda stage: None)
         first = asyncio.create_task(search())
         looking = asyncio.create_task(served.look_up(lambda *_: calls.append("lookup")))

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from grepo.lsp import arguments, served, settings
+from grepo.lsp import arguments, repositories, session
 
 PAGE = (Path(__file__).parents[2] / "docs/lsp.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^###? `?(.+?)`?\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))
@@ -39,12 +39,14 @@ def test_arguments(command):
 
 
 def test_settings_and_states():
-    assert len(settings.FIELDS) == len(dataclasses.fields(settings.Settings))
-    assert missing([*settings.FIELDS, *get_args(served.State)], "Settings") == []
+    assert len(session.FIELDS) == len(dataclasses.fields(session.Settings))
+    assert missing([*session.FIELDS, *get_args(repositories.State)], "Settings") == []
 
 
 def test_capabilities():
-    code = "".join(file.read_text("utf-8") for file in Path(served.__file__).parent.glob("*.py"))
+    code = "".join(
+        file.read_text("utf-8") for file in Path(repositories.__file__).parent.glob("*.py")
+    )
     asked = re.findall(r'\.declared\(\s*"(.+?)"', code)
     in_camel_case = [re.sub("_(.)", lambda letter: letter[1].upper(), name) for name in asked]
 

@@ -1,12 +1,16 @@
 """A query that cannot wait for a first index is answered from the files that matter most."""
 
 import threading
-from contextlib import closing
+import time
+from contextlib import ExitStack, closing
 
 import pytest
 
 from grepo import InputError
+from grepo.background.indexer import BackgroundIndexer
 from grepo.engine import Engine
+from grepo_indexer.deadline import Deadline
+from grepo_indexer.index import Index
 from grepo_model.request import Request
 
 PARTS = {f"app/part{n:03}.py": f"def part{n}():\n    return {n}\n" for n in range(400)}
@@ -52,40 +56,36 @@ def test_a_miss_in_a_hurry_is_not_final(zoo):
         engine.inspect("TUSKS", deadline=LONG_AGO)
 
 
-def test_a_server_gives_way_and_then_goes_on_by_itself(zoo, until, monkeypatch):
-    from grepo.background.keeper import BackgroundIndexer
+def test_the_background_gives_way_and_then_goes_on_by_itself(shop, until):
+    turn, attempts = threading.Lock(), []
 
-    report, stages = BackgroundIndexer._report, []
+    def prepare(progress):
+        attempts.append("begun")
+        while len(attempts) == 1:
+            progress("Parsing", 0, 400)
+            time.sleep(0.01)
 
-    def report_until_overtaken(keeper, *stage):
-        if not stages:
-            stages.append(stage)
-            until(lambda: keeper._hurried)
-        report(keeper, *stage)
-
-    monkeypatch.setattr(BackgroundIndexer, "_report", report_until_overtaken)
-    with closing(Engine(zoo, watch=True)) as engine:
-        until(lambda: stages)
-        assert "indexing is not done" in engine.localize(ASKED, deadline=LONG_AGO).notes[0]
-        until(lambda: engine.status().state == "current")
+    with (
+        closing(Index(shop.path)) as index,
+        closing(BackgroundIndexer(index, turn, prepare, warn=attempts.append)) as indexer,
+    ):
+        until(lambda: attempts)
+        with indexer.giving_way(), turn:
+            assert attempts == ["begun"]
+        until(lambda: attempts == ["begun", "begun"])
 
 
-def test_what_was_put_off_counts_before_the_server_gets_to_it(zoo, until, monkeypatch):
-    from grepo.background.keeper import BackgroundIndexer
-
-    may_look, look = threading.Event(), BackgroundIndexer._look
-
-    def look_later(keeper, **options):
-        may_look.wait()
-        look(keeper, **options)
-
-    monkeypatch.setattr(BackgroundIndexer, "_look", look_later)
-    with closing(Engine(zoo, watch=True)) as engine:
-        try:
-            engine.localize(ASKED, deadline=LONG_AGO)
-            stage = engine.stage
-        finally:
-            may_look.set()
-        assert stage == ("Parsing", 0, 302)
-        until(lambda: engine.stage is None)
-        assert engine.status().state == "current"
+def test_what_was_put_off_counts_before_the_background_gets_to_it(zoo, until):
+    turn = threading.Lock()
+    with closing(Index(zoo)) as index, ExitStack() as stack:
+        with turn:
+            indexer = BackgroundIndexer(
+                index, turn, lambda progress: index.snapshot(progress=progress), warn=print
+            )
+            stack.callback(indexer.close)
+            with index.asked_with({}, Deadline(LONG_AGO, ASKED.issue)):
+                index.snapshot()
+            assert indexer.stage == ("Parsing", 0, 302)
+        until(lambda: indexer.stage is None)
+        with turn:
+            assert not index.survey().pending

@@ -10,7 +10,7 @@ import click
 import pytest
 
 import grepo
-from grepo.cli.commands import grepo as cli
+from grepo.cli import grepo as cli
 from grepo.mcp.server import build_server
 from grepo.mcp.workspace import Workspace
 from grepo.operations.replies import Status, Symbol
@@ -33,7 +33,7 @@ def fields(shape):
     return [field.name for field in dataclasses.fields(shape)]
 
 
-@pytest.mark.parametrize("name", cli.commands)
+@pytest.mark.parametrize("name", cli.list_commands(click.Context(cli)))
 def test_commands_and_their_options(name):
     options = [option for option in cli.commands[name].params if isinstance(option, click.Option)]
     text = section("cli.md", f"grepo {name}") + section("cli.md", "Every command")

@@ -11,15 +11,14 @@ from contextlib import ExitStack, closing
 import pytest
 
 from grepo import InputError
-from grepo.background import agenda, job
+from grepo.background import tasks
 from grepo.engine import Engine
-from grepo_indexer.index import Index
 from grepo_indexer.languages import workers
-from grepo_indexer.languages.python import jedi as precise
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 
 PRICE = Request("unit_price() fails")
+PRECISE = Request("unit_price() fails", top=1, precise=True)
 BREW = Request("brew_coffee() fails")
 COFFEE = {"shop/coffee.py": "def brew_coffee():\n    return 1\n"}
 
@@ -119,7 +118,7 @@ def test_a_save_is_parsed_before_anybody_asks(serve, shop, parsed, until):
     until(lambda: parsed)
 
     assert names(engine.localize(BREW))[0] == "brew_coffee"
-    assert parsed == [(COFFEE["shop/coffee.py"], "grepo-keeper")]
+    assert parsed == [(COFFEE["shop/coffee.py"], "grepo-indexer")]
 
 
 def test_a_query_waits_for_the_parsing_under_way_and_gets_its_progress(
@@ -136,14 +135,14 @@ def test_a_query_waits_for_the_parsing_under_way_and_gets_its_progress(
 
     assert found.results
     assert reports[0] == ("Parsing", 0, 4)
-    assert [thread for _, thread in parsed] == ["grepo-keeper"] * 5
+    assert [thread for _, thread in parsed] == ["grepo-indexer"] * 5
 
 
 def test_a_worker_that_dies_is_reported_once_and_tried_again(
     serve, old_shop, held, processes_in, until, monkeypatch
 ):
     failure = "indexing history in the background failed: its process ended with code -9"
-    monkeypatch.setattr(agenda, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(tasks, "_RETRY_SECONDS", 0)
     with held(old_shop, "history"):
         engine = serve(old_shop)
         (worker,) = until(lambda: workers_of(processes_in, old_shop, "history"))
@@ -173,7 +172,7 @@ def test_the_keeper_outlives_a_bug(serve, shop, parsed, monkeypatch, until):
     shop.write(COFFEE)
 
     assert note.startswith("following the files failed: unexpected ZeroDivisionError")
-    until(lambda: (COFFEE["shop/coffee.py"], "grepo-keeper") in parsed)
+    until(lambda: (COFFEE["shop/coffee.py"], "grepo-indexer") in parsed)
 
 
 def test_a_deleted_index_is_rebuilt_with_its_history(serve, old_shop, crash, until):
@@ -198,47 +197,58 @@ def test_python_files_may_come_later(serve, make_repo):
     assert names(engine.localize(BREW)) == ["brew_coffee"]
 
 
-def test_jedi_runs_when_it_is_idle(serve, shop, monkeypatch, until):
-    monkeypatch.setattr(agenda, "_IDLE_SECONDS", 0.1)
-    shop.write({"shop/use.py": "def use(carts):\n    return carts[0].total()\n"})
-    with closing(Index(shop.path)) as index:
-        snapshot = index.snapshot()
-        done, total = precise.coverage(index, snapshot)
-        assert done < total
+def test_jedi_resolves_only_the_files_of_a_precise_query(serve, old_shop, processes_in, until):
+    engine = serve(old_shop)
+    engine.localize(BREW)
+    engine.inspect("Cart.total")  # As for a hover, which nobody has asked for.
 
-        engine = serve(shop)
+    (note,) = (note for note in engine.localize(PRECISE).notes if "Jedi" in note)
+    until(lambda: engine.status().precise_files and not processes_in(old_shop.path))
 
-        until(lambda: precise.coverage(index, snapshot).done == total)
-    assert engine.take_notes() == []
+    assert note.startswith("Jedi has resolved 0 of")
+    assert engine.status().precise_files == 1
+    assert engine.localize(PRECISE).notes[0].startswith("Jedi has resolved 1 of")
 
 
-def test_jedi_has_low_priority_and_gives_way_to_a_query(
-    serve, shop, held, processes_in, monkeypatch, until
-):
-    monkeypatch.setattr(agenda, "_IDLE_SECONDS", 0.1)
+def test_jedi_has_low_priority_and_no_query_waits_for_it(serve, shop, held, processes_in, until):
     with held(shop, "precise"):
         engine = serve(shop)
+        engine.localize(PRECISE)
         (worker,) = until(lambda: workers_of(processes_in, shop, "precise"))
         until(lambda: os.getpriority(os.PRIO_PROCESS, worker) == min(os.nice(0) + 10, 19))
 
-        monkeypatch.setattr(agenda, "_IDLE_SECONDS", 3600)
-        assert engine.localize(BREW).results
+        assert engine.localize(PRECISE).results
 
-        until(lambda: worker not in processes_in(shop.path))
+    until(lambda: engine.status().precise_files)
     assert engine.take_notes() == []
 
 
 def test_closing_stops_jedi_and_deletes_its_files(serve, shop, monkeypatch, tmp_path, until):
-    monkeypatch.setattr(agenda, "_IDLE_SECONDS", 0.1)
-    monkeypatch.setattr(job, "_GRACE_SECONDS", 300)
+    monkeypatch.setattr(tasks, "_GRACE_SECONDS", 300)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     shop.write({f"shop/use{n}.py": f"def use(all):\n    all[{n}].total()\n" for n in range(50)})
     engine = serve(shop)
+    engine.inspect("Cart.total", precise=True)
     until(lambda: list(tmp_path.glob("*/tree/shop/use9.py")))
 
     engine.close()
 
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_system_without_locks_stops_no_work(grepo, old_shop):
+    program = """if True:
+        import errno, fcntl, sys
+        def refuse(*_):
+            raise OSError(errno.ENOLCK, "No locks available")
+        fcntl.flock = refuse
+        from grepo.background.worker import main
+        sys.exit(main(".", "hook", "waiting"))
+    """
+
+    subprocess.run([sys.executable, "-P", "-c", program], cwd=old_shop.path, check=True)
+
+    assert grepo.json("status", cwd=old_shop.path)["indexed_commits"] == 151
 
 
 def test_closing_leaves_nothing_running(serve, old_shop, held, processes_in, until):

@@ -6,17 +6,24 @@ import sys
 
 from grepo import __version__
 
-HEAVY = {"mcp", "numpy", "onnxruntime", "pydantic", "rich", "sqlite_utils", "torch", "tree_sitter"}
+HEAVY = {
+    *("filelock", "git", "httpx2", "mcp", "numpy", "onnxruntime", "pydantic", "rich"),
+    *("sqlite_utils", "tomlkit", "torch", "tree_sitter"),
+}
 
 
-def heavy_imports(*command, cwd):
+def imports(*command, cwd):
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = subprocess.run(
         command, cwd=cwd, env=environment, capture_output=True, text=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "grepo" in imported
-    return imported & HEAVY
+    return imported
+
+
+def heavy_imports(*command, cwd):
+    return imports(*command, cwd=cwd) & HEAVY
 
 
 def test_import_and_help_are_light(grepo, tmp_path):
@@ -27,9 +34,10 @@ def test_import_and_help_are_light(grepo, tmp_path):
 def test_a_warm_query_loads_no_server_bar_or_migrations(grepo, shop, crash):
     grepo.text("index", cwd=shop.path)
 
-    loaded = heavy_imports(grepo.path, "localize", crash, cwd=shop.path)
+    loaded = imports(grepo.path, "localize", crash, cwd=shop.path)
 
-    assert loaded <= {"numpy", "onnxruntime", "tree_sitter"}  # The code is parsed too.
+    assert loaded & HEAVY <= {"numpy", "onnxruntime", "tree_sitter"}  # For the issue's own code.
+    assert not loaded & {"grepo.background", "grepo.integrations.setup", "grepo.operations.replies"}
     assert "onnxruntime" not in heavy_imports(grepo.path, "status", cwd=shop.path)
 
 

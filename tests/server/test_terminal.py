@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from grepo.cli.terminal import print_lines
+from grepo_indexer.terminal import print_lines
 
 pty = pytest.importorskip("pty")
 

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from grepo.background.job import WORKER, Task
+from grepo.background.tasks import WORKER, Task, version_of
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
-from grepo_model.settings.sources import settings_from
 from grepo_model.settings.values import Settings
 
 
@@ -43,21 +42,15 @@ def models_task(index: Index, settings: Settings, at: str | None, tests: bool) -
         if name.startswith("encoder") or name in ("device", "exclude")
     }
     given["llm"] = None if settings.llm_url else settings.llm
-    listing = index.lister.current if at is None else None
-    version = hash(tuple(listing.blobs.values())) if listing else None
+    version = version_of(index.lister.current) if at is None else None
     return Task("models", json.dumps({"settings": given, "at": at, "tests": tests}), version)
-
-
-def run_task(index: Index, argument: str, progress: Progress) -> None:
-    asked = json.loads(argument)
-    prepare_models(index, settings_from(asked["settings"]), progress, asked["at"], asked["tests"])
 
 
 def start_detached(root: Path, task: Task) -> None:
     """For a command that ends at once. If this fails, `grepo index` is still there."""
     with suppress(OSError):
         worker = subprocess.Popen(
-            [*WORKER, os.fspath(root), "detached", task.commit],
+            [*WORKER, os.fspath(root), "detached", task.argument],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -1,13 +1,14 @@
-"""A keeper with no server around it."""
+"""`grepo watch`: a background indexer with no server around it."""
 
 import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from grepo.background.job import Task
-from grepo.background.keeper import BackgroundIndexer
+from grepo.background.indexer import BackgroundIndexer
 from grepo.background.models import models_task
+from grepo.background.tasks import Task
+from grepo.operations.wording import count
 from grepo_indexer.errors import GrepoError, RepositoryChangedError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
@@ -37,7 +38,7 @@ def _watch(path: str, tell: Callable[[str], None]) -> str:
         for note in index.take_notes():
             say(note)
         if parsed := index.files_parsed - before:
-            say(f"Parsed {parsed:,} new or changed file{'s' * (parsed > 1)}.")
+            say(f"Parsed {count(parsed, 'new or changed file')}.")
 
     with closing(Index(path)) as index:
         index.recovering(lambda: index.lister.listing(None))  # Bad input ends the command now.
@@ -47,13 +48,11 @@ def _watch(path: str, tell: Callable[[str], None]) -> str:
         say(f"Watching {index.repository.root}. Press Ctrl-C to stop.")
         turn = threading.Lock()
         with closing(
-            BackgroundIndexer(
-                index, turn, prepare, precise=False, say=say, warn=say, more_tasks=tasks.copy
-            )
+            BackgroundIndexer(index, turn, prepare, say=say, warn=say, more_tasks=tasks.copy)
         ):
             while True:
                 time.sleep(_CHECK_SECONDS)
-                with suppress(GrepoError):  # The keeper tells of those.
+                with suppress(GrepoError):  # The indexer tells of those.
                     try:
                         index.check_repository()
                     except RepositoryChangedError:

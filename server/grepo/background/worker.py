@@ -6,6 +6,7 @@ so its arguments have to stay as they are.
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import sys
@@ -17,7 +18,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grepo.background.job import kill_group
+from filelock import lock_descriptor
+
+from grepo.background.tasks import kill_group
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.progress import silent
 from grepo_indexer.storage import privacy
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 _NICENESS = 10  # Not the lowest priority, since a query may have to wait for its transaction.
 _PARSERS = 2  # Each takes 40 MB. With one, the worker would do the parsing, and stay larger.
+_POLL_SECONDS = 0.2
 _LAST_SECONDS = 10.0  # To clean up in, when no server is left to kill it.
 
 
@@ -37,7 +41,7 @@ def _index_history(index: Index, commit: str) -> None:
         History(index).extend(commit)
 
 
-def _run_jedi(index: Index, _: str) -> None:
+def _run_jedi(index: Index, paths: str) -> None:
     from grepo_indexer.languages.python.jedi import refine
     from grepo_model.settings.sources import read_settings
 
@@ -55,15 +59,20 @@ def _follow_hook(index: Index, waiting: str) -> None:
         Path(waiting).unlink(missing_ok=True)  # From here on, a new commit needs a new worker.
         update(index, history=None, precise=False, progress=silent)
     if (settings := read_settings(index.repository).settings).encoder:
-        with suppress(_Taken), _alone(index, "models", wait=False):
-            prepare_models(index, settings, silent)
+        with _alone(index, "models", wait=False) as is_free:
+            if is_free:
+                prepare_models(index, settings, silent)
 
 
 def _prepare_models(index: Index, argument: str, wait: bool = True) -> None:
-    from grepo.background.models import run_task
+    from grepo.background.models import prepare_models
+    from grepo_model.settings.sources import settings_from
 
-    with suppress(_Taken), _alone(index, "models", wait=wait):
-        run_task(index, argument, silent)
+    asked = json.loads(argument)
+    with _alone(index, "models", wait=wait) as is_free:
+        if is_free:
+            settings = settings_from(asked["settings"])
+            prepare_models(index, settings, silent, asked["at"], asked["tests"])
 
 
 _TASKS: dict[str, Callable[[Index, str], None]] = {
@@ -75,30 +84,25 @@ _TASKS: dict[str, Callable[[Index, str], None]] = {
 }
 
 
-class _Taken(Exception):
-    """Another process is doing this work."""
-
-
 @contextmanager
-def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[None]:
-    """Waits for whoever else does this work on the index, and then finds little left of it."""
+def _alone(index: Index, work: str, *, wait: bool = True) -> Iterator[bool]:
+    """Waits for whoever else does this work on the index, and then finds little left of it.
+
+    Without `wait`, it gives False if there is such a process.
+    """
     path = index.repository.index_folder() / f"{work}.lock"
     try:
+        # It is opened here, so that it has the mode of all that we store.
         lock = os.open(privacy.make_file(path), os.O_RDWR)  # As NFS demands for this lock.
     except OSError as error:
         raise GrepoError(
             f"cannot open {path} ({error.strerror}): delete it, or set GREPO_INDEX_DIR"
         ) from error
     try:
-        if sys.platform != "win32":
-            import fcntl
-
-            with suppress(OSError):  # Without locks, work may be done twice, which does no harm.
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                except BlockingIOError:
-                    raise _Taken from None
-        yield
+        is_free = True
+        with suppress(OSError):  # Without locks, work may be done twice, which does no harm.
+            is_free = lock_descriptor(lock, blocking=wait, poll_interval=_POLL_SECONDS)
+        yield is_free
     finally:
         os.close(lock)
 

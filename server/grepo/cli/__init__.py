@@ -1,54 +1,70 @@
-"""The `grepo` command. Every way that it can end becomes an exit code and at most one line."""
+"""The `grepo` command."""
 
 import os
 import sys
-from textwrap import shorten
-from typing import NoReturn
+from importlib import import_module
+from typing import Any, NoReturn
 
 import click
 
-from grepo.cli.commands import grepo
-from grepo.cli.terminal import tell
-from grepo_indexer.errors import GrepoError, InputError
+from grepo import __version__
+from grepo_indexer.errors import InputError
+from grepo_indexer.terminal import run_command
 
-_FAILED = 1
-_BAD_INPUT = 2
-_INTERRUPTED = 130
-_LONGEST_USAGE_ERROR = 200  # One may quote an argument, and that may be a whole issue.
+_MODULES = {
+    "localize": ["localize"],
+    "show": ["show"],
+    "indexing": ["index", "status"],
+    "doctor": ["doctor"],
+    "trace": ["trace"],
+    "setup": ["setup", "hooks"],
+    "servers": ["watch", "mcp", "lsp"],
+}
+
+
+class _Commands(click.Group):
+    """It imports only the command that runs. Help, and a mistyped name, need them all."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        self._load([module for module, names in _MODULES.items() if cmd_name in names])
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._load([])
+        return super().list_commands(ctx)
+
+    def _load(self, modules: list[str]) -> None:
+        for module in modules or _MODULES:
+            for name in _MODULES[module]:
+                self.add_command(getattr(import_module(f"grepo.cli.{module}"), name))
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except click.NoSuchOption as error:
+            if error.option_name == "--repo":
+                problem = "--repo belongs to a command: write it after the command's name"
+            elif any(word.startswith(error.option_name) and " " in word for word in sys.argv[1:]):
+                problem = "text that starts with a dash is read as an option: put `--` before it"
+            else:
+                raise
+            raise InputError(problem) from None
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def grepo() -> None:
+    """Paste a bug report, get the functions to change.
+
+    \b
+      grepo localize "Reader.read() fails on an empty file"
+    """
 
 
 def main() -> NoReturn:
     # Importing numpy would start a thread per core, for matrices that are too small to need them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        sys.exit(grepo.main(prog_name="grepo", standalone_mode=False, windows_expand_args=False))
-    except (click.Abort, KeyboardInterrupt):
-        sys.exit(_INTERRUPTED)
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        sys.exit(_BAD_INPUT)
-    except click.UsageError as error:
-        _fail(_explain_usage(error), _BAD_INPUT)
-    except Exception as error:
-        if os.environ.get("GREPO_DEBUG"):
-            raise
-        if isinstance(error, GrepoError):
-            _fail(str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILED)
-        cause = " ".join(f"{type(error).__name__} ({error})".split())
-        _fail(f"unexpected {cause}: set GREPO_DEBUG=1 to see where it arose", _FAILED)
-
-
-def _explain_usage(error: click.UsageError) -> str:
-    if isinstance(error, click.NoSuchOption):
-        if error.option_name == "--repo":
-            return "--repo belongs to a command: write it after the command's name"
-        if any(typed.startswith(error.option_name) and " " in typed for typed in sys.argv[1:]):
-            return "text that starts with a dash is read as an option: put `--` before it"
-    cause = shorten(error.format_message(), _LONGEST_USAGE_ERROR, placeholder=" ...")
-    command = error.ctx.command_path if error.ctx else "grepo COMMAND"
-    return f"{cause} See `{command} --help`."
-
-
-def _fail(message: str, code: int) -> NoReturn:
-    tell(f"grepo: {message}")
-    sys.exit(code)
+    run_command(grepo, "grepo")

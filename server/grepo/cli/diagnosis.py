@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from grepo import __version__
-from grepo.integrations.agent_entries import check_entries
+from grepo.integrations.setup.checking import check_entries
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index

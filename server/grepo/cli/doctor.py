@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from grepo.cli import views
 from grepo.cli.options import (
     given_settings,
     json_option,
@@ -17,9 +16,10 @@ from grepo.cli.options import (
     repo_option,
     settings_options,
 )
-from grepo.cli.terminal import print_json, print_lines, styled
+from grepo.operations.wording import count
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.escapes import printable
+from grepo_indexer.terminal import print_json, print_lines, styled
 
 if TYPE_CHECKING:
     from grepo.cli.diagnosis import Finding, Value
@@ -53,7 +53,7 @@ def doctor(model: Path | None, as_json: bool, repo: str) -> None:
     else:
         print_lines(_lines(findings, settings))
     if problems := [finding for finding in findings if finding.state == "problem"]:
-        raise GrepoError(f"{views.count(len(problems), 'problem')}, first: {problems[0].text}")
+        raise GrepoError(f"{count(len(problems), 'problem')}, first: {problems[0].text}")
 
 
 def _lines(findings: list[Finding], settings: list[Value]) -> Iterator[str]:

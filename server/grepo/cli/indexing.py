@@ -1,25 +1,18 @@
 """`grepo index` and `grepo status`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from grepo.cli import views
 from grepo.cli.options import json_option, model_option, open_engine, repo_option, settings_options
-from grepo.cli.progress import shown_progress
-from grepo.cli.terminal import print_json, print_lines, styled
+from grepo.operations.replies import Contents, Status, TraceStatus, Updated
+from grepo.operations.wording import count, short
 from grepo_indexer.escapes import printable
-
-if TYPE_CHECKING:
-    from grepo.operations.contents import Contents
-    from grepo.operations.replies import Status, TraceStatus
-    from grepo.operations.update import Updated
+from grepo_indexer.terminal import print_json, print_lines, styled
 
 _LABEL_WIDTH = len("Syntax errors")
 
@@ -55,7 +48,7 @@ def index(history: int | None, precise: bool, include_tests: bool, repo: str) ->
       grepo index --history 0
       grepo index --precise
     """
-    with open_engine(repo) as engine, shown_progress() as progress:
+    with open_engine(repo) as engine, views.progress() as progress:
         updated = engine.update(progress, history=history, precise=precise, tests=include_tests)
     print_lines(_indexed(updated))
 
@@ -76,21 +69,21 @@ def status(model: Path | None, as_json: bool, repo: str) -> None:
 
 def _indexed(updated: Updated) -> Iterator[str]:
     found = updated.contents
-    parsed = views.count(updated.files_parsed, "new or changed file")
+    parsed = count(updated.files_parsed, "new or changed file")
     yield f"Indexed {_contents(found)}. Parsed {parsed}."
     if updated.commits_read:
-        yield f"Read {views.count(updated.commits_read, 'commit')} of history."
+        yield f"Read {count(updated.commits_read, 'commit')} of history."
     if updated.files_resolved:
-        yield f"Resolved the calls of {views.count(updated.files_resolved, 'file')} with Jedi."
+        yield f"Resolved the calls of {count(updated.files_resolved, 'file')} with Jedi."
     if updated.functions_embedded:
-        yield f"Embedded {views.count(updated.functions_embedded, 'new or changed function')}."
+        yield f"Embedded {count(updated.functions_embedded, 'new or changed function')}."
     if found.syntax_errors or found.skipped:
-        troubled = views.count(len(found.syntax_errors) + len(found.skipped), "file")
+        troubled = count(len(found.syntax_errors) + len(found.skipped), "file")
         yield f"{troubled} could not be read in full: see `grepo status`."
 
 
 def _status_lines(found: Status) -> Iterator[str]:
-    pending = views.count(found.pending_files, "file")
+    pending = count(found.pending_files, "file")
     state = {
         "empty": "not built yet: the first `grepo localize` builds it",
         "stale": f"{pending} new or changed, which the next query will parse",
@@ -104,13 +97,13 @@ def _status_lines(found: Status) -> Iterator[str]:
         "State": [state[found.state]],
     }
     if found.adapted_at:
-        rows["Model"].append(f"adapted to this repository at {views.short(found.adapted_at)}")
+        rows["Model"].append(f"adapted to this repository at {short(found.adapted_at)}")
     if found.state != "empty":
         rows["Code"] = [_contents(found)]
     if found.commits:
-        rows["History"] = [f"{found.indexed_commits:,} of {views.count(found.commits, 'commit')}"]
+        rows["History"] = [f"{found.indexed_commits:,} of {count(found.commits, 'commit')}"]
     if found.precise_files:
-        rows["Jedi"] = [f"{found.precise_files:,} of {views.count(found.files, 'file')}"]
+        rows["Jedi"] = [f"{found.precise_files:,} of {count(found.files, 'file')}"]
     if found.traces:
         rows["Traces"] = _trace_lines(found.traces)
     rows["Syntax errors"] = views.capped(found.syntax_errors)
@@ -122,24 +115,21 @@ def _status_lines(found: Status) -> Iterator[str]:
 
 
 def _trace_lines(traces: TraceStatus) -> list[str]:
-    when = f"{views.count(traces.days_old, 'day')} ago" if traces.days_old else "today"
+    when = f"{count(traces.days_old, 'day')} ago" if traces.days_old else "today"
     origin = f"traced {'mostly ' if traces.other_commits else ''}{when}"
     if traces.commit:
         distance = "outside this history"
         if traces.commits_old is not None:
-            distance = f"{views.count(traces.commits_old, 'commit')} old"
-        origin += f" at {views.short(traces.commit)} ({distance})"
+            distance = f"{count(traces.commits_old, 'commit')} old"
+        origin += f" at {short(traces.commit)} ({distance})"
     share = traces.changed_functions / max(traces.functions, 1)
     return [
-        f"{views.count(traces.tests, 'test')} ({traces.failing:,} failing), {origin}",
-        f"{traces.changed_functions:,} of {views.count(traces.functions, 'traced function')} "
+        f"{count(traces.tests, 'test')} ({traces.failing:,} failing), {origin}",
+        f"{traces.changed_functions:,} of {count(traces.functions, 'traced function')} "
         f"({share:.0%}) changed or gone since",
     ]
 
 
 def _contents(found: Contents | Status) -> str:
-    classes, functions = (
-        views.count(found.classes, "class"),
-        views.count(found.functions, "function"),
-    )
-    return f"{views.count(found.files, 'Python file')} with {classes} and {functions}"
+    classes, functions = count(found.classes, "class"), count(found.functions, "function")
+    return f"{count(found.files, 'Python file')} with {classes} and {functions}"

@@ -1,14 +1,14 @@
 """`grepo localize`."""
 
-from __future__ import annotations
-
+import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, BinaryIO
 
 import click
 
-from grepo.cli import paths, views
+from grepo.cli import views
 from grepo.cli.options import (
     at_option,
     json_option,
@@ -18,17 +18,20 @@ from grepo.cli.options import (
     settings_options,
     single_option,
 )
-from grepo.cli.progress import shown_progress
-from grepo.cli.terminal import print_json, print_lines, styled, tell
+from grepo_indexer.errors import InputError
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
-from grepo_model.request import MAX_TOP, Request
-from grepo_model.results import short_symbols
-
-if TYPE_CHECKING:
-    from grepo_model.results import Localization
+from grepo_indexer.terminal import print_json, print_lines, styled, tell
+from grepo_model.issue.decode import decode_text
+from grepo_model.issue.exported import out_of_export, refuse_several
+from grepo_model.request import MAX_ISSUE_CHARACTERS, MAX_TOP, Request
+from grepo_model.results import Localization, short_symbols
 
 _REASON_WIDTH = len("traceback")
+_STDIN = "-"
+_MOST_BYTES = 4 * (MAX_ISSUE_CHARACTERS + 1)  # Four for each character, and for a BOM.
+_REPORT_SUFFIXES = (".md", ".txt", ".log", ".rst")
+_END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 
 
 @click.command()
@@ -52,18 +55,13 @@ _REASON_WIDTH = len("traceback")
 def localize(
     text: tuple[str, ...],
     file: str | None,
-    at: str | None,
-    top: int,
-    include_tests: bool,
     under: tuple[str, ...],
-    exclude: tuple[str, ...],
     query: tuple[str, ...],
     entity: tuple[str, ...],
-    good: str | None,
-    precise: bool,
     model: Path | None,
     as_json: bool,
     repo: str,
+    **asked: Any,
 ) -> None:
     """Rank the functions that a fix most likely changes.
 
@@ -78,28 +76,20 @@ def localize(
       grepo localize https://github.com/OWNER/NAME/issues/123
       pytest 2>&1 | grepo localize
     """
-    from grepo.cli.issue_text import decode_argument, read_issue
-
-    with open_engine(repo, model) as engine, shown_progress() as progress:
+    with open_engine(repo, model) as engine, views.progress() as progress:
         request = Request(
-            read_issue(text, file),
-            top=top,
-            at=at,
-            include_tests=include_tests,
-            under=tuple(paths.from_shell(engine.repository, path) for path in under),
-            exclude=exclude,
-            queries=tuple(map(decode_argument, query)),
-            entities=tuple(map(decode_argument, entity)),
-            good=good,
-            precise=precise,
+            _read_issue(text, file),
+            under=tuple(views.from_shell(engine.repository, path) for path in under),
+            queries=tuple(map(_decode_argument, query)),
+            entities=tuple(map(_decode_argument, entity)),
+            **asked,
         )
         found = engine.localize(request, progress)
     if as_json:
         print_json(found.to_dict())
         return
-    print_lines(_lines(found, engine.repository, at))
-    for note in found.notes:
-        tell(f"note: {note}")
+    print_lines(_lines(found, engine.repository, request.at))
+    views.tell_notes(found.notes)
 
 
 def _lines(found: Localization, repository: Repository, at: str | None) -> Iterator[str]:
@@ -121,3 +111,58 @@ def _lines(found: Localization, repository: Repository, at: str | None) -> Itera
         yield ""
         yield styled("Related tests", bold=True)
         yield from (f"  {printable(test.command)}" for test in found.tests)
+
+
+def _read_issue(arguments: tuple[str, ...], file: str | None) -> str:
+    """With both a text and a file, the text comes first, as the title."""
+    if len(arguments) > 1:
+        raise InputError(
+            f"got {len(arguments)} arguments for one issue: put its text, and any glob, in quotes"
+        )
+    if arguments in ((), (_STDIN,)):
+        return _read_file(_STDIN if file is None else file)
+    text = arguments[0]
+    if text.endswith(_REPORT_SUFFIXES) and os.path.isfile(text):
+        raise InputError(f"{text} is a file: to read the issue from it, write --file before it")
+    text = _decode_argument(text)
+    if file is None:
+        return text
+    body = _read_file(file)
+    refuse_several(body)  # Under a title, it is JSON no more.
+    return f"{text}\n\n{out_of_export(body)}"
+
+
+def _decode_argument(text: str) -> str:
+    """Reads `"$(cat report.txt)"` as it would read the file, if that is not UTF-8."""
+    return decode_text(os.fsencode(text))
+
+
+def _read_file(path: str) -> str:
+    try:
+        if path == _STDIN:
+            return _read_stdin()
+        with open(path, "rb") as stream:
+            return _read(stream)
+    except OSError as error:
+        name = "standard input" if path == _STDIN else path
+        raise InputError(
+            f"cannot read {name} ({error.strerror}): give --file a file that holds the issue"
+        ) from error
+
+
+def _read_stdin() -> str:
+    if sys.stdin is None:  # As after `<&-`.
+        return ""
+    if sys.stdin.isatty():
+        tell(f"Paste the issue, then press {_END_OF_INPUT} on an empty line. Ctrl-C cancels.")
+    return _read(sys.stdin.buffer)
+
+
+def _read(stream: BinaryIO) -> str:
+    data = stream.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise InputError(
+            f"the issue is over the limit of {MAX_ISSUE_CHARACTERS:,} characters: "
+            "leave out some of its logs"
+        )
+    return decode_text(data)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from grepo.cli.terminal import tell
+from grepo.cli import views
 from grepo.operations.model_choice import check_model, model_path
 from grepo_indexer.errors import InputError
 
@@ -81,25 +80,6 @@ def given_settings() -> dict[str, object]:
     return dict(click.get_current_context().meta.get(_GIVEN, {}))
 
 
-def export_settings() -> None:
-    """For a server, each of whose engines reads the environment. A bad option fails now."""
-    if given := given_settings():
-        from grepo_model.settings.sources import read_settings, variable_of
-
-        settings = read_settings(None, given).settings
-        if "llm_url" in given and not settings.llm_key:
-            given["llm_key"] = "none"  # Any that there is, is for another endpoint.
-        if "llm" in given and not settings.llm_url:
-            given["llm_url"] = "none"  # In one layer, an endpoint would count over a file.
-        os.environ.update(
-            {variable_of(name): str(value) or "none" for name, value in given.items()}
-        )
-        if settings.device == "cuda":
-            from grepo_model.extras.devices import check_device
-
-            check_device(settings.device)
-
-
 @contextmanager
 def open_engine(repo: str, model: Path | None = None) -> Iterator[Engine]:
     """On the way out, it tells what happened to the index, unless a reply has said so."""
@@ -109,6 +89,5 @@ def open_engine(repo: str, model: Path | None = None) -> Iterator[Engine]:
     check_model(model)  # Before the user types an issue.
     with closing(Engine(repo, model=model, given=given_settings(), detach=True)) as engine:
         yield engine
-        for note in engine.take_notes():
-            tell(f"note: {note}")
+        views.tell_notes(engine.take_notes())
     gc.freeze()  # Python would search all objects for cycles as it exits.

@@ -1,5 +1,6 @@
 """The commands that run until they are stopped."""
 
+import logging
 import os
 import signal
 import stat
@@ -10,13 +11,19 @@ from pathlib import Path
 
 import click
 
-from grepo.cli.options import export_settings, model_option, repo_option, settings_options
-from grepo.cli.terminal import print_json, tell
-from grepo.integrations.home import check_is_project
-from grepo_indexer.git.repository import real_path
+from grepo.cli.options import given_settings, model_option, repo_option, settings_options
+from grepo.integrations.setup.clients import check_is_project
+from grepo_indexer.git.repository import Repository, real_path
+from grepo_indexer.terminal import print_json, tell
 
 _PORT = 8473
 _WAIT_SECONDS = 30  # Clients give up after 60, and what was parsed has yet to be ranked.
+_log_level_option = click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="warning",
+    help="What to log on stderr. Default: warning.",
+)
 
 
 @click.command()
@@ -43,12 +50,7 @@ _WAIT_SECONDS = 30  # Clients give up after 60, and what was parsed has yet to b
     metavar="SECONDS",
     help=f"After so long, a call answers from the files parsed so far. Default: {_WAIT_SECONDS}.",
 )
-@click.option(
-    "--log-level",
-    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-    default="warning",
-    help="What to log on stderr. Default: warning.",
-)
+@_log_level_option
 def mcp(
     folders: tuple[str, ...],
     model: Path | None,
@@ -67,36 +69,25 @@ def mcp(
         raise click.UsageError("--port needs --http.")
     if not folders:
         check_is_project(real_path("."))
-    export_settings()
-    # A thread waits on stdin, and Python would wait for it before it acted on Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    import logging
-
-    from grepo.background.tuning import tune_for_serving
+    _become_server(log_level)
     from grepo.mcp.workspace import Workspace
 
-    logging.basicConfig(level=log_level.upper(), format="%(levelname)s %(name)s: %(message)s")
-    tune_for_serving()
     # A mistyped --repo fails before slow imports.
     with closing(Workspace(folders or ["."], model)) as workspace:
-        from grepo.mcp.server import build_server
+        from grepo.mcp.server import build_server, serve_stdio
 
         server = build_server(workspace, wait)
         if http:
-            from grepo.mcp.http import serve_http
-            from grepo.mcp.http_token import read_token
+            from grepo.mcp.http import read_token, serve_http
 
             port, token = _PORT if port is None else port, read_token()
             serve_http(server, port, token, partial(_announce, token), workspace.close)
         else:
-            from grepo.mcp.stdio import serve_stdio
-
             serve_stdio(server)
 
 
 def _announce(token: str, url: str) -> None:
-    from grepo.mcp.http_token import token_file
+    from grepo.mcp.http import token_file
 
     tell(f"Serving {url}")
     if _is_output_kept_openly():
@@ -122,3 +113,51 @@ def watch(repo: str) -> None:
         from grepo.background.watch import watch_forever
 
         watch_forever(repo, tell)
+
+
+@click.command()
+@repo_option
+@model_option
+@settings_options
+@_log_level_option
+@click.option("--stdio", is_flag=True, expose_value=False, help="Ignored. Some editors pass it.")
+def lsp(repo: str, model: Path | None, log_level: str) -> None:
+    """Serve editors over LSP, on stdin and stdout."""
+    _become_server(log_level)
+    if repo != ".":
+        Repository.find(repo)  # A mistyped --repo should fail now, not on the first search.
+    if log_level != "debug":  # pygls logs every message, and a traceback for each refusal.
+        logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    from grepo.lsp.server import serve
+
+    serve(repo, model)
+
+
+def _become_server(log_level: str) -> None:
+    from grepo.background.tuning import tune_for_serving
+
+    _export_settings()
+    # A thread waits on stdin, and Python would wait for it before it acted on Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    layout = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+    logging.basicConfig(level=log_level.upper(), format=layout)
+    tune_for_serving()
+
+
+def _export_settings() -> None:
+    """Each engine of a server reads the environment. A bad option fails now."""
+    if given := given_settings():
+        from grepo_model.settings.sources import read_settings, variable_of
+
+        settings = read_settings(None, given).settings
+        if "llm_url" in given and not settings.llm_key:
+            given["llm_key"] = "none"  # Any that there is, is for another endpoint.
+        if "llm" in given and not settings.llm_url:
+            given["llm_url"] = "none"  # In one layer, an endpoint would count over a file.
+        os.environ.update(
+            {variable_of(name): str(value) or "none" for name, value in given.items()}
+        )
+        if settings.device == "cuda":
+            from grepo_model.extras.devices import check_device
+
+            check_device(settings.device)

@@ -1,4 +1,4 @@
-"""`grepo setup`."""
+"""`grepo setup` and `grepo hooks`."""
 
 import os
 from pathlib import Path
@@ -7,11 +7,11 @@ import click
 from click.core import ParameterSource
 
 from grepo.cli.options import model_option, repo_option
-from grepo.cli.terminal import print_lines, tell
 from grepo.integrations.setup.clients import CLIENTS, SERVER
 from grepo.operations.model_choice import check_model
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository, real_path
+from grepo_indexer.terminal import print_lines, tell
 
 
 @click.command()
@@ -69,3 +69,22 @@ def setup(
         tell(client.next_step)
     else:
         print_lines([printable(f"{path} is up to date.")])
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["install", "uninstall"]))
+@repo_option
+def hooks(action: str, repo: str) -> None:
+    """Add or remove git hooks that index in the background.
+
+    They run after a commit, a merge, a checkout or a rebase, and return at once. Your own hooks
+    are left alone: where they are in the way, it prints the lines to add.
+
+    \b
+      grepo hooks install
+    """
+    from grepo.integrations.hooks.installation import install, uninstall
+
+    change = install if action == "install" else uninstall
+    for line in change(Repository.find(repo)):
+        print_lines([printable(line)])

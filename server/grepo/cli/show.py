@@ -1,22 +1,17 @@
 """`grepo show`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
-from grepo.cli import paths, views
+from grepo.cli import views
 from grepo.cli.options import at_option, json_option, open_engine, repo_option
-from grepo.cli.progress import shown_progress
-from grepo.cli.terminal import print_json, print_lines, styled, tell
+from grepo.operations.replies import PastCommit, Place, Symbol
+from grepo.operations.wording import count, cut_end, short
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
-
-if TYPE_CHECKING:
-    from grepo.operations.replies import PastCommit, Place, Symbol
+from grepo_indexer.terminal import print_json, print_lines, styled
 
 _LONGEST_SUBJECT = 120
 
@@ -36,14 +31,13 @@ def show(symbol: str, at: str | None, as_json: bool, repo: str) -> None:
       grepo show pkg/io.py:133
       grepo show pkg/conf.py::TIMEOUT
     """
-    with open_engine(repo) as engine, shown_progress() as progress:
-        found = engine.inspect(paths.symbol_from_shell(engine.repository, symbol), at, progress)
+    with open_engine(repo) as engine, views.progress() as progress:
+        found = engine.inspect(views.symbol_from_shell(engine.repository, symbol), at, progress)
     if as_json:
         print_json(asdict(found))
     else:
         print_lines(_lines(found, engine.repository, at))
-        for note in found.notes:
-            tell(f"note: {note}")
+        views.tell_notes(found.notes)
 
 
 def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[str]:
@@ -73,7 +67,7 @@ def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[st
     }
     listed = {title: list(map(link, places)) for title, places in sections.items()}
     listed["Changed together with"] = [
-        f"{link(other)}  {styled(views.count(other.commits, 'commit'), dim=True)}"
+        f"{link(other)}  {styled(count(other.commits, 'commit'), dim=True)}"
         for other in found.co_changed
     ]
     uncommitted = [styled(f"{found.uncommitted}, not yet committed", dim=True)]
@@ -88,10 +82,8 @@ def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[st
 
 
 def _commit(commit: PastCommit) -> str:
-    subject = commit.subject
-    if len(subject) > _LONGEST_SUBJECT:
-        subject = subject[: _LONGEST_SUBJECT - 1] + "…"
-    line = f"{styled(views.short(commit.id), color='yellow')}  {commit.date}  {printable(subject)}"
+    subject = printable(cut_end(commit.subject, _LONGEST_SUBJECT))
+    line = f"{styled(short(commit.id), color='yellow')}  {commit.date}  {subject}"
     change = f"{commit.change} from {commit.moved_from}" if commit.moved_from else commit.change
     return line if change == "edited" else f"{line}  {styled(f'({change})', dim=True)}"
 

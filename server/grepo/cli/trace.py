@@ -11,9 +11,9 @@ import click
 
 from grepo.cli import views
 from grepo.cli.options import repo_option
-from grepo.cli.progress import shown_progress
-from grepo.cli.terminal import print_lines, tell
+from grepo.operations.wording import count
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.terminal import print_lines, tell
 
 if TYPE_CHECKING:
     from grepo_indexer.index import Index
@@ -63,8 +63,7 @@ def trace(
             else:
                 _run(index, python, pytest_args)
         finally:
-            for note in index.take_notes():
-                tell(f"note: {note}")
+            views.tell_notes(index.take_notes())
 
 
 def _run(index: Index, chosen: str | None, arguments: tuple[str, ...]) -> None:
@@ -79,7 +78,7 @@ def _run(index: Index, chosen: str | None, arguments: tuple[str, ...]) -> None:
     store_abandoned(index)
     with new_run(index) as run:
         ended = run_pytest(python, arguments, folder, run)
-        with shown_progress() as progress:
+        with views.progress() as progress:
             recording = store_run(index, run, progress)
     is_stored = bool(recording.tests and recording.calls)
     if is_stored:
@@ -105,7 +104,7 @@ def _import(index: Index, file: Path) -> None:
     from grepo_indexer.runs.runs import store_abandoned
     from grepo_indexer.runs.writer import save
 
-    with shown_progress() as progress:
+    with views.progress() as progress:
         snapshot = index.snapshot(progress=progress)
     recording = read_coverage(file, index, snapshot)
     store_abandoned(index)
@@ -128,9 +127,8 @@ def _clear(index: Index) -> None:
 
 
 def _report(verb: str, recording: Recording) -> None:
-    tests = views.count(len(recording.tests), "test")
+    tests = count(len(recording.tests), "test")
     failing = f" ({len(recording.failing):,} failing)" if recording.failing else ""
-    functions = views.count(len(recording.functions), "function")
+    functions = count(len(recording.functions), "function")
     print_lines([f"{verb} {tests}{failing}, which ran {functions}."])
-    for note in recording.notes:
-        tell(f"note: {note}")
+    views.tell_notes(recording.notes)

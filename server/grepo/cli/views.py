@@ -1,13 +1,28 @@
-"""The pieces of text that several commands print."""
+"""What several commands print, and paths as the person at the shell types and clicks them."""
 
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
 
-from grepo.cli.paths import to_shell
-from grepo.cli.terminal import styled
+from grepo.operations.wording import FEWEST_STEPS, short
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.progress import Progress
+from grepo_indexer.terminal import progress_bar, styled, tell
 
 _LONGEST_LIST = 20
-_SHORT_COMMIT = 12
+# The path of pkg/io.py::Reader.read, pkg/io.py:133 and pkg/io.py
+_SYMBOL_PATH = re.compile(r"\A.+?\.py(?=:|\Z)", re.DOTALL)
+
+
+def progress() -> AbstractContextManager[Progress]:
+    return progress_bar(fewest_steps=FEWEST_STEPS, announce=True)
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
 
 
 def revision(commit: str | None, at: str | None) -> Iterator[str]:
@@ -15,21 +30,37 @@ def revision(commit: str | None, at: str | None) -> Iterator[str]:
         yield styled(f"Line numbers are those of commit {short(commit)}.", dim=True)
 
 
-def short(commit: str) -> str:
-    return commit[:_SHORT_COMMIT]
-
-
 def link(repository: Repository, path: str, line: int, name: str) -> str:
     place = styled(f"{to_shell(repository, path)}:{line}", color="cyan")
     return f"{place}  {styled(name or '<module>', bold=True)}"
-
-
-def count(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
 def capped(lines: Sequence[str]) -> list[str]:
     left_out = len(lines) - _LONGEST_LIST
     more = [f"and {left_out:,} more: --json lists all"] if left_out > 0 else []
     return [*lines[:_LONGEST_LIST], *more]
+
+
+def from_shell(repository: Repository, typed: str) -> str:
+    """A path that leads from the current folder into the repository, made relative to its root.
+
+    Any other is kept as typed, to be read from the root.
+    """
+    path = Path(os.path.realpath(typed))
+    if typed and os.path.exists(path) and path.is_relative_to(repository.root):
+        return path.relative_to(repository.root).as_posix()
+    return typed
+
+
+def symbol_from_shell(repository: Repository, typed: str) -> str:
+    return _SYMBOL_PATH.sub(lambda path: from_shell(repository, path[0]), typed)
+
+
+def to_shell(repository: Repository, path: str) -> str:
+    """A path of the repository, as it opens from the current folder."""
+    if repository.bare:
+        return path
+    here, root = Path.cwd(), repository.root
+    if here.is_relative_to(root) or root.is_relative_to(here):
+        return os.path.relpath(root / path)
+    return str(root / path)

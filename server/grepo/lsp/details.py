@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from grepo.lsp.documents import Documents, buffer_texts
 from grepo.lsp.repositories import Repositories
+from grepo.operations.replies import PastCommit, Place
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 
@@ -26,25 +27,17 @@ Symbol = tuple[Path, str, str]  # A repository's root, a path in it, and a quali
 
 
 @dataclass(frozen=True, slots=True)
-class Commit:
-    id: str
-    date: str
-    subject: str
-
-
-@dataclass(frozen=True, slots=True)
-class Reaching:
-    """A test that reaches a suspect."""
-
-    path: str
-    name: str
-    start_line: int
-
-
-@dataclass(frozen=True, slots=True)
 class Description:
-    tests: tuple[Reaching, ...] = ()
-    commits: tuple[Commit, ...] = ()
+    tests: tuple[Place, ...] = ()
+    commits: tuple[PastCommit, ...] = ()
+
+    def to_reply(self) -> dict[str, object]:
+        return {
+            "tests": [
+                {"path": t.path, "name": t.name, "start_line": t.start_line} for t in self.tests
+            ],
+            "commits": [{"id": c.id, "date": c.date, "subject": c.subject} for c in self.commits],
+        }
 
 
 class Details:
@@ -90,10 +83,7 @@ class Details:
             if known := kept():  # Another has read it while this waited.
                 return known
             found = engine.inspect(f"{path}::{name}", at, progress, buffer_texts(buffers, root))
-            known = Description(
-                tuple(Reaching(one.path, one.name, one.start_line) for one in found.tests[:FEW]),
-                tuple(Commit(one.id, one.date, one.subject) for one in found.commits[:FEW]),
-            )
+            known = Description(found.tests[:FEW], found.commits[:FEW])
             if not at:
                 self._known[symbol] = time.monotonic(), known
             return known

@@ -1,16 +1,20 @@
-"""The text of a file as the user sees it: an editor's buffer if it has one, or else the disk."""
+"""A file as the user sees it (a buffer, the disk or a commit), and where its definitions stand."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from grepo.lsp.uris import real_file
+from grepo.operations.wording import short
+from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python, normalize
 
 # Python's `splitlines` also breaks at a form feed and at U+2028. LSP and the index do not.
@@ -108,3 +112,87 @@ def buffer_texts(documents: Sequence[Document], root: Path) -> dict[str, str]:
 
 def _split(text: str) -> Lines:
     return tuple(_LINE_END.split(text))
+
+
+def named_file(uri: str) -> Path | None:
+    """As the client spells it, links and all. None for `untitled:` and the like."""
+    try:
+        parts = urlsplit(uri)
+    except ValueError:
+        return None
+    if parts.scheme != "file":
+        return None
+    # pygls would lose the bytes of a name that is not UTF-8, and what follows a semicolon.
+    path = os.fsdecode(unquote_to_bytes(parts.path)) if os.name == "posix" else to_fs_path(uri)
+    return Path(path) if path and "\0" not in path else None
+
+
+def real_file(uri: str) -> Path | None:
+    """With links followed, as the index knows it."""
+    path = named_file(uri)
+    return path and Path(os.path.realpath(path))
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One `def` or `class`. Rows and columns count from 0, and columns are characters."""
+
+    rows: range  # With its decorators.
+    name_row: int
+    name_start: int
+    name_end: int
+
+    @property
+    def opening(self) -> range:
+        """From the first decorator, which is a result's `start_line`, to the row of the name."""
+        return range(self.rows.start, self.name_row + 1)
+
+
+Outline = dict[str, list[Block]]  # By qualified name. Overloads and setters share one.
+
+
+def outline(lines: Lines) -> Outline:
+    """Code that is half typed still has one."""
+    if not lines:
+        return {}
+    import numpy as np
+
+    from grepo_indexer.languages.python.parsing.syntax import Syntax
+
+    encoded = [line.encode(errors="replace") for line in lines]
+    starts = np.cumsum([0, *(len(line) + 1 for line in encoded)])
+
+    def row_of(byte: int) -> int:
+        return int(starts.searchsorted(byte, "right")) - 1
+
+    def block(span: tuple[int, int], name: tuple[int, int]) -> Block:
+        row = row_of(name[0])
+        start, end = (len(encoded[row][: at - starts[row]].decode(errors="ignore")) for at in name)
+        return Block(range(row_of(span[0]), row_of(span[1] - 1) + 1), row, start, end)
+
+    _, *definitions = Syntax(b"\n".join(encoded)).definitions
+    found = {one.name: list(map(block, one.spans, one.name_spans)) for one in definitions}
+    return {"": [Block(range(len(lines)), 0, 0, 0)], **found}
+
+
+@dataclass(frozen=True, slots=True)
+class RevisionText:
+    text: str
+    definitions: dict[str, int]  # The line of each `def` and `class`, by qualified name.
+
+
+def read_revision(root: Path, at: str, path: str) -> RevisionText:
+    repository = Repository.find(root)
+    commit = repository.resolve(at)
+    blob = repository.tree(commit).get(path) if is_python(path) else None
+    if blob is None:
+        raise InputError(f"commit {short(commit)} has no Python file {path}: give a result's path")
+    with repository.blobs() as blobs:
+        data = blobs.read(blob, MAX_FILE_BYTES + 1)
+    if data is None:
+        raise InputError(f"this clone lacks {path} of {short(commit)}: check that commit out once")
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is too large to be searched: read it with `git show`")
+    lines = source_lines(data)
+    starts = {name: blocks[0].name_row + 1 for name, blocks in outline(lines).items()}
+    return RevisionText("\n".join(lines), starts)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepo.lsp.uris import named_file, real_file
+from grepo.lsp.documents import named_file, real_file
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository, real_path

@@ -1,14 +1,23 @@
-"""Where pygls's protocol is not enough: every request gets a reply, and every error one line."""
+"""What pygls lacks: a reply to every request, errors of one line, progress, and threads."""
 
+import asyncio
 import logging
-from typing import Any
+import threading
+import uuid
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
+from grepo.operations.wording import FEWEST_STEPS
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
+from grepo_indexer.progress import unit_of
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +32,10 @@ _TAKEN_OVER = (
     types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
     types.WORKSPACE_EXECUTE_COMMAND,
 )
+Stage = tuple[str, int, int]  # Its name, the steps done, and the steps in all.
+
+_CREATE_SECONDS = 5.0
+_T = TypeVar("_T")
 
 
 class Protocol(LanguageServerProtocol):
@@ -72,3 +85,69 @@ def as_failure(error: Exception) -> JsonRpcException:
     _log.error("unexpected error", exc_info=error)
     cause = " ".join(f"{type(error).__name__} ({error})".split())
     return JsonRpcException(printable(f"unexpected {cause}: the server's log says where it arose"))
+
+
+def describe_stage(stage: Stage) -> str | None:
+    name, done, total = stage
+    if total < FEWEST_STEPS:
+        return None
+    return f"{name}: {done:,} of {total:,} {unit_of(name)}"
+
+
+@asynccontextmanager
+async def work_done(
+    client: LanguageServer, token: types.ProgressToken | None, message: str
+) -> AsyncIterator[Callable[[Stage], None]]:
+    """Cancelling the progress cancels the task that entered this."""
+    if token is None and (token := await _create_token(client)) is None:
+        yield lambda stage: None
+        return
+    progress, task = client.work_done_progress, asyncio.current_task()
+    shown, percentage = message, 0
+
+    def report(stage: Stage) -> None:
+        nonlocal shown, percentage
+        _, done, total = stage
+        text = describe_stage(stage) if done < total else message
+        if text is not None and text != shown:
+            shown, percentage = text, max(percentage, 100 * done // total)  # It may only rise.
+            progress.report(
+                token, types.WorkDoneProgressReport(message=text, percentage=percentage)
+            )
+
+    begin = types.WorkDoneProgressBegin("GREPO", cancellable=True, message=message, percentage=0)
+    progress.begin(token, begin)
+    progress.tokens[token].add_done_callback(lambda _: task and task.cancel())
+    try:
+        yield report
+    finally:
+        progress.end(token, types.WorkDoneProgressEnd())
+
+
+async def _create_token(client: LanguageServer) -> str | None:
+    window = client.client_capabilities.window
+    if window is None or not window.work_done_progress:
+        return None
+    token = str(uuid.uuid4())
+    try:
+        async with asyncio.timeout(_CREATE_SECONDS):
+            params = types.WorkDoneProgressCreateParams(token)
+            await client.window_work_done_progress_create_async(params)
+    except (JsonRpcException, TimeoutError):
+        return None
+    return token
+
+
+def in_thread(action: Callable[[], _T]) -> asyncio.Future[_T]:
+    """On a thread of its own: in a pool, quick work could wait behind a first index."""
+    outcome: Future[_T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="grepo-lsp", daemon=True).start()
+    return asyncio.wrap_future(outcome)

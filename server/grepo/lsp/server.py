@@ -1,29 +1,32 @@
-"""The handshake, the handler of each LSP method, and the shutdown."""
+"""The process: its streams, the handshake, the handler of each LSP method, and the shutdown."""
 
 import asyncio
 import logging
+import os
+import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NoReturn
 
 from lsprotocol import types
 from pygls.exceptions import FeatureNotificationError
+from pygls.io_ import StdinAsyncReader, StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 
 from grepo import __version__
-from grepo.lsp import features
-from grepo.lsp.commands import COMMANDS, Commands
+from grepo.lsp.commands import COMMANDS, Commands, Searches
+from grepo.lsp.diagnostics import Diagnostics
 from grepo.lsp.folders import Folders
-from grepo.lsp.hints import Hints
-from grepo.lsp.notifications import Notifications
+from grepo.lsp.handlers import Notifications, code_action, code_lens, hover
 from grepo.lsp.protocol import Protocol
-from grepo.lsp.searches import Searches
-from grepo.lsp.session import Session
-from grepo.lsp.settings import Settings
+from grepo.lsp.session import Session, Settings
 from grepo_indexer.git.repository import real_path
 
 _log = logging.getLogger(__name__)
+_LAST_SECONDS = 1.5  # To close the indexes in. One that is left open loses nothing either.
 
 
 class Server(LanguageServer):
@@ -34,7 +37,7 @@ class Server(LanguageServer):
         self.is_shut_down = False
         self._fallback = Folders((real_path(folder),))
         self._model = model  # Never a setting, since a client may read those from the repository.
-        self._started: tuple[Session, Hints] | None = None
+        self._started: tuple[Session, Diagnostics] | None = None
         # pygls's decorators take neither bound methods nor one handler for all commands.
         self.protocol.fm.commands.update(COMMANDS)
         self.protocol.fm.features.update(
@@ -49,8 +52,8 @@ class Server(LanguageServer):
         """Ends all work. The futures are done when the indexes are closed."""
         if self._started is None:
             return []
-        session, hints = self._started
-        hints.close()
+        session, diagnostics = self._started
+        diagnostics.close()
         session.details.close()
         return session.repositories.close()
 
@@ -64,18 +67,21 @@ class Server(LanguageServer):
         folders = Folders(()).changed(uris or filter(None, [self.workspace.root_uri]))
         settings = Settings().updated(params.initialization_options)
         session = Session(self, folders if folders.named else self._fallback, settings, self._model)
-        hints = Hints(session)
-        told, commands = Notifications(session, hints), Commands(session, Searches(session, hints))
-        self._started = session, hints
+        diagnostics = Diagnostics(session)
+        told, commands = (
+            Notifications(session, diagnostics),
+            Commands(session, Searches(session, diagnostics)),
+        )
+        self._started = session, diagnostics
         self.protocol.fm.features.update(
             {
                 types.INITIALIZED: lambda params: session.introduce(session.folders),
                 types.TEXT_DOCUMENT_DID_OPEN: told.did_open,
                 types.TEXT_DOCUMENT_DID_CHANGE: told.did_change,
                 types.TEXT_DOCUMENT_DID_CLOSE: told.did_close,
-                types.TEXT_DOCUMENT_CODE_LENS: partial(features.code_lens, session),
-                types.TEXT_DOCUMENT_HOVER: partial(features.hover, session),
-                types.TEXT_DOCUMENT_CODE_ACTION: partial(features.code_action, session),
+                types.TEXT_DOCUMENT_CODE_LENS: partial(code_lens, session),
+                types.TEXT_DOCUMENT_HOVER: partial(hover, session),
+                types.TEXT_DOCUMENT_CODE_ACTION: partial(code_action, session),
                 types.WORKSPACE_EXECUTE_COMMAND: commands.execute,
                 types.WORKSPACE_DID_CHANGE_CONFIGURATION: told.did_change_configuration,
                 types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: told.did_change_folders,
@@ -86,3 +92,38 @@ class Server(LanguageServer):
     def _shut_down(self, params: None) -> None:
         self.is_shut_down = True
         self.stop()
+
+
+class _Reader(StdinAsyncReader):
+    async def readexactly(self, n: int) -> bytes:
+        """Neovim sends bytes that are not UTF-8 as they are. A `?` for each keeps the columns."""
+        body = await super().readexactly(n)
+        return body.decode(errors="surrogateescape").encode(errors="replace")
+
+
+def serve(folder: str, model: Path | None) -> NoReturn:
+    """Until `exit`, or until stdin closes. `folder` is for a client that names none."""
+    asyncio.run(_serve(folder, model, *_take_streams()))
+
+
+def _take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """From here on a stray `print` or a child process writes to stderr, and reads nothing."""
+    nothing = os.open(os.devnull, os.O_RDWR)  # If stderr is closed, this takes its number.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(nothing, 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return incoming, outgoing
+
+
+async def _serve(
+    folder: str, model: Path | None, incoming: BinaryIO, outgoing: BinaryIO
+) -> NoReturn:
+    ended = threading.Event()
+    server = Server(folder, model, ended.set)
+    server.protocol.set_writer(StdoutWriter(outgoing))
+    await run_async(ended, _Reader(incoming, ThreadPoolExecutor(1)), server.protocol)
+    if closing := server.stop():
+        await asyncio.wait(closing, timeout=_LAST_SECONDS)
+    # Python's own exit would wait for a thread that is in git or on the network.
+    os._exit(1 if ended.is_set() and not server.is_shut_down else 0)

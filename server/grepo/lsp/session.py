@@ -1,9 +1,11 @@
-"""All that the server knows of one client: its folders, its buffers, and the marks in them."""
+"""All that the server knows of one client: its settings, folders and buffers, and the marks."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -12,18 +14,44 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from grepo.lsp.details import Details
-from grepo.lsp.documents import Document, Documents, saved_lines
+from grepo.lsp.documents import Document, Documents, outline, real_file, saved_lines
 from grepo.lsp.folders import Folders
-from grepo.lsp.marks import Spot
-from grepo.lsp.outline import outline
-from grepo.lsp.repositories import Repositories
-from grepo.lsp.served import State
-from grepo.lsp.settings import Settings
-from grepo.lsp.suspects import Suspects
-from grepo.lsp.threads import in_thread
-from grepo.lsp.uris import real_file
+from grepo.lsp.protocol import in_thread
+from grepo.lsp.repositories import Repositories, State
+from grepo.lsp.suspects import LocatedSuspect, Suspects
 from grepo_indexer.escapes import encodable
 from grepo_indexer.git.repository import Repository
+
+_log = logging.getLogger(__name__)
+
+FIELDS = {
+    "codeLens": "code_lens",
+    "hover": "hover",
+    "diagnostics": "diagnostics",
+    "codeAction": "code_action",
+    "statusNotifications": "status_notifications",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    code_lens: bool = True
+    hover: bool = True
+    diagnostics: bool = True
+    code_action: bool = True
+    status_notifications: bool = False
+
+    def updated(self, given: object) -> "Settings":
+        """Takes `{"hover": false}` or `{"grepo": {"hover": false}}`. It ignores other keys."""
+        if not isinstance(given, dict):
+            return self
+        changes = {}
+        for key, field in FIELDS.items():
+            if isinstance(value := given.get(key), bool):
+                changes[field] = value
+            elif value is not None:
+                _log.warning("ignoring the setting %s: it must be true or false", key)
+        return replace(self, **changes).updated(given.get("grepo"))
 
 
 class Session:
@@ -64,20 +92,24 @@ class Session:
         buffers = [document for document in self.documents.recent() if document.file == file]
         return buffers or [Document(self.folders.uri(file), file, saved_lines(file))]
 
-    async def spots(self, document: Document) -> list[Spot]:
+    async def located(self, document: Document) -> list[LocatedSuspect]:
         suspects, file, lines = self.suspects, document.file, document.lines
         if file is None or file not in suspects.files:
             return []
-        spots = suspects.known_spots(file, lines)
-        if spots is None:
-            spots = await in_thread(lambda: suspects.spots(file, lines))
-        return spots if suspects is self.suspects else await self.spots(document)
+        located = suspects.already_located(file, lines)
+        if located is None:
+            located = await in_thread(lambda: suspects.located(file, lines))
+        return located if suspects is self.suspects else await self.located(document)
 
     async def locate(self, file: Path, name: str) -> types.Location | None:
         """A suspect's first focus line, or the `def` of a function that has no mark."""
         document = self.views(file)[0]
         lines = document.lines
-        rows = [spot.focus[0] for spot in await self.spots(document) if spot.result.name == name]
+        rows = [
+            suspect.focus[0]
+            for suspect in await self.located(document)
+            if suspect.result.name == name
+        ]
         if not rows:
             blocks = await in_thread(lambda: outline(lines))
             rows = [block.name_row for block in blocks.get(name, [])]
@@ -91,8 +123,8 @@ class Session:
         self.suspects, self.details = suspects, Details(self.repositories, self.documents)
         self.refresh_lenses()
 
-    def name_range(self, document: Document, spot: Spot) -> types.Range:
-        block = spot.block
+    def name_range(self, document: Document, suspect: LocatedSuspect) -> types.Range:
+        block = suspect.block
         return self.documents.range(
             document.lines, block.name_row, block.name_start, block.name_end
         )

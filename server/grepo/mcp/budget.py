@@ -1,6 +1,7 @@
 """Fitting an answer into a number of tokens, once as text and once as structured content."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
@@ -9,11 +10,12 @@ from typing import Any, Protocol
 
 from mcp.types import CallToolResult, TextContent
 
-from grepo.mcp.tokens import clip, estimate
+from grepo.operations.wording import count
 from grepo_indexer.escapes import encodable, printable
 
 DEFAULT_TOKENS = 2_000
 MOST_TOKENS = 8_000
+_BYTES_PER_TOKEN = 2.4  # On the low side: see benchmarks/replies.py.
 # Parts of the budget. What is never left out has to fit even when each takes all of its part.
 _NAME_PART, _NOTES_PART = 1 / 8, 1 / 5
 _LINE_PARTS = (1 / 25, 1 / 50, 1 / 100, 1 / 200)
@@ -27,7 +29,6 @@ class Cut:
     tokens: int
     kept: Counter[Hashable]  # How many items of each list.
     _line_tokens: int
-    _clip: Callable[[str, int], str]
     _has_clipped: bool = False
 
     def line(self, text: str) -> str:
@@ -43,7 +44,7 @@ class Cut:
         each = int(self.tokens * _NOTES_PART) // min(max(len(notes), 2), _MOST_NOTES)
         kept = [self._shorten(note, each) for note in notes[:_MOST_NOTES]]
         if len(notes) > _MOST_NOTES:
-            losses = [*losses, counted(len(notes) - _MOST_NOTES, "note")]
+            losses = [*losses, count(len(notes) - _MOST_NOTES, "note")]
         if self._has_clipped:
             losses = [*losses, "parts of long lines (at …)"]
         if losses:
@@ -51,9 +52,9 @@ class Cut:
         return tuple(kept)
 
     def _shorten(self, text: str, tokens: int) -> str:
-        short = self._clip(text, tokens)
-        self._has_clipped |= short != text
-        return short
+        clipped = clip(text, tokens)
+        self._has_clipped |= clipped != text
+        return clipped
 
 
 class Answer(Protocol):
@@ -84,6 +85,28 @@ def reply(answer: Answer, tokens: int) -> CallToolResult:
     )
 
 
+def estimate(text: str) -> int:
+    r"""Its tokens, by its bytes. `茶` counts as `\u8336`, and a space of an indent as a token."""
+    size = len(text.replace("  ", "").encode("ascii", "backslashreplace"))
+    return math.ceil(size / _BYTES_PER_TOKEN) + 2 * text.count("  ")
+
+
+def clip(text: str, tokens: int) -> str:
+    """At most that many tokens, escapes and all. The middle goes: an error ends with its remedy."""
+    length = min(len(text), int(tokens * _BYTES_PER_TOKEN))
+    while True:
+        clipped = without_middle(text, length)
+        cost = estimate(json.dumps(printable(clipped))[1:-1])
+        if cost <= tokens or not length:
+            return clipped
+        length = length * tokens // cost
+
+
+def without_middle(text: str, kept: int, mark: str = "…") -> str:
+    tail = kept // 3
+    return text if kept == len(text) else text[: kept - tail] + mark + text[len(text) - tail :]
+
+
 def most_that_fit(total: int, fits: Callable[[int], bool]) -> int:
     """Zero is taken to fit. It searches upwards, since `total` may be far too many to try."""
     low, high = 0, min(64, total)
@@ -95,19 +118,12 @@ def most_that_fit(total: int, fits: Callable[[int], bool]) -> int:
     return low
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _fit(answer: Answer, render: Callable[[Any], str], tokens: int) -> str:
-    remembered_clip = cache(clip)
-
     @cache
     def rendered(pieces: int, part: float) -> str:
         kept = Counter(answer.pieces[:pieces])
-        return render(answer.trim(Cut(tokens, kept, int(tokens * part), remembered_clip)))
+        return render(answer.trim(Cut(tokens, kept, int(tokens * part))))
 
-    @cache
     def fits(pieces: int, part: float) -> bool:
         return estimate(rendered(pieces, part)) < tokens
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from grepo.mcp.budget import MOST_TOKENS, most_that_fit
-from grepo.mcp.tokens import clip, estimate, without_middle
+from grepo.mcp.budget import MOST_TOKENS, clip, estimate, most_that_fit, without_middle
 from grepo_indexer.escapes import printable
 
 _FOLDERS_TOKENS = 200
@@ -52,7 +51,7 @@ def instructions(folders: Sequence[Path]) -> str:
 
 def fix_prompt(issue: str) -> str:
     def prompt(kept: int) -> str:
-        text = issue if kept == len(issue) else without_middle(issue, kept, _GAP)
+        text = without_middle(issue, kept, _GAP)
         # Longer than any in the issue, so that none of those can end it.
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return _FIX.format(fence=fence, issue=text)

@@ -1,14 +1,21 @@
-"""Serving over streamable HTTP, to those on this machine who have the token."""
+"""Serving over streamable HTTP. Any local user can reach a port, so a client shows a token."""
 
 import errno
 import hmac
+import json
 import os
+import re
+import secrets
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from types import FrameType
 
 import anyio.to_thread
+import platformdirs
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
@@ -17,6 +24,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.storage import privacy
 from grepo_model.request import MAX_ISSUE_CHARACTERS
 
 _ADDRESS = "127.0.0.1"
@@ -25,6 +33,8 @@ _PATH = "/mcp"
 _HOSTS = [host + port for host in (_ADDRESS, "localhost") for port in ("", ":*")]
 _GRACE_SECONDS = 10  # For a client that keeps its connection open.
 _MOST_BYTES = 16 * MAX_ISSUE_CHARACTERS  # JSON may spend 12 bytes on a character.
+_FORMAT = 1
+_TOKEN = re.compile(r"[\w-]{32,}", re.ASCII)
 
 
 def serve_http(
@@ -97,3 +107,37 @@ def _listen(port: int) -> socket.socket:
         raise GrepoError(
             f"cannot listen on port {port} ({cause}): choose another --port, or 0 for any free one"
         ) from error
+
+
+def token_file() -> Path:
+    return platformdirs.user_data_path("grepo", appauthor=False) / "http-token.json"
+
+
+def read_token() -> str:
+    """The user's one token, which is made on first use."""
+    path = token_file()
+    try:
+        if not path.exists():
+            _make(path)
+        privacy.restrict(path)
+        record = json.loads(path.read_bytes())
+        if record["format"] > _FORMAT:
+            raise GrepoError(f"{path} is from a newer release: upgrade grepo-localizer")
+        if not _TOKEN.fullmatch(record["token"]):
+            raise ValueError
+    except OSError as error:
+        raise GrepoError(
+            f"cannot keep a token in {path} ({error.strerror}): correct that, or leave out --http"
+        ) from error
+    except (ValueError, KeyError, TypeError):
+        raise GrepoError(f"{path} is damaged: delete it, and a new token is made") from None
+    return str(record["token"])
+
+
+def _make(path: Path) -> None:
+    """Of two servers that start together, the first one's token is kept."""
+    privacy.make_folder(path.parent)
+    record = {"format": _FORMAT, "token": secrets.token_urlsafe(32)}
+    with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+        print(json.dumps(record), file=draft, flush=True)
+        os.link(draft.name, path)

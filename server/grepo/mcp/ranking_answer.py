@@ -5,8 +5,8 @@ from dataclasses import replace
 from enum import IntEnum, auto
 from pathlib import Path
 
-from grepo.mcp.budget import MOST_TOKENS, Cut, counted
-from grepo.mcp.tokens import clip
+from grepo.mcp.budget import MOST_TOKENS, Cut, clip
+from grepo.operations.wording import count, short
 from grepo_model.results import Localization, Result, short_symbols
 
 DEFAULT_TOP = 10
@@ -79,13 +79,13 @@ class RankingAnswer:
             if cut.tokens < MOST_TOKENS
             else "lower `top`, narrow the search with `under`, or run `grepo localize --json`"
         )
-        losses = [counted(number, noun) for noun, number in lost.items() if number]
+        losses = [count(number, noun) for noun, number in lost.items() if number]
         return Localization(
             found.commit, results, files, tests, cut.notes(found.notes, losses, remedy)
         )
 
     def lines(self, trimmed: Localization) -> list[str]:
-        commit = f", commit {trimmed.commit[:12]}" if trimmed.commit else ""
+        commit = f", commit {short(trimmed.commit)}" if trimmed.commit else ""
         lines = [f"{'Suspects' if trimmed.results else 'No suspects'} in {self._root}{commit}"]
         for result in trimmed.results:
             symbol = f"{result.path}::{result.name}".removesuffix("::")

@@ -1,6 +1,9 @@
 """The tools and the prompt as an MCP server, and what a call that fails tells the agent."""
 
+import io
 import logging
+import os
+import sys
 import time
 from typing import Annotated, Any
 
@@ -11,7 +14,7 @@ from pydantic import Field, ValidationError
 
 from grepo import __version__
 from grepo.mcp import guidance
-from grepo.mcp.tokens import clip
+from grepo.mcp.budget import clip
 from grepo.mcp.tools import Tools
 from grepo.mcp.workspace import Workspace
 from grepo_indexer.errors import GrepoError
@@ -81,3 +84,18 @@ def _explain(error: ToolError) -> str:
         faults = (f"{'.'.join(map(str, one['loc']))} ({one['msg']})" for one in cause.errors())
         return f"bad argument {', '.join(faults)}: follow the tool's input schema"
     return str(error)
+
+
+def serve_stdio(server: MCPServer) -> None:
+    """Returns when the client closes stdin.
+
+    While it serves, the SDK points descriptor 1 at stderr, for stray prints and child processes.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
+    try:
+        server.run("stdio")
+    except* BrokenPipeError:
+        pass  # The client has gone.
+    finally:  # The SDK has pointed it back, and the client may still be reading.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice, zip_longest
 
-from grepo.mcp.budget import Cut, counted
+from grepo.mcp.budget import Cut
 from grepo.operations.replies import Status, TraceStatus
+from grepo.operations.wording import count, short
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,20 +45,20 @@ class StatusAnswer:
             "skipped file": len(status.skipped) - len(trimmed.skipped),
             "syntax error": len(status.syntax_errors) - len(broken),
         }
-        losses = [counted(number, noun) for noun, number in lost.items() if number]
+        losses = [count(number, noun) for noun, number in lost.items() if number]
         remedy = "`grepo status --json` lists them all"
         return replace(trimmed, notes=cut.notes(status.notes, losses, remedy))
 
     def lines(self, trimmed: IndexStatus) -> list[str]:
-        commit = f", commit {trimmed.commit[:12]}" if trimmed.commit else ""
-        adapted = f" (adapted at {trimmed.adapted_at[:12]})" if trimmed.adapted_at else ""
+        commit = f", commit {short(trimmed.commit)}" if trimmed.commit else ""
+        adapted = f" (adapted at {short(trimmed.adapted_at)})" if trimmed.adapted_at else ""
         return [
             f"The index of {trimmed.repository}{commit} is {trimmed.state}.",
             *([f"Now: {trimmed.indexing}"] if trimmed.indexing else []),
-            f"Parsed: {counted(trimmed.files, 'file')}, {counted(trimmed.functions, 'function')}",
-            f"Pending: {counted(trimmed.pending_files, 'file')}",
-            f"History: {trimmed.indexed_commits:,} of {counted(trimmed.commits, 'commit')}",
-            f"Resolved by Jedi: {counted(trimmed.precise_files, 'file')}",
+            f"Parsed: {count(trimmed.files, 'file')}, {count(trimmed.functions, 'function')}",
+            f"Pending: {count(trimmed.pending_files, 'file')}",
+            f"History: {trimmed.indexed_commits:,} of {count(trimmed.commits, 'commit')}",
+            f"Resolved by Jedi: {count(trimmed.precise_files, 'file')}",
             f"Model: {trimmed.model}{adapted}",
             *([_traces(trimmed.traces)] if trimmed.traces else []),
             *(f"Skipped: {path} ({why})" for path, why in trimmed.skipped.items()),
@@ -67,7 +68,7 @@ class StatusAnswer:
 
 def _traces(traces: TraceStatus) -> str:
     return (
-        f"Traced: {counted(traces.tests, 'test')} ({traces.failing:,} failing), "
-        f"{counted(traces.days_old, 'day')} ago; {traces.changed_functions:,} of their "
-        f"{counted(traces.functions, 'function')} changed or gone since"
+        f"Traced: {count(traces.tests, 'test')} ({traces.failing:,} failing), "
+        f"{count(traces.days_old, 'day')} ago; {traces.changed_functions:,} of their "
+        f"{count(traces.functions, 'function')} changed or gone since"
     )

@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from grepo.mcp.budget import MOST_TOKENS, Cut, counted
+from grepo.mcp.budget import MOST_TOKENS, Cut
 from grepo.operations.replies import Definition, PastCommit, Place, Symbol
+from grepo.operations.wording import count, short
 
 # Each list, and its share of the room: four callers are kept for each possible one.
 _SHARES = {
@@ -86,12 +87,12 @@ class SymbolAnswer:
             **places,
         )
         losses = [
-            counted(number, "source line") if name == "source" else f"{number:,} {name}"
+            count(number, "source line") if name == "source" else f"{number:,} {name}"
             for name, number in lost.items()
             if number
         ]
         if merged := sum(len(one.merged) - cut.kept["merged", one.id] for one in commits):
-            losses.append(counted(merged, "merged subject"))
+            losses.append(count(merged, "merged subject"))
         return replace(trimmed, notes=cut.notes(self._notes(), losses, self._remedy(cut, lost)))
 
     def _notes(self) -> tuple[str, ...]:
@@ -120,8 +121,8 @@ class SymbolAnswer:
         for name in _SHARES:
             if rows := getattr(trimmed, name):
                 total = self._totals[name]
-                count = f"{len(rows):,}" + (f" of {total:,}" if len(rows) < total else "")
-                lines.append(f"{name} ({count}):")
+                shown = f"{len(rows):,}" + (f" of {total:,}" if len(rows) < total else "")
+                lines.append(f"{name} ({shown}):")
                 lines += map(_commit_line, rows) if name == "commits" else _place_lines(rows)
         if trimmed.uncommitted:
             lines.append(f"It is {trimmed.uncommitted} in the working tree, and not yet committed.")
@@ -157,5 +158,5 @@ def _place_lines(places: Sequence[Place]) -> Iterator[str]:
 def _commit_line(commit: PastCommit) -> str:
     change = f"{commit.change} from {commit.moved_from}" if commit.moved_from else commit.change
     remarks = [*([] if change == "edited" else [change]), *(f"merges: {s}" for s in commit.merged)]
-    line = f"- {commit.id[:12]} {commit.date} {commit.subject}"
+    line = f"- {short(commit.id)} {commit.date} {commit.subject}"
     return f"{line} ({'; '.join(remarks)})" if remarks else line

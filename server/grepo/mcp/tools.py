@@ -91,7 +91,9 @@ class Tools:
         under: Annotated[_Strings, _about("Search only these files or folders.")] = (),
         exclude: Annotated[_Strings, _about("Globs of paths to leave out, as in .gitignore.")] = (),
         good: Annotated[str | None, _about("For a regression: a revision that worked.")] = None,
-        precise: Annotated[bool, _about("Also follow the calls that Jedi has resolved.")] = False,
+        precise: Annotated[
+            bool, _about("Also follow the calls that Jedi has resolved. It then resolves more.")
+        ] = False,
         detailed: _Detailed = False,
     ) -> Annotated[CallToolResult, _LOCALIZATION]:
         """Rank the functions that a fix for a bug report most likely changes, in a Python
@@ -143,7 +145,7 @@ class Tools:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
         engine, progress, deadline = self._begin(context, repo)
         symbol = _from_root(symbol.strip(), engine.repository)
-        found = engine.inspect(symbol, at or None, progress, deadline=deadline)
+        found = engine.inspect(symbol, at or None, progress, deadline=deadline, precise=True)
         found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
         tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
         return reply(SymbolAnswer(found, section or None, offset), tokens)

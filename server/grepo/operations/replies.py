@@ -1,4 +1,4 @@
-"""A symbol and a status, as front ends get them. A server declares these before it loads numpy."""
+"""What the operations give to front ends. A server declares these before it loads numpy."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -66,6 +66,26 @@ class Symbol:
     commits: tuple[PastCommit, ...] = ()  # Newest first.
     uncommitted: str | None = None  # What the working tree has done to it, as `change` says.
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    files: int
+    classes: int
+    functions: int
+    syntax_errors: tuple[str, ...]
+    skipped: dict[str, str]  # The reason, by path.
+
+
+@dataclass(frozen=True, slots=True)
+class Updated:
+    """The current files, and the work that was left to do."""
+
+    contents: Contents
+    files_parsed: int
+    commits_read: int
+    files_resolved: int  # By Jedi.
+    functions_embedded: int = 0
 
 
 @dataclass(frozen=True, slots=True)

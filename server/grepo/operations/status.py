@@ -1,10 +1,11 @@
 """What the index holds of the current files."""
 
 import time
+from dataclasses import asdict
 from pathlib import Path
 
-from grepo.operations.contents import Contents
 from grepo.operations.replies import Status, TraceStatus
+from grepo.operations.update import contents_of
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
@@ -21,7 +22,6 @@ def read_status(index: Index, model: Path | None) -> Status:
     survey = index.survey()
     snapshot = survey.snapshot
     pending = len(survey.pending)
-    contents = Contents.of(snapshot)
     history = History(index).coverage(snapshot.listing.commit)
     adapted = None if model else find_adapted(index, snapshot.listing)
     return Status(
@@ -32,16 +32,12 @@ def read_status(index: Index, model: Path | None) -> Status:
         index_bytes=index.store.size(),
         model=str(adapted.path if adapted else model or BUNDLED_MODEL),
         adapted_at=adapted.commit if adapted else None,
-        files=contents.files,
-        classes=contents.classes,
-        functions=contents.functions,
         pending_files=pending,
         commits=history.total,
         indexed_commits=history.indexed,
         precise_files=precise.coverage(index, snapshot).done,
-        syntax_errors=contents.syntax_errors,
-        skipped=contents.skipped,
         traces=_traces(index, snapshot),
+        **asdict(contents_of(snapshot)),
     )
 
 

@@ -1,22 +1,11 @@
 """Indexing ahead of time, in the order in which queries need it."""
 
-from dataclasses import dataclass
-
-from grepo.operations.contents import Contents
+from grepo.operations.replies import Contents, Updated
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
+from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import Progress
-
-
-@dataclass(frozen=True, slots=True)
-class Updated:
-    """The current files, and the work that was left to do."""
-
-    contents: Contents
-    files_parsed: int
-    commits_read: int
-    files_resolved: int  # By Jedi.
-    functions_embedded: int = 0
 
 
 def update(index: Index, *, history: int | None, precise: bool, progress: Progress) -> Updated:
@@ -31,4 +20,15 @@ def update(index: Index, *, history: int | None, precise: bool, progress: Progre
         from grepo_indexer.languages.python.jedi import refine
 
         resolved = refine(index, progress)
-    return Updated(Contents.of(snapshot), index.files_parsed - before, commits, resolved)
+    return Updated(contents_of(snapshot), index.files_parsed - before, commits, resolved)
+
+
+def contents_of(snapshot: Snapshot) -> Contents:
+    parsed = zip(snapshot.paths, snapshot.files, strict=True)
+    return Contents(
+        files=len(snapshot.paths),
+        classes=int((snapshot.kinds == Kind.CLASS).sum()),
+        functions=int((snapshot.kinds == Kind.FUNCTION).sum()),
+        syntax_errors=tuple(path for path, file in parsed if not file.clean),
+        skipped=dict(sorted(snapshot.skipped.items())),
+    )

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,18 @@ def test_install_puts_all_back(either_git, installed, install, contents, top, la
         name.endswith(ours) for name in after | before if after.get(name) != before.get(name)
     )
     assert after["shop/.git/grepo-hooks/run"][0] & 0o777 == 0o600
+
+
+def test_a_released_runner_still_indexes(installed, grepo, processes_in, until):
+    (repo,), _ = installed("plain")
+    runner = repo.path / ".git/grepo-hooks/run"
+    runner.write_text(runner.read_text().replace("/opt/grepo/bin/python", sys.executable))
+
+    repo.commit({"b.py": "def b(): ..."})
+
+    until(lambda: not processes_in(repo.path))
+    status = grepo.json("status", cwd=repo.path)
+    assert (status["state"], status["functions"], status["indexed_commits"]) == ("current", 1, 2)
 
 
 def test_a_shared_folder_stays_for_the_other_repository(installed, uninstall, contents, top):

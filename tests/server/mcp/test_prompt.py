@@ -2,7 +2,7 @@
 
 import pytest
 
-from grepo.mcp.tokens import estimate
+from grepo.mcp.budget import estimate
 
 
 @pytest.fixture

@@ -1,14 +1,10 @@
 """Of a repository, a server tells nothing but the folders that it was started for."""
 
 import shutil
-import subprocess
-import sys
-from contextlib import closing
 
 import pytest
 
 from grepo import InputError, Localizer
-from grepo.engine import Engine
 from grepo.mcp.boundary import Boundary
 
 TAX = "def tax(cart):\n    rate = cart.rate\n    total = cart.total\n    return rate * total\n"
@@ -116,11 +112,10 @@ def test_an_ignored_folder_is_served_only_if_the_user_names_it(make_repo):
     assert Boundary([str(repo.path / "code")]).find("shop").root == repo.path / "code/shop"
 
 
-def test_jedi_resolves_for_the_served_folder(make_repo):
+def test_jedi_resolves_for_the_served_folder(make_repo, agent_for, until):
     files = {"public/__init__.py": "", "public/price.py": PRICE.format(1), "lib/b/__init__.py": ""}
-    repo = make_repo(files)
-    command = [sys.executable, "-P", "-m", "grepo._background.worker", repo.path, "precise"]
-    with subprocess.Popen([*command, '["public/"]'], stdin=subprocess.PIPE) as worker:
-        assert worker.wait(300) == 0
-    with closing(Engine(Boundary([str(repo.path / "public")]).find(None))) as engine:
-        assert engine.status().precise_files == 2
+    agent = agent_for(make_repo(files).path / "public")
+
+    agent.reply("inspect_symbol", symbol="public/price.py")
+
+    assert until(lambda: agent.reply("index_status").structured_content["precise_files"]) == 1

@@ -7,8 +7,8 @@ from grepo.mcp.workspace import MOST_WARM, Workspace
 from grepo_model.ranking.network import BUNDLED_MODEL
 
 
-def keepers():
-    return sum(thread.name == "grepo-keeper" for thread in threading.enumerate())
+def indexers():
+    return sum(thread.name == "grepo-indexer" for thread in threading.enumerate())
 
 
 def test_the_least_recently_used_repository_goes_cold(tmp_path):
@@ -23,14 +23,14 @@ def test_the_least_recently_used_repository_goes_cold(tmp_path):
 
         assert workspace.engine(names[0]) is first
         assert workspace.engine(names[1]) is not second
-        assert keepers() == MOST_WARM
-    assert keepers() == 0
+        assert indexers() == MOST_WARM
+    assert indexers() == 0
 
 
 def test_asking_for_the_status_starts_no_indexing(agent_for, shop):
     lines = agent_for(shop.path).text("index_status").splitlines()
 
-    assert keepers() == 0
+    assert indexers() == 0
     assert lines == [
         f"The index of {shop.path}, commit {shop.git('rev-parse', 'HEAD')[:12]} is empty.",
         "Parsed: 0 files, 0 functions",

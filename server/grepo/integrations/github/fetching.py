@@ -3,10 +3,10 @@
 import json
 import time
 from dataclasses import dataclass
+from importlib.metadata import version
 
 import httpx2 as httpx
 
-from grepo import __version__
 from grepo.integrations.github.links import Link
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
@@ -50,7 +50,8 @@ def fetch_issue(link: Link) -> Issue:
 
 
 def _get(link: Link) -> tuple[httpx.Response, bytes]:
-    headers = {"Accept": "application/vnd.github+json", "User-Agent": f"grepo/{__version__}"}
+    agent = f"grepo/{version('grepo-localizer')}"
+    headers = {"Accept": "application/vnd.github+json", "User-Agent": agent}
     if token := link.host.token:
         headers["Authorization"] = f"Bearer {token[1]}"
     url = httpx.URL(f"{link.host.api}/repos/{link.project}/issues/{link.number}")

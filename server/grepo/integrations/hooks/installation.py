@@ -1,16 +1,16 @@
 """Installing and uninstalling. Nothing outside git's own folder is written, and no one's hook."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from grepo.integrations.files import replace
+from git import Git
+
 from grepo.integrations.hooks import advice, migration, scripts
-from grepo.integrations.hooks.folder import hooks_folder
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.storage import privacy
 
@@ -23,13 +23,13 @@ def install(repository: Repository) -> Iterator[str]:
     common = _common_dir(repository)
     hook = common / "hooks" / scripts.FILE
     with _explained():
-        folder = hooks_folder(repository)
-        can_configure = _git_version(repository) >= _FIRST_WITH_CONFIGURED_HOOKS
+        folder = scripts.hooks_folder(repository)
+        can_configure = Git().version_info >= _FIRST_WITH_CONFIGURED_HOOKS
         if not can_configure:
             _check(folder)
         yield from migration.undo_first_format(repository, common)
         privacy.make_folder(common / scripts.HOME)
-        replace(common / scripts.RUNNER, scripts.runner(), 0o600)
+        replace_file(common / scripts.RUNNER, scripts.runner(), 0o600)
         privacy.restrict(common / scripts.HOME)
         if can_configure:
             _configure(repository)
@@ -72,18 +72,13 @@ def _unconfigure(repository: Repository) -> bool:
 
 
 def _add_file(hook: Path) -> None:
-    hook.parent.mkdir(exist_ok=True)
-    replace(hook, scripts.NEW_FILE, 0o755)
+    replace_file(hook, scripts.NEW_FILE, 0o755)
     with suppress(OSError):  # Whatever the umask: git would warn a shared repository's other users.
         hook.chmod(0o755)
 
 
 def _remove_file(hook: Path) -> bool:
     return not hook.parent.is_symlink() and scripts.remove_from(hook)
-
-
-def _git_version(repository: Repository) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(rb"\d+", repository.git("version"))[:2]))
 
 
 def _check(folder: Path) -> None:

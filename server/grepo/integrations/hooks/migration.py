@@ -14,10 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from grepo.integrations.files import replace
 from grepo.integrations.hooks import scripts
-from grepo.integrations.hooks.folder import hooks_folder
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 
 _FOLDER_RECORD = ".grepo-hooks.json"  # Who uses a hooks folder, and how much of its path was made.
@@ -124,7 +123,7 @@ def _unhide(common: Path) -> None:
             file.unlink()
             _remove_folders(file.parent, made - 1)
         else:
-            replace(file, before + joint + after)
+            replace_file(file, before + joint + after)
 
 
 def _remove_folders(folder: Path, count: int) -> None:
@@ -140,11 +139,11 @@ def _recorded_folders(common: Path) -> list[Path]:
 
 
 def _current_folders(repository: Repository) -> Iterator[Path]:
-    yield hooks_folder(repository)
+    yield scripts.hooks_folder(repository)
     for path in repository.worktrees():
         with suppress(GrepoError):  # It was deleted.
             if (worktree := Repository.find(path)).common_dir == repository.common_dir:
-                yield hooks_folder(worktree)
+                yield scripts.hooks_folder(worktree)
 
 
 def _read(path: Path, empty: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,9 @@ import os
 from pathlib import Path
 from shlex import join, quote
 
-from grepo.background.job import WORKER
-from grepo.integrations.files import replace
+from grepo.background.tasks import WORKER
+from grepo_indexer.files import replace_file
+from grepo_indexer.git.repository import Repository
 
 HOME = "grepo-hooks"  # In git's common directory.
 RUNNER = f"{HOME}/run"
@@ -80,5 +81,11 @@ def remove_from(hook: Path) -> bool:
     if rest == _FIRST_LINE and _NOTHING_ELSE in text:
         hook.unlink()
     else:
-        replace(hook, rest)
+        replace_file(hook, rest)
     return True
+
+
+def hooks_folder(repository: Repository) -> Path:
+    """A relative `core.hooksPath` names another folder in each worktree."""
+    name = os.fsdecode(repository.git("rev-parse", "--git-path", "hooks")[:-1])
+    return Path(os.path.realpath(repository.root / name))

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from grepo.integrations.home import check_is_project
-from grepo.integrations.setup.clients import SERVER, Client
+from grepo.integrations.setup.clients import SERVER, Client, check_is_project
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import real_path
 

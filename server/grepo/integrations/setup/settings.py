@@ -7,10 +7,10 @@ from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
-from grepo.integrations.files import replace
 from grepo.integrations.setup import jsonc, toml
 from grepo.integrations.setup.clients import SERVER, Client, Entry
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 
 _SYNTAXES = {".json": jsonc, ".toml": toml}
@@ -56,9 +56,7 @@ def write(path: Path, section: str, entry: Entry, *, private: bool) -> bool:
     if target.exists() and not target.stat().st_mode & 0o222:
         raise GrepoError(f"{path} is read-only: make it writable, or leave out --write")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # What is there may hold tokens, so the draft is private until it takes the file's mode.
-        replace(target, new, 0o600 if private or target.exists() else 0o666)
+        replace_file(target, new, 0o600 if private else 0o666)
     except OSError as error:
         cause = f"cannot write {path} ({error.strerror})"
         raise GrepoError(f"{cause}: correct that, or leave out --write") from error

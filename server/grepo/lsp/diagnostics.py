@@ -8,8 +8,8 @@ from pathlib import Path
 from lsprotocol import types
 
 from grepo.lsp import wording
+from grepo.lsp.documents import real_file
 from grepo.lsp.session import Session
-from grepo.lsp.uris import real_file
 
 _TYPING_SECONDS = 0.15
 _DISK_SECONDS = 0.5  # Not every client reports changes on disk, and only a few files have marks.
@@ -17,7 +17,7 @@ _DISK_SECONDS = 0.5  # Not every client reports changes on disk, and only a few 
 _Stamp = tuple[int, int, int, int] | None
 
 
-class Hints:
+class Diagnostics:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._published: dict[Path, set[str]] = {}  # The URIs that have hints, by file.
@@ -74,12 +74,12 @@ class Hints:
         for document in session.views(file):
             hints = [
                 types.Diagnostic(
-                    session.name_range(document, spot),
-                    wording.hint(spot),
+                    session.name_range(document, suspect),
+                    wording.hint(suspect),
                     types.DiagnosticSeverity.Hint,
                     source="grepo",
                 )
-                for spot in await session.spots(document)
+                for suspect in await session.located(document)
             ]
             if hints:
                 version = document.version if with_version else None

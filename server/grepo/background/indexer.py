@@ -4,12 +4,12 @@ import atexit
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from grepo.background.agenda import Agenda
-from grepo.background.job import Task
+from grepo.background.tasks import Scheduler, Task, version_of
 from grepo.background.tuning import release_free_memory
+from grepo.operations.wording import short
 from grepo_indexer.deadline import LEAST_FILES
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.graph.snapshot import Listing
@@ -22,6 +22,8 @@ _LONGEST_BURST_SECONDS = 2.0  # or is acted on anyway after this long.
 _POLL_SECONDS = 2.0
 _POLL_COST_FACTOR = 30  # A tree that is slow to list is polled less often.
 _CHECK_SECONDS = 30.0  # A watcher that has died says nothing until it is flushed.
+_MOST_FILES_ASKED = 50  # Of Jedi, by one request. They are named on a command line.
+_MOST_REQUESTS = 16
 
 
 class _Closed(Exception):
@@ -36,7 +38,7 @@ class BackgroundIndexer:
     """Keeps an index current until it is closed. It uses the index only while it holds `turn`.
 
     `prepare` brings the snapshot up to date after a change. `say` gets what is being done, and
-    `warn` what went wrong. All are called on the keeper's thread.
+    `warn` what went wrong. All are called on its own thread.
     """
 
     def __init__(
@@ -45,7 +47,6 @@ class BackgroundIndexer:
         turn: threading.Lock,
         prepare: Callable[[Progress], object],
         *,
-        precise: bool,
         warn: Callable[[str], None],
         say: Callable[[str], None] = lambda message: None,
         more_tasks: Callable[[], list[Task]] = list,
@@ -53,49 +54,53 @@ class BackgroundIndexer:
         self._more_tasks = more_tasks
         self._stage: tuple[str, int, int] | None = None  # The progress of `prepare`, while it runs.
         self._index, self._turn, self._prepare = index, turn, prepare
-        self._precise, self._say, self._warn = precise, say, warn
+        self._say, self._warn = say, warn
         self._wake = threading.Event()
-        self._agenda = Agenda(index.repository.root, self._wake.set, warn)
+        self._scheduler = Scheduler(index.repository.root, self._wake.set, warn)
         self._closed = False
         self._burst: tuple[float, float] | None = None  # Its first event's time, and its last.
         self._next_look = 0.0
         self._activity = time.monotonic()  # Of the last query or change.
         self._listing: Listing | None = None  # What was prepared last, unless that failed.
         self._generation = index.store.generation  # At that time.
-        self._changes = 0  # How many listings there have been.
         self._asked: str | None = None  # The commit that the last query read.
+        self._for_jedi: list[Task] = []
         self._trouble: str | None = None
-        self._hurried: list[None] = []  # One for each caller that cannot wait for `prepare`.
+        self._urgent_callers: list[None] = []  # One for each caller that cannot wait for `prepare`.
         index.lister.watch(self._note_event)
-        self._thread = threading.Thread(target=self._run, name="grepo-keeper", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="grepo-indexer", daemon=True)
         self._thread.start()
         atexit.register(self.close)
 
     @property
     def stage(self) -> tuple[str, int, int] | None:
-        """What a hurried query has put off counts at once, before the thread gets to it."""
+        """What a query with a deadline has put off counts at once, before the thread gets to it."""
         stage, put_off = self._stage, self._index.files_put_off
         _, done, total = stage or ("", 0, 0)
         return ("Parsing", done, done + put_off) if put_off > total - done else stage
 
-    def note_activity(self) -> None:
-        """Jedi gives way."""
-        self._activity = time.monotonic()
+    def note_query(self, commit: str | None) -> None:
+        """A query has read it, so its history is indexed first. Failed work is tried again."""
+        self._asked, self._activity = commit, time.monotonic()
         self._wake.set()
 
-    def note_commit(self, commit: str | None) -> None:
-        """A query has read it, so its history is indexed first."""
-        self._asked = commit
-        self._wake.set()
+    def resolve_calls(self, paths: Iterable[str]) -> None:
+        """Has Jedi resolve these files, after those that were asked for before. Hold `turn`."""
+        index, chosen = self._index, list(dict.fromkeys(paths))[:_MOST_FILES_ASKED]
+        version = index.store.generation, version_of(index.lister.current)
+        task = Task("precise", json.dumps(sorted(chosen)), version)
+        if chosen and task not in self._for_jedi:
+            self._for_jedi = [*self._for_jedi, task][-_MOST_REQUESTS:]
+            self._wake.set()
 
     @contextmanager
     def giving_way(self) -> Iterator[None]:
         """Meanwhile it stops parsing and leaves `turn` alone. What it has stored is kept."""
-        self._hurried.append(None)
+        self._urgent_callers.append(None)
         try:
             yield
         finally:
-            self._hurried.pop()
+            self._urgent_callers.pop()
             self._wake.set()
 
     def close(self) -> None:
@@ -113,7 +118,7 @@ class BackgroundIndexer:
             self._wake.set()
 
     def _look_time(self) -> float:
-        if self._hurried:
+        if self._urgent_callers:
             return time.monotonic() + _CHECK_SECONDS
         if (burst := self._burst) is None:
             return self._next_look
@@ -122,18 +127,18 @@ class BackgroundIndexer:
     def _run(self) -> None:
         try:
             while not self._closed:
-                done = self._agenda.collect()
+                done = self._scheduler.collect()
                 if done and done.kind == "history":
-                    self._say(f"Indexed the history of {done.commit[:12]}.")
+                    self._say(f"Indexed the history of {short(done.argument)}.")
                 if done or time.monotonic() >= self._look_time():
                     self._look(has_grown=done is not None)
-                next_task = self._agenda.pursue(self._tasks(), self._activity)
-                self._wake.wait(min(self._look_time(), next_task) - time.monotonic())
+                self._scheduler.advance(self._tasks(), self._activity)
+                self._wake.wait(self._look_time() - time.monotonic())
                 self._wake.clear()
         except _Closed:
             pass
         finally:
-            self._agenda.stop()
+            self._scheduler.stop()
 
     def _tasks(self) -> list[Task]:
         """The most urgent first."""
@@ -144,11 +149,7 @@ class BackgroundIndexer:
             for commit in (self._asked, listing.commit if listing else None)
             if commit
         ]
-        tasks += self._more_tasks()
-        if self._precise and listing:
-            within = json.dumps(index.repository.within) if index.repository.within else ""
-            tasks.append(Task("precise", within, (generation, self._changes)))
-        return tasks
+        return [*tasks, *self._more_tasks(), *self._for_jedi]
 
     def _look(self, *, has_grown: bool) -> None:
         index, cost, trouble = self._index, 0.0, None
@@ -158,7 +159,7 @@ class BackgroundIndexer:
                 listing = index.recovering(lambda: index.lister.listing(None))
                 cost = time.monotonic() - start
                 if listing is not self._listing:
-                    self._activity, self._changes = time.monotonic(), self._changes + 1
+                    self._activity = time.monotonic()
                     if self._listing and self._listing.commit != listing.commit:
                         self._asked = None
                 is_new = listing is not self._listing or index.store.generation != self._generation
@@ -188,6 +189,6 @@ class BackgroundIndexer:
     def _report(self, stage: str, done: int, total: int) -> None:
         if self._closed:
             raise _Closed
-        if self._hurried and total - done > LEAST_FILES:
+        if self._urgent_callers and total - done > LEAST_FILES:
             raise _Overtaken
         self._stage = stage, done, total
