@@ -1,3 +1,4 @@
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from grepo_training.cli import evaluate as eval_cli
 from grepo_training.cli import train as train_cli
 from grepo_training.recipe import Recipe
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "training/docs"
 PAGE_OF = dict.fromkeys(("prepare", "fit", "export"), "training.md")
 PAGE_OF["experiment"] = "benchmark.md"
 PAGE_OF["adapt"] = "adapting.md"
@@ -21,12 +22,18 @@ PAGES = [
 ]
 
 
+def section_of(page, heading):
+    return (DOCS / page).read_text(encoding="utf-8").partition(heading)[2].partition("\n## ")[0]
+
+
 @pytest.mark.parametrize(("page", "heading", "command"), PAGES)
 def test_every_option_is_in_the_manual(page, heading, command):
-    section = (DOCS / page).read_text(encoding="utf-8").partition(heading)[2].partition("\n## ")[0]
+    section = section_of(page, heading)
+    if "(README.md#shared-options)" in section:
+        section += section_of("README.md", "## Shared options")
     rows = " ".join(line.split(" | ")[0] for line in section.splitlines() if line.startswith("| "))
-    options = [option for option in command.params if isinstance(option, click.Option)]
-    assert [flag for option in options for flag in option.opts if f"`{flag}" not in rows] == []
+    flags = {flag for one in command.params if isinstance(one, click.Option) for flag in one.opts}
+    assert flags - set(re.findall(r"`(--[\w-]+)", rows)) == set()
 
 
 def test_every_setting_of_a_recipe_is_in_the_manual():

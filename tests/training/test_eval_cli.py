@@ -2,11 +2,8 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-from grepo_training.cli.evaluate import command
 
 CART = """
 def apply_discount(price, coupon):
@@ -247,8 +244,3 @@ def test_it_runs_without_torch(grepo_eval, tasks):
     hidden = "import sys; sys.modules.update(torch=None, onnx=None, grepo=None); "
     done = grepo_eval(tasks.values(), "--method", "gnn", program=hidden + EVAL)
     assert "Scored: 2, of which 0 could not be run" in done.stdout
-
-
-def test_every_option_is_documented():
-    page = (Path(__file__).parents[2] / "docs/evaluation.md").read_text(encoding="utf-8")
-    assert [option.opts for option in command.params if f"`{option.opts[0]}" not in page] == []
