@@ -16,7 +16,7 @@ ISSUE = "`Cart.apply_coupon()` says: cannot order 0 copies of a single product"
 
 
 @pytest.mark.parametrize("size", [0, 1, 5000])
-def test_a_haystack_finds_the_same_once_it_is_sorted(size):
+def test_a_term_index_finds_the_same_once_it_is_sorted(size):
     random = np.random.default_rng(size)
     kinds = np.array([0, 2**32 - 1, *random.integers(2**32, size=60)], np.uint32)
     hashes, wanted = random.choice(kinds[:50], size), random.permutation(kinds[[0, 1, 7, 9, 55]])
@@ -35,7 +35,7 @@ def test_a_haystack_finds_the_same_once_it_is_sorted(size):
     assert not len(term_index.find(wanted[:0])[0])
 
 
-def test_a_haystack_with_many_positions_and_many_wanted():
+def test_a_term_index_with_many_positions_and_many_wanted():
     hashes = np.random.default_rng(0).permutation(1 << 17).astype(np.uint32)
     term_index = TermIndex(hashes)
     term_index.sort()

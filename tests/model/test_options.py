@@ -4,7 +4,8 @@ import pytest
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
-from grepo_model.pipeline import Pipeline, rank_bm25
+from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.ranker import Bm25
 from grepo_model.ranking.inputs import build_subgraph
 from grepo_model.request import Request
 from grepo_model.retrieval.query_history import QueryHistory
@@ -66,8 +67,8 @@ def test_bad_requests_name_the_cause(arguments, message):
 
 def test_the_subgraph_keeps_its_budget_and_the_best_anchor(pipeline):
     corpus, query, eligible = pipeline.read(Request("`Label.render` fails"))
-    past = QueryHistory(pipeline.history.timeline(corpus.snapshot, 0))
-    subgraph = build_subgraph(corpus, query, past, None, eligible, budget=3)
+    history = QueryHistory(pipeline.history.timeline(corpus.snapshot, 0))
+    subgraph = build_subgraph(corpus, query, history, None, eligible, budget=3)
     assert len(subgraph.functions) == 3
     assert corpus.snapshot.names[subgraph.functions[0]] == "Label.render"
 
@@ -83,7 +84,7 @@ def test_bm25_counts_the_path_and_breaks_ties_by_place(make_repo):
     same = "def run():\n    pass\n"
     repo = make_repo({"b.py": same, "a.py": same, "billing.py": same})
     with closing(Index(repo.path)) as index:
-        ranking = rank_bm25(index, Request("billing is wrong"))
+        ranking = Pipeline(index, ranker=Bm25()).rank(Request("billing is wrong"))
     symbols = [ranking.snapshot.symbol(node) for node in ranking.nodes]
     assert symbols == ["billing.py::run", "a.py::run", "b.py::run"]
 

@@ -1,4 +1,4 @@
-"""A ranking as the user gets it: places, reasons, focus lines and notes."""
+"""A ranking as the user gets it: results, reasons, focus lines and notes."""
 
 from typing import Literal
 
@@ -10,15 +10,16 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.signatures import header_length, signature_on_one_line
 from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.companions import companions
+from grepo_model.answer.hints import reasons_for, unknown_entities
 from grepo_model.answer.unsearched import skipped_note, unsearched_notes, why_nothing
-from grepo_model.ranking.hints import reasons_for, unknown_entities
-from grepo_model.ranking.inputs import Subgraph
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
 from grepo_model.results import FileResult, Localization, RelatedTest, Result, SourceLine
+from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.selection import Selection
+from grepo_model.retrieval.sources import Sources
 from grepo_model.retrieval.suite.commands import command_for
-from grepo_model.signals.base import Evidence
+from grepo_model.signals.evidence import Evidence
 
 _FOCUS_LINES = 3
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
@@ -46,23 +47,28 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
             f"likeliest first, and not the other {snapshot.unparsed:,}. Ask again later"
         )
     if subgraph is None:
+        assert not len(ranking.nodes), "this ranker gives no evidence"
         notes += [*skipped_note(snapshot), why_nothing(snapshot, selection, request)]
         return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
 
     best = ranking.best(request.top)
     top = [node for node, _ in best]
-    unsearched = unsearched_notes((ranking.hinted or subgraph).evidence, selection)
+    evidence, with_hints = subgraph.evidence, (ranking.hinted or subgraph).evidence
+    unsearched = unsearched_notes(with_hints, selection)
     notes += unsearched + skipped_note(snapshot, besides=unsearched)
-    notes += unknown_entities(subgraph.evidence, request.entities)
-    notes += [note for signal in subgraph.signals for note in signal.notes(top)]
-    evidence = subgraph.evidence
+    notes += unknown_entities(evidence.corpus, request.entities)
+    notes += [note for signal in evidence.signals.values() for note in signal.notes(top)]
     evidence.sources.load(map(snapshot.path, top))
     results = tuple(
-        _result(ranking, subgraph, rank, node, score) for rank, (node, score) in enumerate(best, 1)
+        _result(ranking, evidence.sources, with_hints, rank, node, score)
+        for rank, (node, score) in enumerate(best, 1)
     )
     kinds = {reason.kind for result in results for reason in result.reasons}
-    pointers = (evidence.lift, *(evidence.columns[name] for name in _FROM_ISSUE))
-    is_terse = len((ranking.hinted or subgraph).evidence.query.keywords) < _FEWEST_KEYWORDS
+    pointers = (
+        subgraph.standing - evidence.prior,
+        *(evidence.columns[name] for name in _FROM_ISSUE),
+    )
+    is_terse = len(with_hints.query.keywords) < _FEWEST_KEYWORDS
     if not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
@@ -77,7 +83,7 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
 
 
 def _files(ranking: Ranking, best: list[tuple[int, float]]) -> tuple[FileResult, ...]:
-    """Those of the results. Each is edited unless none of its places is."""
+    """Those of the results. Each is edited unless none of its nodes is."""
     path_of = ranking.snapshot.path
     spared = dict.fromkeys((path_of(node) for node, _ in best), 1.0)
     scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
@@ -103,12 +109,15 @@ def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
     )
 
 
-def _result(ranking: Ranking, subgraph: Subgraph, rank: int, node: int, score: float) -> Result:
-    snapshot, sources = ranking.snapshot, subgraph.evidence.sources
-    kind, with_hints = _KINDS[snapshot.kinds[node]], ranking.hinted or subgraph
+def _result(
+    ranking: Ranking, sources: Sources, evidence: Evidence, rank: int, node: int, score: float
+) -> Result:
+    snapshot = ranking.snapshot
+    kind = _KINDS[snapshot.kinds[node]]
     source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
-    pointed = [line for signal in with_hints.signals for line in signal.focus_lines(node, lines)]
-    pointed = pointed or _wordiest_lines(with_hints, lines, has_header=kind != "module")
+    signals = evidence.signals.values()
+    pointed = [line for signal in signals for line in signal.focus_lines(node, lines)]
+    pointed = pointed or _wordiest_lines(evidence.matches, lines, has_header=kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
     focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
@@ -136,9 +145,8 @@ def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def _wordiest_lines(subgraph: Subgraph, lines: dict[int, str], has_header: bool) -> list[int]:
+def _wordiest_lines(matches: Matches, lines: dict[int, str], has_header: bool) -> list[int]:
     """The lines with the most of the issue's rare words, best first."""
-    matches = subgraph.evidence.matches
     weights = matches.weights
     words, rows = tokenize_each(lines.values())
     hits, terms = find(words, matches.hashes)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,8 @@ from grepo_model.issue.rewriter import Usage
 from grepo_model.request import Request
 from grepo_model.retrieval.reported_paths import ReportedPaths, installed_path, standard_path
 from grepo_model.retrieval.selection import Selection
-from grepo_model.signals.base import Evidence
+from grepo_model.signals.evidence import Evidence
+from grepo_model.signals.mentions.tracebacks import Tracebacks
 
 # web/src/Cart.tsx:12, sklearn/tree/_tree.pyx, templates/cart.html
 _OTHER_LANGUAGE = re.compile(
@@ -65,13 +67,11 @@ def why_nothing(snapshot: Snapshot, selection: Selection, request: Request) -> s
 
 
 def _only_tests(snapshot: Snapshot, selection: Selection) -> list[str]:
-    read = (*snapshot.paths, *snapshot.skipped)
-    places = [
-        place
-        for place, prefix in selection.prefixes.items()
-        if not snapshot.unparsed and not any(f"{path}/".startswith(prefix) for path in read)
-    ]
-    return [f"there are only test files under {place}: {_INCLUDE_TESTS}" for place in places[:1]]
+    for given, prefix in selection.prefixes.items() if not snapshot.unparsed else ():
+        read = chain(snapshot.paths, snapshot.skipped)
+        if not any(f"{path}/".startswith(prefix) for path in read):
+            return [f"there are only test files under {given}: {_INCLUDE_TESTS}"]
+    return []
 
 
 class _Finder:
@@ -83,7 +83,7 @@ class _Finder:
 
     def of_frames(self) -> Iterator[_Note]:
         """From each innermost frame out to the first that was searched."""
-        located, tracebacks = self._evidence.frames, self._issue.tracebacks
+        located, tracebacks = self._evidence.signal(Tracebacks).located, self._issue.tracebacks
         for frames in reversed(tracebacks[-_MOST_TRACEBACKS:]):
             for frame in reversed(frames[-_MOST_PATHS:]):
                 if frame not in located:
@@ -166,8 +166,9 @@ class _Finder:
     def _of_dependency(self, path: str) -> Iterator[_Note]:
         installed = installed_path(path) or ""
         package = installed.partition("/")[0].removesuffix(".py")
-        is_ours = any(f"/{package}/" in f"/{ours}" for ours in self._snapshot.paths)
-        if package and not is_ours and not any(self._of_nested(path, "")):
+        if not package or any(f"/{package}/" in f"/{ours}" for ours in self._snapshot.paths):
+            return
+        if not any(self._of_nested(path, "")):
             start = f"the innermost frame is in {installed}, a dependency that was not searched"
             yield "dependency", f"{start}: if the fault is there, give its source as `--repo`"
 

@@ -1,6 +1,7 @@
 """The user's own encoder and LLM, as steps of a ranking. With neither, each step does nothing.
 
-Their packages are imported only by the step that needs them.
+`_encoder_of` and `_llm_of` are the only ways from a ranking to their code, which a default query
+never imports.
 """
 
 from __future__ import annotations
@@ -8,22 +9,24 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from grepo_indexer.arrays import Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_model.extras.devices import check_device, refusal, why_no_onnx_gpu
+from grepo_model.issue.reader import Issue
 from grepo_model.issue.rewriter import Query
-from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
 from grepo_model.retrieval.nearest import Nearest
 from grepo_model.settings.values import Settings
 
 if TYPE_CHECKING:
-    from grepo_model.extras.encoders.search import Search
-    from grepo_model.extras.llm.asking import Asker
+    from grepo_model.extras.encoders.search import OwnEncoder
+    from grepo_model.extras.llm.own_llm import OwnLlm
+
+_Model = TypeVar("_Model", "OwnEncoder", "OwnLlm")
 
 
 class OwnModels:
@@ -45,96 +48,57 @@ class OwnModels:
         self.has_put_off = False
         self.deadline = math.inf  # By `time.monotonic`, for the LLM.
         self._index, self._background, self._download = index, background, download
-        self._search: tuple[Snapshot, object, Search] | None = None
-        self._asker: Asker | None = None
+        self._encoder, self._llm = _encoder_of(self.settings), _llm_of(self.settings)
         self._notes: list[str] = []
 
     def check(self) -> None:
         """Raises what a ranking would for a model that is not there, before any long wait."""
         self.has_put_off, self._notes = False, []
         _check_cuda(self.settings)
-        if self.settings.encoder:
-            self._fetched("encoder")
-        if self.settings.has_local_llm:
-            self._fetched("llm")
+        self._fetched(self._encoder)
+        self._fetched(self._llm)
+
+    def prepare(self, snapshot: Snapshot, progress: Progress = silent) -> None:
+        self.check()
+        self._covering(snapshot, progress)
 
     def rewritten(self, request: Request, query: Query) -> tuple[Query, Sequence[str]]:
         """The query with what the LLM adds to it, and the search phrases of all who gave any."""
-        self._asker = None
-        if not (self.settings.llm_url or (self.settings.llm and self._fetched("llm"))):
+        if not (llm := self._fetched(self._llm)):
             return query, request.queries
-        from grepo_model.extras.llm.asking import Asker
-        from grepo_model.extras.llm.rewriter import rewrite_further
-
         seconds = min(self.settings.llm_timeout, self.deadline - time.monotonic())
-        self._asker = Asker(self.settings, self._index.repository.index_folder(), seconds)
-        return rewrite_further(self._asker, request, query, self._notes)
+        return llm.rewrite(self._index, request, query, seconds, self._notes)
 
     def nearest(
         self, snapshot: Snapshot, query: Query, hints: Sequence[str], progress: Progress = silent
     ) -> tuple[Nearest, ...]:
-        if (search := self._search_of(snapshot, progress)) is None:
-            return ()
-        from grepo_model.extras.encoders.texts import query_texts
+        encoder = self._covering(snapshot, progress)
+        return encoder.nearest(query, hints) if encoder else ()
 
-        return search.nearest(query_texts(query, hints))
+    def reranked(self, snapshot: Snapshot, nodes: Ints, issue: Issue) -> Ints:
+        if not (self._llm and self.settings.rerank):
+            return nodes
+        return self._llm.rerank(self._index, snapshot, nodes, issue, self._notes)
 
-    def finished(self, ranking: Ranking, query: Query) -> Ranking:
-        """Reranked, if that is asked for, and with the notes of these steps."""
-        if self.settings.rerank and self._asker:
-            from grepo_model.extras.llm.reranker import rerank
-
-            ranking = rerank(self._asker, self._index, ranking, query.issue, self._notes)
+    def take_notes(self) -> tuple[str, ...]:
+        """What these steps had to do without."""
         notes, self._notes = self._notes, []
-        return replace(ranking, notes=(*ranking.notes, *dict.fromkeys(notes)))
+        return tuple(dict.fromkeys(notes))
 
-    def prepare(self, snapshot: Snapshot, progress: Progress = silent) -> None:
-        self.check()
-        self._search_of(snapshot, progress)
-
-    def _search_of(self, snapshot: Snapshot, progress: Progress) -> Search | None:
-        """None unless the embeddings cover the snapshot."""
-        if not self.settings.encoder or not self._fetched("encoder"):
+    def _covering(self, snapshot: Snapshot, progress: Progress) -> OwnEncoder | None:
+        """The encoder, if its embeddings cover the snapshot."""
+        if not (encoder := self._fetched(self._encoder)):
             return None
-        from grepo_model.extras.encoders.embeddings import Embeddings
-        from grepo_model.extras.encoders.loading import load_encoder
-
-        encoder = load_encoder(self.settings)
-        if self._search and self._search[:2] == (snapshot, encoder):
-            return self._search[2]
-        self._search = None
-        embeddings = Embeddings(self._index, encoder, self.settings.exclude)
-        found = embeddings.cover(snapshot, progress, wait=not self._background)
-        if found.vectors is None or snapshot.unparsed:
-            encoder.embed_queries(["check"])  # A damaged model is an error here, where it is seen.
-            self._put_off(
-                f"ranked without the encoder, which has embedded {found.done:,} of "
-                f"{len(found.nodes):,} functions"
-            )
+        if lack := encoder.cover(self._index, snapshot, progress, wait=not self._background):
+            self._put_off(f"ranked without the encoder, which {lack}")
             return None
-        from grepo_model.extras.encoders.search import Search
+        return encoder
 
-        self._search = snapshot, encoder, Search(encoder, found.nodes, found.vectors)
-        return self._search[2]
-
-    def _fetched(self, role: str) -> bool:
-        from grepo_model.extras.hub import NotDownloadedError
-
-        try:
-            if role == "encoder":
-                from grepo_model.extras.encoders.loading import load_encoder
-
-                load_encoder(self.settings, download=self._download)
-            else:
-                from grepo_model.extras.gguf_file import find_gguf
-
-                find_gguf(str(self.settings.llm), "LLM", download=self._download)
-        except NotDownloadedError:
-            self._put_off(
-                f"ranked without {getattr(self.settings, role)}, which is being downloaded"
-            )
-            return False
-        return True
+    def _fetched(self, model: _Model | None) -> _Model | None:
+        if model and not model.fetch(download=self._download):
+            self._put_off(f"ranked without {model.name}, which is being downloaded")
+            return None
+        return model
 
     def _put_off(self, note: str) -> None:
         self.has_put_off = True
@@ -146,14 +110,24 @@ class OwnModels:
 def check_models(settings: Settings) -> None:
     """Before a long run: downloads the models, and raises for one that does not work."""
     _check_cuda(settings)
-    if settings.encoder:
-        from grepo_model.extras.encoders.loading import load_encoder
+    for model in filter(None, (_encoder_of(settings), _llm_of(settings))):
+        model.check()
 
-        load_encoder(settings).embed_queries(["check"])
-    if settings.llm or settings.llm_url:
-        from grepo_model.extras.llm.asking import check_llm
 
-        check_llm(settings, download=True)
+def _encoder_of(settings: Settings) -> OwnEncoder | None:
+    if not settings.encoder:
+        return None
+    from grepo_model.extras.encoders.search import OwnEncoder
+
+    return OwnEncoder(settings)
+
+
+def _llm_of(settings: Settings) -> OwnLlm | None:
+    if not (settings.llm or settings.llm_url):
+        return None
+    from grepo_model.extras.llm.own_llm import OwnLlm
+
+    return OwnLlm(settings)
 
 
 def _check_cuda(settings: Settings) -> None:

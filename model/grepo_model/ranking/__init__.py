@@ -1,1 +1,1 @@
-"""From evidence to an order, and to the chance of each place."""
+"""From evidence to an order, and to the chance of each result."""

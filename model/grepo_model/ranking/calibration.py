@@ -1,4 +1,4 @@
-"""From a network's logits to the chance that the fix edits each place."""
+"""From a network's logits to the chance that the fix edits each node."""
 
 from typing import NamedTuple
 

@@ -12,63 +12,21 @@ from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.issue.sections import Slot
-from grepo_model.results import Reason
-from grepo_model.retrieval.columns import Columns
+from grepo_model.ranking.adjustments import Adjustment, Step, adjust
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import Matches, rarity
 from grepo_model.retrieval.nearest import Nearest
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.similarity import Similarity, similarity_of
-from grepo_model.retrieval.sources import Sources
 from grepo_model.retrieval.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
 from grepo_model.retrieval.suite.suite import Suite
-from grepo_model.signals import (
-    compounds,
-    coverage,
-    feedback,
-    history,
-    meaning,
-    members,
-    messages,
-    names,
-    phrases,
-    proximity,
-    shape,
-    spread,
-    surroundings,
-    text,
-    tracebacks,
-    traces,
-    usage,
-    variables,
-)
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Context
+from grepo_model.signals.evidence import SIGNALS, Evidence, weigh
 
-# In the order in which they run. Of two reasons of one kind, the earlier is shown.
-SIGNALS: tuple[type[Signal], ...] = (
-    tracebacks.Tracebacks,
-    phrases.Phrases,
-    messages.Messages,
-    usage.Usage,
-    names.Names,
-    variables.Variables,
-    text.Text,
-    meaning.Meaning,
-    shape.Shape,
-    compounds.Compounds,
-    members.Members,
-    surroundings.Surroundings,
-    spread.Spread,
-    feedback.Feedback,
-    proximity.Proximity,
-    history.History,  # Late, so that few columns depend on it: training blanks them.
-    coverage.Coverage,
-    traces.Traces,
-)
 _TERM_PARTS = [part for part in Part if part is not Part.HINT]
 _TERM_SLOTS = [Slot.DESCRIPTION, Slot.REPRODUCE, Slot.EXPECTED, Slot.ACTUAL, Slot.SOLUTION]
-_PLACES = 20
+_CONTAINERS = 20
 _COMMON = 1.2  # A keyword less rare than this is in about a third of all functions.
 
 # What each input's columns mean. A model file stores the part of this that it reads.
@@ -102,77 +60,46 @@ class Subgraph:
     containers: Ints  # For the rows after the functions'.
     input: NetworkInput
     evidence: Evidence
-    signals: tuple[Signal, ...]
+    standing: Floats  # Of every node: the adjusted prior, by which the functions were chosen.
 
     @property
     def functions(self) -> Ints:
         """The snapshot's nodes for the first rows of the input."""
         return self.similarity.functions
 
-    def reasons(self, node: int) -> dict[str, Reason]:
-        """By kind."""
-        reasons: dict[str, Reason] = {}
-        for signal in self.signals:
-            for reason in signal.reasons(node):
-                reasons.setdefault(reason.kind, reason)
-        return reasons
-
-    def lift(self, read: Sequence[str]) -> Floats:
-        """For each function's logit. Columns that a model does not read count as in the prior."""
-        lift = self.evidence.lift[self.functions]
-        for signal in self.signals:
-            for column, weight in signal.ANCHOR_WEIGHTS.items():
-                if column not in read:
-                    lift += weight * self.evidence.columns.at(column, self.functions)
-        return lift
-
 
 def build_subgraph(
     corpus: Corpus,
     query: Query,
-    past: QueryHistory,
+    history: QueryHistory,
     suite: Suite | None,
     eligible: Eligible,
     budget: int,
     nearest: tuple[Nearest, ...] = (),
-    *,
+) -> Subgraph:
+    """With no adjustment and every column, for training."""
+    return cut(weigh(Context.of(corpus, query, history, suite, eligible, nearest)), budget)
+
+
+def cut(
+    evidence: Evidence,
+    budget: int,
+    adjustments: Sequence[Adjustment] = (),
     unread: Collection[str] = (),
 ) -> Subgraph:
-    """Weighs every node, and keeps about `budget` eligible functions.
-
-    The `unread` features are left at zero in the input.
-    """
-    prior = np.zeros(len(corpus.snapshot))
-    evidence = Evidence(
-        corpus,
-        query,
-        Matches(corpus, query),
-        past,
-        eligible.ranked,
-        prior,
-        past.lift,
-        suite,
-        Columns(LAYOUT["nodes"], len(prior)),
-        Sources(corpus.snapshot, corpus.read_files),
-        nearest,
-    )
-    signals = []
-    for make_signal in SIGNALS:
-        signal = make_signal(evidence)
-        signals.append(signal)
-        for column, weight in signal.ANCHOR_WEIGHTS.items():
-            if not evidence.columns.is_blank(column):
-                evidence.prior += weight * evidence.columns[column]
-    functions = _candidates(evidence, budget)
+    """Keeps about `budget` eligible functions. The `unread` features are left at zero."""
+    corpus, suite, prior = evidence.corpus, evidence.suite, evidence.prior
+    standing = adjust(adjustments, Step.CUT, evidence, np.arange(len(prior)), prior)
+    functions = _candidates(evidence, standing, budget)
     # A file of settings has no function to bring it in.
-    places = best_nodes(evidence.prior, eligible.places, _PLACES)
-    nodes = with_containers(corpus, functions, places)
+    containers = best_nodes(prior, evidence.eligible_containers, _CONTAINERS)
+    nodes = with_containers(corpus, functions, containers)
     covered = [
         dict.fromkeys([*static, *evidence.ran.get(test.node, ())])
         for test, static in zip(evidence.tests, evidence.covered, strict=True)
     ]
     terms, matches = _term_inputs(evidence.matches, nodes)
-    similarity = similarity_of(corpus, past.timeline, functions)
+    similarity = similarity_of(corpus, evidence.history.timeline, functions)
     edges = edges_among(corpus, nodes, similarity, covered, suite.traces if suite else None)
     network_input = NetworkInput(
         _node_inputs(evidence, nodes, unread),
@@ -180,15 +107,15 @@ def build_subgraph(
         terms.astype(np.float32),
         matches.astype(np.int64),
     )
-    return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, tuple(signals))
+    return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, standing)
 
 
-def _candidates(evidence: Evidence, budget: int) -> Ints:
+def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:
     """Those with the most evidence, and then as many again of those that are assured a place."""
-    standing = evidence.prior + evidence.lift
     best = best_nodes(standing, evidence.eligible, budget)
     left_out = np.zeros_like(evidence.eligible)
-    left_out[list(evidence.assured)] = True
+    for signal in evidence.signals.values():
+        left_out[list(signal.assured)] = True
     left_out[best] = False
     return np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
 
@@ -207,11 +134,11 @@ def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
     """Keywords are described by where they stand and how rare they are, never by what they are."""
     positions = np.full(len(matches.corpus.snapshot), -1)
     positions[nodes] = np.arange(len(nodes))
-    places = positions.take(matches.nodes)
-    inside = places >= 0
+    input_rows = positions.take(matches.nodes)
+    inside = input_rows >= 0
     rows = np.flatnonzero(inside & (matches.rarity > _COMMON)[matches.terms])
     columns = (
-        places,
+        input_rows,
         matches.terms,
         matches.fields,
         matches.counts,

@@ -8,8 +8,8 @@ from grepo_indexer.arrays import Ints
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT
 from grepo_model.retrieval.subgraph import Link
-from grepo_model.signals.coverage import Coverage
 from grepo_model.signals.meaning import Meaning
+from grepo_model.signals.suite.coverage import Coverage
 
 Layout = Mapping[str, Sequence[str]]
 
@@ -21,7 +21,7 @@ WITHOUT_TESTS: Layout = LAYOUT | {
 
 
 def without_encoder(layout: Layout) -> Layout:
-    """For a model whose tasks were prepared with none, so that an encoder lifts its logits."""
+    """For a model whose tasks were prepared with none, so that an encoder adjusts its logits."""
     return {**layout, "nodes": [name for name in layout["nodes"] if name not in Meaning.FEATURES]}
 
 

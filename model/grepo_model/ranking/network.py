@@ -1,20 +1,26 @@
 """The trained networks, ready to run."""
 
 import base64
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.extras.devices import NoGpuError
-from grepo_model.ranking.calibration import Calibration
-from grepo_model.ranking.inputs import LAYOUT, NetworkInput
+from grepo_model.ranking.adjustments import GOOD_REVISION, Adjustment, Step, adjust, adjustments_for
+from grepo_model.ranking.calibration import Calibration, share_odds
+from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut
 from grepo_model.ranking.layouts import Layout, can_serve, kept_rows, narrowed
 from grepo_model.ranking.model_file import RETRIEVER_KEY, ModelFile, damaged
-from grepo_model.ranking.paper.inputs import Extraction
+from grepo_model.ranking.paper.inputs import Extraction, build_paper_input
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
+from grepo_model.ranking.ranked import Ranking
+from grepo_model.signals.base import Context
+from grepo_model.signals.evidence import weigh
 
 BUNDLED_MODEL = Path(__file__).parents[1] / "bundled.onnx"
 
@@ -35,30 +41,25 @@ class Retriever:
 
 
 class Network:
-    def __init__(self, content: bytes, name: object, gpu: bool = False) -> None:
-        self._file = ModelFile(content, name, gpu)
-        self.metadata = self._file.metadata
-        if self.metadata.get("layout") == POOL_LAYOUT:
-            raise InputError(f"{name} is a retriever: give it to `grepo-train prepare --retriever`")
-        if not can_serve(self.metadata.get("layout")):
-            raise InputError(f"the model {name} expects other features: train it again")
+    """A ranker that reads the signals' columns, as the bundled one does."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self._file, self.metadata = file, file.metadata
         self.layout: Layout = self.metadata["layout"]
-        self.unread = frozenset(LAYOUT["nodes"]).difference(self.layout["nodes"])
+        self.budget, self.window = int(self.metadata["budget"]), int(self.metadata["window"])
         self.longest_path = bool(self.metadata.get("longest_path"))
-        self.paper: tuple[Extraction, Retriever] | None = None  # If it reads the paper's input.
-        try:
-            self.budget, self.window = int(self.metadata["budget"]), int(self.metadata["window"])
-            scaling = self.metadata["calibration"]
-            self.chances = Calibration(*map(float, scaling["functions"]))
-            # Only if it has learned to score classes and modules beside them.
-            self.place_chances = (
-                Calibration(*map(float, scaling["places"])) if "places" in scaling else None
-            )
-            if "origins" in self.layout:
-                retriever = Retriever(base64.b64decode(self._file.stored[RETRIEVER_KEY]), name)
-                self.paper = Extraction(**self.metadata["extraction"]), retriever
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(name) from error
+        self.unread = frozenset(LAYOUT["nodes"]).difference(self.layout["nodes"])
+        self.adjustments = adjustments_for(self.unread)
+        scaling = self.metadata["calibration"]
+        self.chances = Calibration(*map(float, scaling["functions"]))
+        # Only if it has learned to score classes and modules beside them.
+        self.place_chances = (
+            Calibration(*map(float, scaling["places"])) if "places" in scaling else None
+        )
+
+    def rank(self, context: Context) -> Ranking:
+        subgraph = cut(weigh(context), self.budget, self.adjustments, self.unread)
+        return self.order(subgraph, self.logits(subgraph.input), self.adjustments)
 
     def logits(self, network_input: NetworkInput) -> Floats:
         """One for each node. It is minus infinity for a node that this model is not shown."""
@@ -66,6 +67,43 @@ class Network:
         if len(rows := kept_rows(network_input, self.layout)):
             logits[rows] = self._file.run(narrowed(network_input, self.layout).by_name())
         return logits
+
+    def order(self, subgraph: Subgraph, logits: Floats, by: Sequence[Adjustment]) -> Ranking:
+        """From the logits of the subgraph's rows, once they are adjusted."""
+        evidence, functions, containers = subgraph.evidence, subgraph.functions, subgraph.containers
+        logits, beyond, _ = np.split(logits, np.cumsum([len(functions), len(containers)]))
+        logits = adjust(by, Step.FUNCTIONS, evidence, functions, logits)
+        ranking = self._best_first(subgraph, functions, logits)
+        if not self.place_chances:
+            return ranking
+        chances = self.place_chances(adjust(by, Step.CONTAINERS, evidence, containers, beyond))
+        scored = zip(containers.tolist(), chances.tolist(), strict=True)
+        return replace(ranking, containers=dict(scored))
+
+    def _best_first(self, subgraph: Subgraph, nodes: Ints, logits: Floats) -> Ranking:
+        order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
+        scores = self.chances(share_odds(logits[order]))
+        return Ranking(subgraph.evidence.corpus.snapshot, nodes[order], scores, subgraph)
+
+
+class PaperNetwork(Network):
+    """A ranker that reads the paper's input. The signals only explain its results."""
+
+    def __init__(self, file: ModelFile, name: object) -> None:
+        super().__init__(file)
+        self.adjustments = (GOOD_REVISION,)
+        self._retriever = Retriever(base64.b64decode(file.stored[RETRIEVER_KEY]), name)
+        self._sizes = Extraction(**self.metadata["extraction"])
+
+    def rank(self, context: Context) -> Ranking:
+        corpus, query, timeline = context.corpus, context.query, context.history.timeline
+        nodes, given = build_paper_input(
+            corpus, query, timeline, context.eligible, self._sizes, self._retriever
+        )
+        subgraph = cut(weigh(context), self.budget, adjustments_for(), self.unread)
+        logits = self.logits(given)[: len(nodes)]
+        logits = adjust(self.adjustments, Step.FUNCTIONS, subgraph.evidence, nodes, logits)
+        return self._best_first(subgraph, nodes, logits)
 
 
 def load_network(path: Path | None = None, device: str = "auto") -> Network:
@@ -93,4 +131,13 @@ def load_network(path: Path | None = None, device: str = "auto") -> Network:
 
 @lru_cache(maxsize=4)
 def _load(path: Path, modified: int, size: int, gpu: bool) -> Network:
-    return Network(path.read_bytes(), path, gpu)
+    file = ModelFile(path.read_bytes(), path, gpu)
+    layout = file.metadata.get("layout")
+    if layout == POOL_LAYOUT:
+        raise InputError(f"{path} is a retriever: give it to `grepo-train prepare --retriever`")
+    if not can_serve(layout):
+        raise InputError(f"the model {path} expects other features: train it again")
+    try:
+        return PaperNetwork(file, path) if "origins" in file.metadata["layout"] else Network(file)
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(path) from error

@@ -1,7 +1,8 @@
 """What a ranker gives, before it is explained or scored."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_model.ranking.inputs import Subgraph
 
 # A class or module is a vaguer answer than a function, so it must pass this, or all functions.
-_LIKELY_PLACE = 0.15
+_LIKELY_CONTAINER = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,18 +21,37 @@ class Ranking:
     snapshot: Snapshot
     nodes: Ints
     scores: Floats
-    subgraph: Subgraph | None = None
+    subgraph: Subgraph | None = None  # Without one it can be scored, but not explained.
     notes: tuple[str, ...] = ()  # What it had to do without.
-    places: Mapping[int, float] = field(default_factory=dict)  # Classes and modules, with scores.
+    containers: Mapping[int, float] = field(default_factory=dict)  # Classes' and modules'.
     hinted: Subgraph | None = None  # Of the issue with hints. `subgraph` is of the issue alone.
     hinter: str = ""  # Whose they are.
 
     def best(self, count: int) -> list[tuple[int, float]]:
-        """The nodes to show, with their scores: functions, and the likely places among them."""
+        """The nodes to show, with their scores: functions, and the likely containers among them."""
         functions = zip(self.nodes[:count].tolist(), self.scores[:count].tolist(), strict=True)
-        least = min(_LIKELY_PLACE, self.scores.max(initial=0))
-        places = [(node, score) for node, score in self.places.items() if score > least]
-        return sorted([*functions, *places], key=lambda found: -found[1])[:count]
+        least = min(_LIKELY_CONTAINER, self.scores.max(initial=0))
+        likely = [(node, score) for node, score in self.containers.items() if score > least]
+        return sorted([*functions, *likely], key=lambda found: -found[1])[:count]
+
+    def with_hints(self, hinted: "Ranking", hinter: str) -> "Ranking":
+        """The mean of the two, so that a wrong guess leaves the issue's own suspects standing."""
+        functions: dict[int, float] = defaultdict(float)
+        containers: dict[int, float] = defaultdict(float)
+        for ranking in (self, hinted):
+            for node, score in zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True):
+                functions[node] += score / 2
+            for node, score in ranking.containers.items():
+                containers[node] += score / 2
+        nodes = sorted(functions, key=lambda node: (-functions[node], node))
+        return replace(
+            self,
+            nodes=np.array(nodes, np.int64),
+            scores=np.array([functions[node] for node in nodes]),
+            containers=dict(containers),
+            hinted=hinted.subgraph,
+            hinter=hinter,
+        )
 
     @classmethod
     def empty(cls, snapshot: Snapshot) -> "Ranking":

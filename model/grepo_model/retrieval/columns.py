@@ -1,6 +1,7 @@
 """The features of a snapshot's nodes, for one query."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +9,16 @@ from grepo_indexer.arrays import Bools, Floats, Ints
 
 Nodes = Ints | slice
 Formula = Callable[[Nodes], Floats]
+Source = str | Floats | Formula  # One of these columns by its name, or values from elsewhere.
+
+
+@dataclass(frozen=True, slots=True)
+class _Constant:
+    value: float
+    size: int
+
+    def __call__(self, nodes: Nodes) -> Floats:
+        return np.full(self.size if isinstance(nodes, slice) else len(nodes), self.value, "f4")
 
 
 class Columns(Mapping[str, Floats]):
@@ -19,8 +30,8 @@ class Columns(Mapping[str, Floats]):
     """
 
     def __init__(self, names: Iterable[str], size: int) -> None:
-        self._size, self._blank = size, _constant(0, size)
-        self._values: dict[str, Floats | Formula] = dict.fromkeys(names, self._blank)
+        self._size = size
+        self._values: dict[str, Floats | Formula] = dict.fromkeys(names, _Constant(0, size))
 
     def __getitem__(self, name: str) -> Floats:
         values = self._values[name]
@@ -39,36 +50,41 @@ class Columns(Mapping[str, Floats]):
     def __len__(self) -> int:
         return len(self._values)
 
-    def is_blank(self, name: str) -> bool:
-        return self._values[name] is self._blank
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
 
-    def fill(self, name: str, value: float) -> None:
-        self[name] = _constant(value, self._size)
+    def extend(self, others: "Columns") -> None:
+        self._values |= others._values
+
+    def is_blank(self, source: Source) -> bool:
+        values = self.formula(source)
+        return isinstance(values, _Constant) and not values.value
+
+    def formula(self, source: Source) -> Formula:
+        values = self._values[source] if isinstance(source, str) else source
+        return values if callable(values) else values.__getitem__
 
     def at(self, name: str, nodes: Ints) -> Floats:
-        return self._formula(name)(nodes)
+        return self.formula(name)(nodes)
 
-    def derive(self, name: str, combine: Callable[..., Floats], *sources: str | Floats) -> None:
-        """From the values that each node has in other columns, or in unchanging arrays."""
-        formulas = list(map(self._formula, sources))
+    def fill(self, name: str, value: float) -> None:
+        self[name] = _Constant(value, self._size)
+
+    def raise_to(self, name: str, nodes: int | list[int] | Ints, least: float | Floats) -> None:
+        values = self[name]
+        values[nodes] = np.maximum(values[nodes], least)
+
+    def derive(self, name: str, combine: Callable[..., Floats], *sources: Source) -> None:
+        """From the values that each node has in the sources, which must not change afterwards."""
+        formulas = list(map(self.formula, sources))
         self[name] = lambda nodes: combine(*(formula(nodes) for formula in formulas))
 
-    def inherit(
-        self, name: str, source: str | Floats, donors: Ints, heirs: Bools | None = None
-    ) -> None:
+    def inherit(self, name: str, source: Source, donors: Ints, heirs: Bools | None = None) -> None:
         """Each node, or each of the `heirs`, gets the value that its donor has in `source`."""
-        values = self._formula(source)
-        if values is self._blank:
-            self[name] = self._blank
+        values = self.formula(source)
+        if self.is_blank(values):
+            self[name] = values
         elif heirs is None:
             self[name] = lambda nodes: values(donors[nodes])
         else:
             self[name] = lambda nodes: values(donors[nodes]) * heirs[nodes]
-
-    def _formula(self, source: str | Floats) -> Formula:
-        values = self._values[source] if isinstance(source, str) else source
-        return values if callable(values) else values.__getitem__
-
-
-def _constant(value: float, size: int) -> Formula:
-    return lambda nodes: np.full(size if isinstance(nodes, slice) else len(nodes), value, "f4")

@@ -1,24 +1,14 @@
 """What came before a snapshot, as far as one query needs it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
-from grepo_indexer.arrays import Floats
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
-from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import Progress
 from grepo_model.issue.reader import Issue
 from grepo_model.retrieval.changes_since import ChangesSince
 from grepo_model.retrieval.releases import named_releases
-
-# How much likelier the fault is among the functions changed since a good revision, all together,
-# than among the rest. An issue's word for it is less sure than the caller's.
-_ODDS_IF_GIVEN = 4.0
-_ODDS_IF_READ = 1.0
 
 
 @dataclass(frozen=True)
@@ -28,17 +18,6 @@ class QueryHistory:
     is_good_given: bool = False  # By the caller, not by the issue.
     reported: ChangesSince | None = None  # The version in which the issue saw the bug.
     notes: tuple[str, ...] = ()
-
-    @cached_property
-    def lift(self) -> Floats:
-        """What each node's logit gains. The fewer functions have changed, the more each does."""
-        snapshot = self.timeline.snapshot
-        lift = np.zeros(len(snapshot))
-        if self.good and (suspects := self.good.changed | self.good.unsure):
-            share = len(suspects) / np.count_nonzero(snapshot.kinds == Kind.FUNCTION)
-            odds = _ODDS_IF_GIVEN if self.is_good_given else _ODDS_IF_READ
-            lift[list(suspects)] = np.log1p(odds / share)
-        return lift
 
 
 def read_history(

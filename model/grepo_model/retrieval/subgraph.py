@@ -40,11 +40,11 @@ def best_nodes(scores: Floats, allowed: Bools, count: int) -> Ints:
     return nodes[np.argsort(-scores[nodes], kind="stable")[:count]]
 
 
-def with_containers(corpus: Corpus, functions: Ints, places: Ints) -> Ints:
-    """The functions, and after them those classes and modules, with all that hold either."""
-    snapshot, both = corpus.snapshot, np.concatenate((functions, places))
+def with_containers(corpus: Corpus, functions: Ints, chosen: Ints) -> Ints:
+    """The functions, and after them the chosen classes and modules, with all that hold either."""
+    snapshot, both = corpus.snapshot, np.concatenate((functions, chosen))
     modules = snapshot.modules[snapshot.file_of[both]]
-    containers = np.concatenate((places, snapshot.parents[both], modules))
+    containers = np.concatenate((chosen, snapshot.parents[both], modules))
     return np.concatenate((functions, np.setdiff1d(containers, functions)))
 
 
@@ -73,14 +73,14 @@ def edges_among(
         for target in targets
         if target in positions
     ]
-    kin = {
+    alike = {
         Link.BESIDE: np.argwhere(similarity.functions[:, None] + 1 == similarity.functions),
         Link.RESEMBLE: nearest(similarity.resemblance),
         Link.CO_CHANGE: nearest(similarity.co_change),
     }
     forward = np.concatenate(
         [np.array(edges, np.int64).reshape(-1, 3)]
-        + [np.insert(ends, 2, link, axis=1) for link, ends in kin.items()]
+        + [np.insert(ends, 2, link, axis=1) for link, ends in alike.items()]
     )
     return np.concatenate((forward, forward[:, [1, 0, 2]] + [0, 0, 1]))
 

@@ -11,9 +11,10 @@ from grepo_indexer.history.timeline import BULK
 from grepo_indexer.terms import hash_term
 from grepo_model.issue.reader import Part
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.matches import rarity, saturate
 from grepo_model.signals import regression_wording
-from grepo_model.signals.base import Evidence, Signal, compress
+from grepo_model.signals.base import Earlier, Signal, compress
 
 _FIX_WORDS = ("fix", "bug", "bugfix", "hotfix", "regression", "crash")
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
@@ -50,7 +51,7 @@ class History(Signal):
         "cited_commit",
         "cited_ticket",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "last_focused_change": 0.8,
         "churn_share": 0.3,
         "fixes": 0.2,
@@ -63,17 +64,17 @@ class History(Signal):
         "cited_commit": 1.5,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        self._timeline = timeline = evidence.past.timeline
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        self._timeline = timeline = self.context.history.timeline
         window = timeline.window
         # A root commit adds everything, and so says as little as a clone of depth 1.
         count = len(window) - (len(window) > 0 and not window.records[-1].parent)
         rows = timeline.written & (timeline.ages < count)
         self._nodes, self._ages = timeline.nodes[rows], timeline.ages[rows]
-        evidence.likeness = np.zeros(len(window))
+        self.likeness = np.zeros(len(window))  # Of each commit to the issue, by age.
         if not len(self._nodes):
-            return
+            return columns
         self._focus = np.minimum(_FOCUSED_FUNCTIONS / np.maximum(window.sizes, 1), 1)
         self._is_focused = window.sizes[self._ages] <= BULK
         self._lately = 1 / (1 + np.arange(len(window)) / _HALF_AGE)
@@ -83,38 +84,39 @@ class History(Signal):
         self._file_focus = np.minimum(_FOCUSED_FILES / np.maximum(files_per_commit, 1), 1)
         self._is_fix = self._commits_with(_FIX_WORDS)
         self._is_cited = self._cited_commits()
-        self.columns.fill("history_size", np.log1p(np.count_nonzero(window.sizes)) / 8)
-        self._recency(timeline.hows[rows])
-        self._churn(timeline.hows[rows] & How.EDITED > 0)
-        self._messages()
-        _, share = evidence.standing()
-        self.columns["co_change"] = compress(np.maximum(timeline.co_change(share), 0))
-        tickets = self._commits_with(_TICKET.findall(evidence.query.issue.text))
+        columns.fill("history_size", np.log1p(np.count_nonzero(window.sizes)) / 8)
+        self._recency(columns, timeline.hows[rows])
+        self._churn(columns, timeline.hows[rows] & How.EDITED > 0)
+        self._messages(columns)
+        _, share = earlier.standing()
+        columns["co_change"] = compress(np.maximum(timeline.co_change(share), 0))
+        tickets = self._commits_with(_TICKET.findall(self.query.issue.text))
         for column, commits in (("cited_commit", self._is_cited), ("cited_ticket", tickets)):
-            self.columns[column] = np.minimum(self._per_node(commits * self._focus), 1)
+            columns[column] = np.minimum(self._per_node(commits * self._focus), 1)
+        return columns
 
-    def _recency(self, hows: Ints) -> None:
+    def _recency(self, columns: Columns, hows: Ints) -> None:
         times = self._timeline.window.times
         by_age = _fade(np.arange(len(times)), _FAR_AGE)
         by_days = _fade(np.maximum(times[0] - times, 0) / 86400, _FAR_DAYS)
-        self.columns["last_change"] = self._best(by_age)
-        self.columns["last_change_days"] = self._best(by_days)
-        self.columns["last_focused_change"] = self._best(by_age, self._is_focused)
-        self.columns["last_addition"] = self._best(by_age, hows & How.ADDED > 0)
+        columns["last_change"] = self._best(by_age)
+        columns["last_change_days"] = self._best(by_days)
+        columns["last_focused_change"] = self._best(by_age, self._is_focused)
+        columns["last_addition"] = self._best(by_age, hows & How.ADDED > 0)
 
-    def _churn(self, edits: Bools) -> None:
+    def _churn(self, columns: Columns, edits: Bools) -> None:
         for what, commits in (("churn", np.ones(len(self._focus))), ("fixes", self._is_fix)):
             weights = commits * self._focus
-            self.columns[what] = np.log1p(self._per_node(weights, edits)) / 2
+            columns[what] = np.log1p(self._per_node(weights, edits)) / 2
             lately = self._per_node(weights * self._lately, edits)
-            self.columns[f"{what}_lately"] = np.log1p(3 * lately) / 2
-            self.columns[f"{what}_of_file"] = self._file_share(commits)
-        self.columns["churn_share"] = np.sqrt(self.corpus.relative(self._per_node(self._focus)))
-        self.columns["churn_of_file_lately"] = self._file_share(self._lately)
+            columns[f"{what}_lately"] = np.log1p(3 * lately) / 2
+            columns[f"{what}_of_file"] = self._file_share(commits)
+        columns["churn_share"] = np.sqrt(self.corpus.relative(self._per_node(self._focus)))
+        columns["churn_of_file_lately"] = self._file_share(self._lately)
 
-    def _messages(self) -> None:
+    def _messages(self, columns: Columns) -> None:
         """BM25 of the issue against each commit's message, and against all of a function's."""
-        matches, window = self.evidence.matches, self._timeline.window
+        matches, window = self.matches, self._timeline.window
         positions, terms = find(window.terms, matches.hashes)
         keywords, terms = np.unique(terms, return_inverse=True)
         self._holds = np.zeros((len(window), len(keywords)), np.float32)
@@ -127,18 +129,18 @@ class History(Signal):
             weights = matches.emphasis(*parts)[keywords] * rarities
             scores = self._holds @ weights * gains
             likeness = scores / max(float(scores.max()), 1e-9)
-            best = self.columns[f"{part}_commit"] = self._best(likeness * np.sqrt(self._focus))
+            best = columns[f"{part}_commit"] = self._best(likeness * np.sqrt(self._focus))
             together = self._per_node(likeness**3 / np.sqrt(np.maximum(window.sizes, 1)))
-            self.columns[f"{part}_commits"] = np.sqrt(self.corpus.relative(together))
-            self.columns[f"{part}_commits_of_file"] = self._file_share(likeness**3)
+            columns[f"{part}_commits"] = np.sqrt(self.corpus.relative(together))
+            columns[f"{part}_commits_of_file"] = self._file_share(likeness**3)
             words = np.zeros(len(self.snapshot))
             words[nodes] = word_gains @ weights
-            self.columns[f"{part}_commits_words"] = self.corpus.relative(words)
+            columns[f"{part}_commits_words"] = self.corpus.relative(words)
             if part == "all":
-                self.evidence.likeness = likeness
+                self.likeness = likeness
                 lately = likeness * np.sqrt(self._focus * self._lately)
-                self.columns["all_commit_lately"] = self._best(lately)
-                self.columns["all_commit_strength"] = np.log1p(best * scores.max()) / 4
+                columns["all_commit_lately"] = self._best(lately)
+                columns["all_commit_strength"] = np.log1p(best * scores.max()) / 4
 
     def _words_by_node(self) -> tuple[Ints, Floats]:
         """The nodes that focused commits wrote, and each keyword's gain in all their messages."""
@@ -160,7 +162,7 @@ class History(Signal):
         return np.bincount(ages, minlength=len(window)) > 0
 
     def _cited_commits(self) -> Bools:
-        cited = {text[:_SHORTEST_ID] for text in _COMMIT_ID.findall(self.evidence.query.issue.text)}
+        cited = {text[:_SHORTEST_ID] for text in _COMMIT_ID.findall(self.query.issue.text)}
         records = self._timeline.window.records
         return np.array([record.id[:_SHORTEST_ID] in cited for record in records], np.bool_)
 
@@ -179,13 +181,12 @@ class History(Signal):
         return np.sqrt(self.corpus.relative_files(totals.astype(np.float64)))[self.snapshot.file_of]
 
     def notes(self, nodes: list[int]) -> list[str]:
-        return regression_wording.notes(self.evidence.past, nodes, self.evidence.likeness)
+        return regression_wording.notes(self.context.history, nodes, self.likeness)
 
-    def reasons(self, node: int) -> list[Reason]:
-        text = regression_wording.reason(
-            self.evidence.past, node, self.evidence.likeness
-        ) or self._evidence_for(node)
-        return [Reason("history", text)] if text else []
+    def reason(self, node: int) -> Reason | None:
+        as_regression = regression_wording.reason(self.context.history, node, self.likeness)
+        text = as_regression or self._evidence_for(node)
+        return Reason("history", text) if text else None
 
     def _evidence_for(self, node: int) -> str | None:
         """The most telling of what the commits short of bulk say."""
@@ -199,9 +200,9 @@ class History(Signal):
         ages = ages[self._timeline.window.sizes[ages] <= BULK]
         if not len(ages):
             return None
-        alike = int(ages[np.argmax(self.evidence.likeness[ages])])
+        alike = int(ages[np.argmax(self.likeness[ages])])
         shared = np.flatnonzero(self._holds[alike])
-        if self.evidence.likeness[alike] >= _CLEAR_LIKENESS and len(shared) >= _FEWEST_SHARED_WORDS:
+        if self.likeness[alike] >= _CLEAR_LIKENESS and len(shared) >= _FEWEST_SHARED_WORDS:
             return f"changed in {named(alike)}, whose message is like the issue"
         if len(fixes := ages[self._is_fix[ages]]) >= _FEWEST_FIXES:
             return f"changed in {len(fixes)} fixes, last in {named(fixes[0])}"

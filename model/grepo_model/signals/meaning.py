@@ -5,8 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.nearest import NEAREST
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _USUAL_BEST = 4.0  # Standard deviations, for the nearest of some thousand functions.
 _CLEARLY = 3.0
@@ -24,19 +25,19 @@ class Meaning(Signal):
         "meaning_of_class",
         "meaning_of_file",
     )
-    ANCHOR_WEIGHTS: ClassVar = {"meaning_issue": 0.5, "meaning_title": 0.5}
+    PRIOR_WEIGHTS: ClassVar = {"meaning_issue": 0.5, "meaning_title": 0.5}
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        if not evidence.nearest:
-            return
-        corpus, snapshot, columns = self.corpus, self.snapshot, self.columns
-        for kind, nodes, scores in evidence.nearest:
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        if not self.context.nearest:
+            return columns
+        corpus, snapshot = self.corpus, self.snapshot
+        for kind, nodes, scores in self.context.nearest:
             # A hint counts as the title does.
-            column = columns["meaning_title" if kind == "hint" else f"meaning_{kind}"]
-            column[nodes] = np.maximum(column[nodes], np.minimum(scores / _USUAL_BEST, 2))
+            column = "meaning_title" if kind == "hint" else f"meaning_{kind}"
+            columns.raise_to(column, nodes, np.minimum(scores / _USUAL_BEST, 2))
             ranks = 1 - np.log1p(np.arange(len(nodes))) / np.log1p(NEAREST)
-            columns["meaning_rank"][nodes] = np.maximum(columns["meaning_rank"][nodes], ranks)
+            columns.raise_to("meaning_rank", nodes, ranks)
             whose = "a search phrase" if kind == "hint" else "the issue"
             for rank, node in enumerate(nodes[scores >= _CLEARLY][:_RANKS_SHOWN].tolist(), 1):
                 text = f"near {whose} in meaning: number {rank} by the encoder"
@@ -44,3 +45,4 @@ class Meaning(Signal):
         both = (columns["meaning_issue"] + columns["meaning_title"]) / 2
         columns["meaning_of_class"] = corpus.best_by(corpus.class_groups, both)
         columns["meaning_of_file"] = corpus.best_by(snapshot.file_of, both)
+        return columns

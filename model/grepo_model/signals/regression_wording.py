@@ -14,8 +14,8 @@ _SUBJECT_LENGTH = 72
 _MOST_ALIKE = 0.99
 
 
-def reason(past: QueryHistory, node: int, likeness: Floats) -> str | None:
-    if not (since := past.good):
+def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
+    if not (since := history.good):
         return None
     if node not in since.changed:
         return f"its file has changed since {since.revision.name}" if node in since.unsure else None
@@ -26,8 +26,8 @@ def reason(past: QueryHistory, node: int, likeness: Floats) -> str | None:
     return f"{text}, and not committed yet" if since.is_dirty(node) else text
 
 
-def notes(past: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
-    good, reported, found = past.good, past.reported, []
+def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
+    good, reported, found = history.good, history.reported, []
     if good and good.unsure:
         found.append(
             f"this partial clone lacks files of {good.revision.name}, "
@@ -35,13 +35,11 @@ def notes(past: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
         )
     elif good and not good.changed:
         found.append(f"no function was added or edited since {good.revision.name}")
-    if good and not past.is_good_given:
+    if good and not history.is_good_given:
         found.append(f"the issue says that {good.revision.name} worked, so later changes rise")
     if reported and nodes and (fix := _likely_fix(reported, nodes[0], likeness)):
-        found.append(
-            f"it may be fixed already: {past.timeline.snapshot.names[nodes[0]]} has changed since "
-            f"{reported.revision.name}, in {named(fix)}"
-        )
+        name, since = history.timeline.snapshot.names[nodes[0]], reported.revision.name
+        found.append(f"it may be fixed already: {name} has changed since {since}, in {named(fix)}")
     return found
 
 

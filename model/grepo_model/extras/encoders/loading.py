@@ -14,7 +14,9 @@ from grepo_model.extras.encoders.conventions import (
     read_conventions,
 )
 from grepo_model.extras.encoders.encoder import Encoder
+from grepo_model.extras.encoders.gguf_encoder import GgufEncoder
 from grepo_model.extras.encoders.modules import MODULES_FILE, folder_with_modules
+from grepo_model.extras.encoders.onnx_encoder import OnnxEncoder
 from grepo_model.extras.gguf_file import find_gguf
 from grepo_model.extras.hub import Hosted, NotDownloadedError, local_path, stamp
 from grepo_model.settings.values import Settings
@@ -57,11 +59,7 @@ def _load(
     stamp: object,
 ) -> Encoder:
     if tokenizer is None:
-        from grepo_model.extras.encoders.gguf_encoder import GgufEncoder
-
         return GgufEncoder(files, conventions, length, device)
-    from grepo_model.extras.encoders.onnx_encoder import OnnxEncoder
-
     return OnnxEncoder(files[0], tokenizer, conventions, length, device)
 
 

@@ -1,4 +1,4 @@
-"""Each query's nearest functions, among those of one snapshot."""
+"""The encoder as a ranking uses it: each query's nearest functions in one snapshot."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,56 @@ import faiss
 import numpy as np
 
 from grepo_indexer.arrays import Ints
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.index import Index
+from grepo_indexer.progress import Progress
+from grepo_model.extras.encoders.embeddings import Embeddings
 from grepo_model.extras.encoders.encoder import Encoder, Vectors
+from grepo_model.extras.encoders.loading import load_encoder
+from grepo_model.extras.encoders.texts import query_texts
+from grepo_model.extras.hub import NotDownloadedError
+from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.nearest import NEAREST, Nearest
+from grepo_model.settings.values import Settings
 
 _SAMPLE = 2000  # So many functions say what similarity is usual for a query.
 
 
-class Search:
+class OwnEncoder:
+    def __init__(self, settings: Settings) -> None:
+        self.name, self._settings = settings.encoder, settings
+        self._covered: tuple[Snapshot, Encoder, _Search] | None = None
+
+    def fetch(self, *, download: bool) -> bool:
+        """Whether its files are here."""
+        try:
+            load_encoder(self._settings, download=download)
+        except NotDownloadedError:
+            return False
+        return True
+
+    def check(self) -> None:
+        load_encoder(self._settings).embed_queries(["check"])
+
+    def cover(self, index: Index, snapshot: Snapshot, progress: Progress, *, wait: bool) -> str:
+        """Makes this the snapshot that is searched, or else says how far it has got."""
+        encoder = load_encoder(self._settings)
+        if self._covered and self._covered[:2] == (snapshot, encoder):
+            return ""
+        self._covered = None
+        embeddings = Embeddings(index, encoder, self._settings.exclude)
+        found = embeddings.cover(snapshot, progress, wait=wait)
+        if found.vectors is None or snapshot.unparsed:
+            self.check()  # A damaged model is an error here, where it is seen.
+            return f"has embedded {found.done:,} of {len(found.nodes):,} functions"
+        self._covered = snapshot, encoder, _Search(encoder, found.nodes, found.vectors)
+        return ""
+
+    def nearest(self, query: Query, hints: Sequence[str]) -> tuple[Nearest, ...]:
+        return self._covered[2].nearest(query_texts(query, hints)) if self._covered else ()
+
+
+class _Search:
     """It holds only what is alive at the snapshot's commit, so nothing else can be found."""
 
     def __init__(self, encoder: Encoder, nodes: Ints, vectors: Vectors) -> None:

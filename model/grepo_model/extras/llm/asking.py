@@ -12,7 +12,9 @@ from grepo_indexer.errors import GrepoError
 from grepo_model.extras.gguf_file import find_gguf
 from grepo_model.extras.llm.backend import Backend, CutOff, Unanswered, Unreachable, late
 from grepo_model.extras.llm.cache import AnswerCache
+from grepo_model.extras.llm.endpoint import Endpoint
 from grepo_model.extras.llm.fitting import fitted
+from grepo_model.extras.llm.local import load_local
 from grepo_model.extras.llm.prompts import EXTRACTOR, SYSTEM, Question
 from grepo_model.settings.values import Settings
 
@@ -24,13 +26,7 @@ _SAMPLE_REPORT = ("read_config fails on an empty file",)
 
 
 def load_backend(settings: Settings) -> Backend:
-    if settings.llm_url:
-        from grepo_model.extras.llm.endpoint import Endpoint
-
-        return Endpoint(settings)
-    from grepo_model.extras.llm.local import load_local
-
-    return load_local(settings)
+    return Endpoint(settings) if settings.llm_url else load_local(settings)
 
 
 def check_llm(settings: Settings, *, download: bool) -> None:

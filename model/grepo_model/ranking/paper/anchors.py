@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from posixpath import basename
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
 from grepo_indexer.arrays import Bools, Floats, Ints
 from grepo_indexer.languages.parsed import Kind
@@ -15,7 +14,7 @@ from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.names import strength
+from grepo_model.signals.mentions.names import strength
 
 # The five queries. BM25 stands in for the paper's encoder.
 QUERIES = {
@@ -64,6 +63,8 @@ def _matching(
     corpus: Corpus, query: Query, allowed: Bools, similarity: Floats
 ) -> Iterator[tuple[str, list[int]]]:
     """The best few nodes for each entity. Among equal names, similarity decides."""
+    from rapidfuzz import fuzz, process  # Loading any model imports this module.
+
     snapshot = corpus.snapshot
 
     def best(found: list[tuple[float, int]]) -> list[int]:

@@ -29,7 +29,7 @@ class PoolInput(NamedTuple):
     nodes: NDArray[np.float32]  # A row of features per candidate, and then per other anchor.
     neighbours: NDArray[np.int64]  # The rows that each last changed with, newest first, or -1.
     gaps: NDArray[np.float32]  # How long ago each of those changes was.
-    anchors: NDArray[np.int64]  # The rows of the anchors that have a past.
+    anchors: NDArray[np.int64]  # The rows of the anchors that have a history.
 
     def by_name(self) -> dict[str, NDArray[Any]]:
         return self._asdict()
@@ -102,11 +102,11 @@ def _sequences(
     kept = kept[np.argsort(rows[sources[kept]], kind="stable")]
     owners = rows[sources[kept]]
     steps = np.arange(len(kept)) - np.searchsorted(owners, owners)
-    kept, places = kept[steps < EVENTS], (owners[steps < EVENTS], steps[steps < EVENTS])
+    kept, cells = kept[steps < EVENTS], (owners[steps < EVENTS], steps[steps < EVENTS])
     neighbours = np.full((count, EVENTS), -1, np.int64)
-    neighbours[places] = rows[partners[kept]]
+    neighbours[cells] = rows[partners[kept]]
     times = timeline.window.times
     days = np.maximum(times[:1] - times[ages[kept]], 0) / _SECONDS_PER_DAY
     gaps = np.zeros((count, EVENTS, len(POOL_LAYOUT["gaps"])), np.float32)
-    gaps[places] = np.log1p(np.column_stack((ages[kept], days)))
+    gaps[cells] = np.log1p(np.column_stack((ages[kept], days)))
     return neighbours, gaps

@@ -1,54 +1,33 @@
 """What a caller or an LLM adds to an issue. It is a guess, and is never taken for the report."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import Part, paths_in
-from grepo_model.issue.rewriter import rewrite
+from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
 from grepo_model.results import Reason
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.signals.base import Evidence
 
 _MOST_SHOWN = 5
 _LONGEST_SHOWN = 80
 
 
-def with_hints(alone: Ranking, hinted: Ranking, request: Request) -> Ranking:
-    """The mean of the two, so that a wrong guess leaves the issue's own suspects standing."""
-    functions: dict[int, float] = defaultdict(float)
-    places: dict[int, float] = defaultdict(float)
-    for ranking in (alone, hinted):
-        for node, score in zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True):
-            functions[node] += score / 2
-        for node, score in ranking.places.items():
-            places[node] += score / 2
-    nodes = sorted(functions, key=lambda node: (-functions[node], node))
-    assert hinted.subgraph is not None
-    query = hinted.subgraph.evidence.query
+def whose_hints(request: Request, query: Query) -> str:
+    """`query` has all of them."""
     given = rewrite(query.issue, request.queries, request.entities)
-    hinters = ["the caller's"] * (Part.HINT in given.queries)
-    hinters += ["the LLM's"] * (given.lines != query.lines)
-    return replace(
-        alone,
-        nodes=np.array(nodes, np.int64),
-        scores=np.array([functions[node] for node in nodes]),
-        places=dict(places),
-        hinted=hinted.subgraph,
-        hinter=" or ".join(hinters),
-    )
+    hinters = {"the caller's": Part.HINT in given.queries, "the LLM's": given.lines != query.lines}
+    return " or ".join(whose for whose, has_given in hinters.items() if has_given)
 
 
 def reasons_for(ranking: Ranking, node: int) -> tuple[Reason, ...]:
     """The issue's own, and then those that only the hints give."""
-    own = ranking.subgraph.reasons(node) if ranking.subgraph else {}
-    hinted = ranking.hinted.reasons(node) if ranking.hinted else {}
+    own = ranking.subgraph.evidence.reasons(node) if ranking.subgraph else {}
+    hinted = ranking.hinted.evidence.reasons(node) if ranking.hinted else {}
     # A test or commit is like the whole of a query, and a list of words mixes both sources.
     added = [
         Reason(reason.kind, f"by {ranking.hinter} hints: {reason.text}")
@@ -59,9 +38,9 @@ def reasons_for(ranking: Ranking, node: int) -> tuple[Reason, ...]:
     return (*own.values(), *added)
 
 
-def unknown_entities(evidence: Evidence, entities: Iterable[str]) -> list[str]:
+def unknown_entities(corpus: Corpus, entities: Iterable[str]) -> list[str]:
     """A note on those that name nothing."""
-    unknown = [text for text in dict.fromkeys(entities) if not _is_known(evidence.corpus, text)]
+    unknown = [text for text in dict.fromkeys(entities) if not _is_known(corpus, text)]
     if not unknown:
         return []
     shown = ", ".join(" ".join(text.split())[:_LONGEST_SHOWN] for text in unknown[:_MOST_SHOWN])
@@ -71,11 +50,11 @@ def unknown_entities(evidence: Evidence, entities: Iterable[str]) -> list[str]:
 
 def _is_known(corpus: Corpus, entity: str) -> bool:
     """`read`, `Reader.read`, `pkg.io`, `pkg/`, `pkg/io.py::Reader.read` or a variable."""
-    place, _, name = entity.strip().rpartition("::")
+    path, _, name = entity.strip().rpartition("::")
     files = paths_in(entity)
     if not all(corpus.files_ending_like(mention.path)[0] for mention in files):
         return False
-    if files and not place:
+    if files and not path:
         return True
     *owners, last = name.partition("(")[0].strip("`/ ").replace("/", ".").split(".")
     snapshot = corpus.snapshot
@@ -83,7 +62,7 @@ def _is_known(corpus: Corpus, entity: str) -> bool:
     def is_defined(name: str) -> bool:
         folder, file = f"/{name}/", f"/{name}.py/"
         return name in snapshot.named or any(
-            folder in f"/{path}" or file in f"/{path}/" for path in snapshot.paths
+            folder in f"/{ours}" or file in f"/{ours}/" for ours in snapshot.paths
         )
 
     def is_spelt(name: str, fields: Field) -> bool:

@@ -11,13 +11,13 @@ from grepo_indexer.arrays import Floats, Ints, ranges
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.languages.parsed import Field
 from grepo_model.results import Reason
-from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.columns import Columns, Nodes
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import rarity, saturate
-from grepo_model.retrieval.suite.static import static_coverage
 from grepo_model.retrieval.suite.suite import MatchedTest, TestFiles
-from grepo_model.signals.base import Evidence, Signal, compress
-from grepo_model.signals.test_likeness import likeness_of_tests, matched_tests
+from grepo_model.signals.base import Earlier, Signal, compress
+from grepo_model.signals.suite.similar import SimilarTests
+from grepo_model.signals.suite.traced import TracedTests
 
 _CLEARLY = 0.02  # The share of a test's attention from which it is a reason.
 
@@ -30,53 +30,49 @@ class Coverage(Signal):
         "test_names",
         "test_changed_with",
     )
+    READS = (SimilarTests, TracedTests)
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        suite = evidence.suite
-        if suite is None:
-            return
-        evidence.test_likeness = likeness_of_tests(suite.files, evidence)
-        evidence.tests = tests = matched_tests(evidence.test_likeness)
-        if not tests:
-            return
-        total = sum(test.weight for test in tests)
-        columns, mass = self.columns, np.zeros(len(self.snapshot))
-        for test in tests:
-            covered, weight = static_coverage(suite, self.corpus, test.node), test.weight / total
-            evidence.covered.append(covered)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns, suite = self.zeros(), self.context.suite
+        self._similar, self._ran = earlier.signal(SimilarTests), earlier.signal(TracedTests).ran
+        if suite is None or not (tests := self._similar.tests):
+            return columns
+        total, mass = sum(test.weight for test in tests), np.zeros(len(self.snapshot))
+        for test, covered in zip(tests, self._similar.covered, strict=True):
             if not covered:
                 continue
+            weight = test.weight / total
             nodes = np.array(list(covered))
             calls, shares, _ = np.array(list(covered.values())).T
             mass[nodes] += weight * shares
             columns["test_count"][nodes] += weight
             columns["test_calls"][nodes] += weight * (calls == 1)
-            columns["test_nearness"][nodes] = np.maximum(columns["test_nearness"][nodes], 1 / calls)
+            columns.raise_to("test_nearness", nodes, 1 / calls)
             columns["test_specificity"][nodes] += weight * min(5 / len(nodes) ** 0.5, 1)
         columns["test_reach"] = compress(mass)
-        corpus, timeline = self.corpus, evidence.past.timeline
+        corpus, timeline = self.corpus, self.context.history.timeline
         columns["test_reach_of_class"] = partial(_pooled, corpus, mass, self.snapshot.parents)
         columns["test_reach_of_file"] = partial(_pooled, corpus, mass, self.snapshot.file_of)
         columns["test_names"] = partial(_like_their_names, corpus, suite.files, tests)
         columns["test_changed_with"] = partial(_changed_with, timeline, suite.files, tests)
+        return columns
 
-    def reasons(self, node: int) -> list[Reason]:
-        evidence, suite = self.evidence, self.evidence.suite
-        if suite is None or node in evidence.has_traced_reason:
-            return []
+    def reason(self, node: int) -> Reason | None:
+        similar, suite = self._similar, self.context.suite
+        if suite is None:
+            return None
         found = []
-        for test in suite.shown(evidence.tests):
-            reach = evidence.covered[evidence.tests.index(test)].get(node)
-            is_disproved = test.node in evidence.ran and node not in evidence.ran[test.node]
+        for test in suite.shown(similar.tests):
+            reach = similar.covered[similar.tests.index(test)].get(node)
+            is_disproved = test.node in self._ran and node not in self._ran[test.node]
             if reach and reach.is_sure and reach.share >= _CLEARLY and not is_disproved:
                 found.append((test.weight * reach.share, reach.calls, test.node))
         if not found:
-            return []
+            return None
         _, calls, best = max(found, key=lambda route: route[0])
         how = "used by" if calls == 1 else f"{calls} calls from"
         name = suite.files.snapshot.own_name(best)
-        return [Reason("test", f"{how} {name}, a test like the issue")]
+        return Reason("test", f"{how} {name}, a test like the issue")
 
 
 def _pooled(corpus: Corpus, mass: Floats, groups: Ints, nodes: Nodes) -> Floats:

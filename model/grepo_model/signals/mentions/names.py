@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
 from grepo_model.issue.reader import Linked, Part, PathMention
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.corpus import fold
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _PART_STRENGTHS = {
     Part.TITLE: 1.0,
@@ -64,7 +64,7 @@ class Names(Signal):
         "file_named",
         "line_named",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "named": 0.7,
         "named_alone": 0.6,
         "named_with_owner": 0.8,
@@ -73,27 +73,31 @@ class Names(Signal):
         "line_named": 2.0,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         self._lines: dict[int, int] = {}
         self._links: dict[int, Linked] = {}
         self._paths: dict[int, str] = {}
         unknown = []
-        for entity in evidence.query.entities:
+        for entity in self.query.entities:
             names = entity.text.split(".")
             for position in range(len(names)):
-                self._match(entity, names, position)
+                self._match(columns, entity, names, position)
             if names[-1] not in self.snapshot.named:
                 unknown.append((entity, names[-1]))
-        self._match_nearly(unknown)
-        self._match_paths()
-        columns, parents = self.columns, self.snapshot.parents
+        self._match_nearly(columns, unknown)
+        self._match_paths(columns)
+        parents = self.snapshot.parents
         columns["named_often"] = np.log1p(columns["named_often"]) / 2
         for column in ("named", "named_alone", "named_in_title"):
             columns.inherit(f"class_{column}", column, parents, self.corpus.in_class)
-        columns["class_and_member_named"] = np.sqrt(columns["class_named"] * columns["named"])
+        self._class_named = columns["class_named"]
+        columns["class_and_member_named"] = np.sqrt(self._class_named * columns["named"])
+        return columns
 
-    def _match(self, entity: Occurrences, names: list[str], position: int) -> None:
+    def _match(
+        self, columns: Columns, entity: Occurrences, names: list[str], position: int
+    ) -> None:
         snapshot = self.snapshot
         nodes = snapshot.named.get(names[position])
         if not nodes:
@@ -108,8 +112,8 @@ class Names(Signal):
             if is_last and entity.usage & usage.value
         }
         for column, value in values.items():
-            self.columns[column][nodes] = np.maximum(self.columns[column][nodes], value)
-        self.columns["named_often"][nodes] += sum(entity.counts)
+            columns.raise_to(column, nodes, value)
+        columns["named_often"][nodes] += sum(entity.counts)
         owner = names[position - 1] if position else None
         with_owner = {node for node in nodes if owner and self._is_in(node, owner)}
         written = f"{owner}.{names[position]}" if owner else names[position]
@@ -119,13 +123,13 @@ class Names(Signal):
         beyond_traceback = entity.counts[Part.TRACE] < sum(entity.counts)
         if entity.usage & _AS_CODE and beyond_traceback:
             meant = with_owner or nodes
-            self.evidence.assured.update(meant if len(meant) <= _MOST_NAMESAKES else ())
+            self.assured.update(meant if len(meant) <= _MOST_NAMESAKES else ())
         for node in nodes:
             if node in with_owner:
-                self.raise_to("named_with_owner", node, values["named"])
+                columns.raise_to("named_with_owner", node, values["named"])
                 self.note(node, 1 + values["named"], Reason("mention", wording))
             elif with_owner:
-                self.raise_to("named_with_other_owner", node, 1)
+                columns.raise_to("named_with_other_owner", node, 1)
             elif beyond_traceback and values["named_alone"] >= _SHOWN_FROM:
                 text = f"has the same name as {written}" if owner else wording
                 self.note(node, values["named"], Reason("mention", text))
@@ -137,34 +141,31 @@ class Names(Signal):
             return classes[-1].lower() == owner.lower()
         return owner in self.snapshot.path(node).removesuffix(".py").split("/")
 
-    def _match_nearly(self, unknown: list[tuple[Occurrences, str]]) -> None:
+    def _match_nearly(self, columns: Columns, unknown: list[tuple[Occurrences, str]]) -> None:
         """Another case, a missing underscore, a plural or a typo."""
         folded = self.corpus.folded_names
         unknown = sorted(unknown, key=lambda pair: -strength(pair[0]))
         misspelt = {
-            place: fold(name)
-            for place, (entity, name) in enumerate(unknown)
+            position: fold(name)
+            for position, (entity, name) in enumerate(unknown)
             if fold(name) not in folded and len(fold(name)) > 5 and entity.usage & _AS_CODE
         }
         close = _closest(list(misspelt.values())[:_MOST_FUZZY], folded)
         similar = dict(zip(misspelt, close, strict=False))
-        for place, (entity, name) in enumerate(unknown):
+        for position, (entity, name) in enumerate(unknown):
             same = [(fold(name), 100.0)] if fold(name) in folded else []
-            for choice, score in similar.get(place, same):
+            for choice, score in similar.get(position, same):
                 nodes = [node for real in folded[choice] for node in self.snapshot.named[real]]
                 value = strength(entity) * (score / 100) ** 4 / math.sqrt(len(nodes))
-                for node in nodes:
-                    self.raise_to("named_nearly", node, value)
-                    if value >= 2 * _SHOWN_FROM:
-                        self.note(
-                            node, value / 2, Reason("mention", f"its name is close to {name}")
-                        )
+                columns.raise_to("named_nearly", nodes, value)
+                for node in nodes if value >= 2 * _SHOWN_FROM else ():
+                    self.note(node, value / 2, Reason("mention", f"its name is close to {name}"))
 
-    def _match_paths(self) -> None:
+    def _match_paths(self, columns: Columns) -> None:
         snapshot = self.snapshot
         named = np.zeros(len(snapshot.files), np.float32)
-        mentions = [(mention, 1.0, mention.path) for mention in self.evidence.query.paths]
-        for entity in self.evidence.query.entities:
+        mentions = [(mention, 1.0, mention.path) for mention in self.query.paths]
+        for entity in self.query.entities:
             names = entity.text.split(".")
             for end in range(2, len(names) + 1):  # pkg.io.read may be in pkg/io.py.
                 mention = PathMention("/".join(names[:end]) + ".py", None)
@@ -179,34 +180,34 @@ class Names(Signal):
                 named[file] = max(named[file], value / len(files))
                 self._paths.setdefault(file, "/".join(written.split("/")[-shared:]))
             if len(files) == 1:
-                self._match_line(files[0], mention)
-        self.columns["file_named"] = named[snapshot.file_of]
+                self._match_line(columns, files[0], mention)
+        columns["file_named"] = named[snapshot.file_of]
 
-    def _match_line(self, file: int, mention: PathMention) -> None:
+    def _match_line(self, columns: Columns, file: int, mention: PathMention) -> None:
         if mention.linked and (node := self.snapshot.lookup(file, mention.linked.name)) is not None:
             self._links.setdefault(node, mention.linked)
         elif mention.line and (node := self.snapshot.node_at(file, mention.line)) is not None:
             self._lines.setdefault(node, mention.line)
         else:
             return
-        self.raise_to("line_named", node, 1)
-        self.evidence.assured.add(node)
+        columns.raise_to("line_named", node, 1)
+        self.assured.add(node)
 
-    def reasons(self, node: int) -> list[Reason]:
+    def reason(self, node: int) -> Reason | None:
         parent, file = int(self.snapshot.parents[node]), int(self.snapshot.file_of[node])
         if node in self._links:
             text = f"a link points into it, as it was at {self._links[node].revision}"
         elif node in self._lines:
             text = f"its line {self._lines[node]} is named"
         elif node in self.noted:
-            return super().reasons(node)
-        elif parent in self.noted and self.columns["class_named"][node] > _PLAIN_WORD:
+            return super().reason(node)
+        elif parent in self.noted and self._class_named[node] > _PLAIN_WORD:
             text = f"its class, {self.snapshot.names[parent]}, is named"
         elif file in self._paths:
             text = f"its file is named as {self._paths[file]}"
         else:
-            return []
-        return [Reason("mention", text)]
+            return None
+        return Reason("mention", text)
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         if node in self._links:
@@ -217,10 +218,14 @@ class Names(Signal):
 
 def _closest(words: list[str], known: Iterable[str]) -> Iterator[list[tuple[str, float]]]:
     """For each word, with their scores. One pass over the names serves all the words."""
-    choices = list(known) if words else []
+    if not words:
+        return
+    from rapidfuzz import fuzz, process  # Most issues misspell nothing, and need not import it.
+
+    choices = list(known)
     table = process.cdist(
         words, choices, scorer=fuzz.ratio, score_cutoff=_FUZZY_CUTOFF, dtype=np.float64
     )
     for scores in table:
         best = best_nodes(scores, scores > 0, _MOST_CLOSE).tolist()
-        yield [(choices[place], float(scores[place])) for place in best]
+        yield [(choices[choice], float(scores[choice])) for choice in best]

@@ -11,9 +11,10 @@ from grepo_indexer.terms import tokenize
 from grepo_model.issue.reader import Line, Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.corpus import phrase_hashes
 from grepo_model.retrieval.quoting import Quote, common_text
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 # `unexpected character "/"`, "no such column", 'not a directory'
 _QUOTED = re.compile(r"`([^`]{1,300})`|(?<!\w)\"([^\"]{1,300})\"|(?<!\w)'([^']{1,300})'(?!\w)")
@@ -29,16 +30,15 @@ _MOST_HOLDERS = 3
 class Messages(Signal):
     """It has no columns. It keeps those functions among the candidates, and near the top."""
 
-    FEATURES = ()
-
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        self.sole_holders: set[int] = set()  # No other function has the message.
         self._messages: dict[int, str] = {}
-        lines = evidence.query.lines
+        lines = self.query.lines
         parts = {text: line.part for line in lines for text in _messages_in(line)}
         pairs = {message: _pairs_of(message) for message in list(parts)[-_MOST_MESSAGES:]}
         if not pairs:
-            return
+            return columns
         snapshot, wanted = self.snapshot, distinct(np.concatenate(list(pairs.values())))
         positions, found = self.corpus.pairs.find(wanted)
         fields = snapshot.word_fields
@@ -52,21 +52,22 @@ class Messages(Signal):
             best = holders[(counts == counts.max(initial=0)) & (2 * counts > len(own))].tolist()
             if len(best) <= _MOST_HOLDERS:
                 self._messages |= dict.fromkeys(best, message)
-                evidence.assured.update(best)
+                self.assured.update(best)
                 # A traceback says where its own error was raised, often in Python itself.
-                is_traced = parts[message] is Part.ERROR and evidence.query.issue.tracebacks
+                is_traced = parts[message] is Part.ERROR and self.query.issue.tracebacks
                 if len(best) == 1 and not is_traced:
-                    evidence.sole_holders.update(best)
+                    self.sole_holders.update(best)
+        return columns
 
     def _quote(self, node: int) -> Quote | None:
         if node not in self._messages:
             return None
-        quote = common_text(self._messages[node], self.evidence.sources.of_node(node))
+        quote = common_text(self._messages[node], self.context.sources.of_node(node))
         return quote if quote and quote.words > 1 else None
 
-    def reasons(self, node: int) -> list[Reason]:
+    def reason(self, node: int) -> Reason | None:
         quote = self._quote(node)
-        return [Reason("message", f'holds the text "{quote.text}"')] if quote else []
+        return Reason("message", f'holds the text "{quote.text}"') if quote else None
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         quote = self._quote(node)

@@ -11,8 +11,9 @@ from grepo_indexer.terms import hash_term
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.matches import rarity
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 # "the offset text"; but not across a comma, and not the `name` of `file_name is`
 _WORDS = re.compile(r"(?<![\w.])[A-Za-z]++(?: [A-Za-z]++\b)++")
@@ -26,22 +27,22 @@ _FIELDS = {"name": Field.NAME, "owner": Field.OWNER, "code": Field.CODE | Field.
 
 class Compounds(Signal):
     FEATURES = (*(f"compound_{view}" for view in _FIELDS), "compound_in_title", "compound_flag")
-    ANCHOR_WEIGHTS: ClassVar = {"compound_name": 0.4, "compound_code": 0.3}
+    PRIOR_WEIGHTS: ClassVar = {"compound_name": 0.4, "compound_code": 0.3}
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         found: dict[int, tuple[float, bool, str]] = {}
-        for part, text in evidence.query.queries.items():
+        for part, text in self.query.queries.items():
             for written, is_flag in _compounds(text, with_spaces=part in _WRITTEN):
                 if len(found) == _MOST_COMPOUNDS:
                     break
                 term = hash_term(written.replace(" ", "").replace("-", "").lower())
-                if term not in evidence.query.keywords:
+                if term not in self.query.keywords:
                     found.setdefault(term, (_WRITTEN.get(part, 0.4), is_flag, written))
         snapshot = self.snapshot
         rows, terms = self.corpus.terms.find(np.array(list(found), np.uint32))
         if not len(rows):
-            return
+            return columns
         emphasis, flags, texts = map(np.array, zip(*found.values(), strict=True))
         nodes, fields = snapshot.posting_nodes[rows], snapshot.postings["fields"][rows]
         holders = np.bincount(terms, minlength=len(found))
@@ -50,9 +51,10 @@ class Compounds(Signal):
         views |= {"in_title": emphasis[terms] == 1, "flag": flags[terms]}
         for view, chosen in views.items():
             totals = np.bincount(nodes, gains * chosen, len(snapshot))
-            self.columns[f"compound_{view}"] = np.log1p(totals) / 2
+            columns[f"compound_{view}"] = np.log1p(totals) / 2
         for node, term in zip(nodes[views["name"]], terms[views["name"]], strict=True):
             self.note(int(node), emphasis[term], Reason("mention", f'named as "{texts[term]}"'))
+        return columns
 
 
 def _compounds(text: str, with_spaces: bool) -> Iterator[tuple[str, bool]]:

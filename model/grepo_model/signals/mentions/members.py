@@ -14,8 +14,9 @@ from grepo_indexer.languages.parsed import Field, Kind
 from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Usage
-from grepo_model.signals.base import Evidence, Signal
-from grepo_model.signals.names import strength
+from grepo_model.retrieval.columns import Columns
+from grepo_model.signals.base import Earlier, Signal
+from grepo_model.signals.mentions.names import strength
 
 # The special methods, how code calls them, and how prose or an error speaks of them.
 _SPECIAL = {
@@ -62,39 +63,41 @@ class Members(Signal):
         "takes_argument",
         "base_named",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    READS = ("used_class", "used_ancestor", "class_named", "class_named_alone", "is_constructor")
+    PRIOR_WEIGHTS: ClassVar = {
         "implied_in_class": 0.8,
         "name_holds_member": 0.5,
         "takes_argument": 0.3,
         "name_holds_name": 0.8,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        columns = self.columns
-        in_class = np.maximum(columns["used_class"], columns["used_ancestor"])
-        in_class = np.maximum(in_class, columns["class_named"])
-        self._imply()
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        in_class = np.maximum(earlier["used_class"], earlier["used_ancestor"])
+        in_class = np.maximum(in_class, earlier["class_named"])
+        self._imply(columns)
         columns["implied_in_class"] = np.sqrt(columns["implied"] * in_class)
-        columns.derive("constructs_named", np.multiply, "class_named_alone", "is_constructor")
-        self._by_keyword()
+        factors = map(earlier.formula, ("class_named_alone", "is_constructor"))
+        columns.derive("constructs_named", np.multiply, *factors)
+        self._by_keyword(columns)
+        return columns
 
-    def _imply(self) -> None:
-        texts = {part: text[:_READ] for part, text in self.evidence.query.queries.items()}
+    def _imply(self, columns: Columns) -> None:
+        texts = {part: text[:_READ] for part, text in self.query.queries.items()}
         for names, in_code, in_prose in _PATTERNS:
             nodes = [node for name in names for node in self.snapshot.named.get(name, ())]
             if not nodes:
                 continue
             said = [w for part, w in _SAID.items() if in_prose.search(texts.get(part, ""))]
             is_done = any(in_code.search(texts.get(part, "")) for part in (Part.TITLE, Part.CODE))
-            self.columns["implied"][nodes] = min(max(said, default=0) + _IN_CODE * is_done, 1)
+            columns["implied"][nodes] = min(max(said, default=0) + _IN_CODE * is_done, 1)
 
-    def _by_keyword(self) -> None:
-        matches, snapshot, columns = self.evidence.matches, self.snapshot, self.columns
+    def _by_keyword(self, columns: Columns) -> None:
+        matches, snapshot = self.matches, self.snapshot
         numbers = {term: number for number, term in enumerate(matches.hashes.tolist())}
         as_name, as_argument = np.zeros((2, len(numbers)))
         in_name = np.flatnonzero(matches.fields & int(Field.NAME))
-        for entity in self.evidence.query.entities:
+        for entity in self.query.entities:
             *owners, name = entity.text.split(".")
             number, weight = numbers.get(name_term(name)), strength(entity)
             if number is None or entity.counts[Part.TRACE] == sum(entity.counts):
@@ -116,7 +119,7 @@ class Members(Signal):
 
     def _shared_out(self, weights: Floats, rows: Ints) -> Floats:
         """Each keyword's weight, for the nodes of these rows. It is less if they are many."""
-        matches = self.evidence.matches
+        matches = self.matches
         holders = np.bincount(matches.terms[rows], minlength=len(weights))
         gains = weights / np.maximum(holders, 1) ** 0.35
         return np.log1p(2 * matches.per_node(gains[matches.terms[rows]], rows))

@@ -12,11 +12,12 @@ from grepo_indexer.terms import hash_term, tokenize
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.corpus import phrase_hashes
 from grepo_model.retrieval.matches import rarity
 from grepo_model.retrieval.quoting import Quote, common_text
 from grepo_model.retrieval.term_index import TermIndex
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _STOP_TERMS = np.array(sorted({hash_term(word) for word in STOPWORDS}), np.uint32)
 _PAIRS = {
@@ -57,7 +58,7 @@ class _Hits:
 
 class Phrases(Signal):
     FEATURES = (*_PAIRS, *_SHORT_MESSAGES, *_TRIPLES, "message_length", "pasted_length")
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "pairs_title": 0.3,
         "pairs_prose": 0.5,
         "short_message_error": 0.5,
@@ -65,11 +66,10 @@ class Phrases(Signal):
         "pasted_length": 0.9,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         texts = {
-            part: text.encode(errors="replace") + b"\n"
-            for part, text in evidence.query.queries.items()
+            part: text.encode(errors="replace") + b"\n" for part, text in self.query.queries.items()
         }
         self._text = b"".join(texts.values())
         tokens = tokenize(self._text)
@@ -83,7 +83,7 @@ class Phrases(Signal):
         weights = rarity(pairs.holders, self.corpus.function_count)
         for column, parts in _PAIRS.items():
             scores = self._sum(pairs, _in_parts(pairs, parts), weights)
-            self.columns[column] = self.corpus.relative(scores / np.sqrt(self.corpus.lengths + 100))
+            columns[column] = self.corpus.relative(scores / np.sqrt(self.corpus.lengths + 100))
         fields = self.snapshot.word_fields
         in_string = fields[pairs.positions] & fields[pairs.positions + 1] & int(Field.STRING) > 0
         holders = _distinct(pairs.nodes[in_string], pairs.phrases[in_string])[1]
@@ -91,21 +91,22 @@ class Phrases(Signal):
         shares /= np.maximum(pairs.holders, 1) ** 0.25
         for column, parts in _SHORT_MESSAGES.items():
             chosen = _in_parts(pairs, parts) & in_string
-            self.columns[column] = np.log1p(self._sum(pairs, chosen, shares))
+            columns[column] = np.log1p(self._sum(pairs, chosen, shares))
 
         self._triples = triples = self._find(self.corpus.triples, 3, stopwords=2)
         self._fields = fields[triples.positions] & fields[triples.positions + 2]
         for column, (parts, field) in _TRIPLES.items():
             chosen = _in_parts(triples, parts) & (self._fields & int(field) > 0)
-            self.columns[column] = np.log1p(
+            columns[column] = np.log1p(
                 self._sum(triples, chosen, 1 / np.maximum(triples.holders, 1))
             )
         self._runs = {field: self._find_runs(field) for field in (Field.STRING, Field.CODE)}
         for column, field in (("message_length", Field.STRING), ("pasted_length", Field.CODE)):
             nodes, _, lengths = self._runs[field]
-            np.maximum.at(self.columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
+            np.maximum.at(columns[column], nodes, np.log1p(lengths).astype(np.float32) / 2)
         nodes, _, lengths = self._runs[Field.STRING]
-        evidence.assured.update(nodes[lengths > 1].tolist())
+        self.assured.update(nodes[lengths > 1].tolist())
+        return columns
 
     def _find(self, term_index: TermIndex, length: int, stopwords: int) -> _Hits:
         hashes = phrase_hashes(self._words, length)
@@ -149,15 +150,15 @@ class Phrases(Signal):
             return None
         start, end = max(self._offsets[at] - _AROUND, 0), self._offsets[at + length + 1] + _AROUND
         said = self._text[start:end].decode(errors="replace")
-        quote = common_text(said, self.evidence.sources.of_node(node))
+        quote = common_text(said, self.context.sources.of_node(node))
         return quote if quote and quote.words >= _SHORTEST_QUOTE[Field.STRING] else None
 
-    def reasons(self, node: int) -> list[Reason]:
+    def reason(self, node: int) -> Reason | None:
         if quote := self._quote(node, Field.STRING):
-            return [Reason("message", f'holds the text "{quote.text}"')]
+            return Reason("message", f'holds the text "{quote.text}"')
         if quote := self._quote(node, Field.CODE):
-            return [Reason("text", f"holds the quoted code: {quote.text}")]
-        return []
+            return Reason("text", f"holds the quoted code: {quote.text}")
+        return None
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         quote = self._quote(node, Field.STRING) or self._quote(node, Field.CODE)

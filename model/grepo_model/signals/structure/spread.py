@@ -12,9 +12,9 @@ from grepo_indexer.languages.python.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
 from grepo_model.results import Reason
 from grepo_model.retrieval.calls import steps_from
-from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.columns import Columns, Nodes
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.base import Evidence, Signal, compress
+from grepo_model.signals.base import Earlier, Signal, compress
 
 _SEEDS = 20
 _FRONTIER = 40
@@ -22,6 +22,7 @@ _HOPS = 3
 _CALLER_SEEDS = 10
 _MOST_CALLERS = 40
 _CLEARLY = 0.02  # A route is a reason only if it starts at a seed of at least this weight.
+_MENTIONS = ("named_alone", "named_with_owner", "used", "used_member", "used_constructor")
 _SOURCES = ("mention", "frame", "prior")
 
 
@@ -37,7 +38,8 @@ class Spread(Signal):
         *(f"{hops}_from_{source}" for source in _SOURCES for hops in ("one_call", "more_calls")),
         "calls_anchor",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    READS = (*_MENTIONS, "frame", "frame_nearness")
+    PRIOR_WEIGHTS: ClassVar = {
         "prior_beside": 1.2,
         "one_call_from_mention": 0.7,
         "more_calls_from_mention": 0.3,
@@ -46,12 +48,12 @@ class Spread(Signal):
         "calls_anchor": 0.4,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        corpus, snapshot, columns = self.corpus, self.snapshot, self.columns
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        corpus, snapshot = self.corpus, self.snapshot
         self._routes: dict[int, tuple[float, tuple[int, ...]]] = {}
         self._callers: dict[int, int] = {}
-        gap, share = evidence.standing()
+        gap, share = earlier.standing()
         columns.derive("prior", lambda gap: np.clip(1 + gap / 10, 0, 1), gap)
         columns.derive("prior_share", np.sqrt, share)
         for column, groups in (
@@ -65,28 +67,20 @@ class Spread(Signal):
         # A module node stands between two files' functions, so nothing leaks across.
         columns["prior_beside"] = compress(np.roll(share, 1) + np.roll(share, -1))
 
-        found = evidence.columns
-        named = [
-            found[name]
-            for name in (
-                "named_alone",
-                "named_with_owner",
-                "used",
-                "used_member",
-                "used_constructor",
-            )
-        ]
+        self._is_frame = earlier["frame"]
         seeds = {
-            "mention": np.max(named, axis=0) ** 2 / 4,
-            "frame": found["frame_nearness"] / 2,
+            "mention": np.max([earlier[name] for name in _MENTIONS], axis=0) ** 2 / 4,
+            "frame": earlier["frame_nearness"] / 2,
             "prior": share,
         }
         self._pointed_at = seeds["mention"] + seeds["frame"] >= _CLEARLY
         for source, weights in seeds.items():
-            self._spread(source, weights)
-        self._find_callers(best_nodes(share, corpus.functions, _CALLER_SEEDS), share)
+            self._spread(columns, source, weights)
+        anchors = best_nodes(share, corpus.functions, _CALLER_SEEDS)
+        columns["calls_anchor"] = compress(self._callers_of(anchors, share))
+        return columns
 
-    def _spread(self, source: str, weights: Floats) -> None:
+    def _spread(self, columns: Columns, source: str, weights: Floats) -> None:
         seeds = best_nodes(weights, self.corpus.functions & (weights > 0), _SEEDS).tolist()
         frontier = {node: float(weights[node]) for node in seeds}
         routes: dict[int, tuple[float, tuple[int, ...]]] = {
@@ -110,10 +104,10 @@ class Spread(Signal):
             if source != "prior":
                 for target, best in onward.items():
                     self._routes[target] = max(self._routes.get(target, best), best)
-        self.columns.derive(f"one_call_from_{source}", compress, reached[0])
-        self.columns.derive(f"more_calls_from_{source}", compress, reached[1])
+        columns.derive(f"one_call_from_{source}", compress, reached[0])
+        columns.derive(f"more_calls_from_{source}", compress, reached[1])
 
-    def _find_callers(self, anchors: Ints, share: Floats) -> None:
+    def _callers_of(self, anchors: Ints, share: Floats) -> Floats:
         """The postings say who calls a name; the resolver says who means this function."""
         snapshot = self.snapshot
         terms = {}
@@ -133,18 +127,18 @@ class Spread(Signal):
                         mass[caller] += share[anchor] / len(callers) ** 0.7
                         if certain:
                             self._callers.setdefault(caller, anchor)
-        self.columns["calls_anchor"] = compress(mass)
+        return mass
 
-    def reasons(self, node: int) -> list[Reason]:
+    def reason(self, node: int) -> Reason | None:
         names = self.snapshot.names
-        if self.evidence.columns["frame"][node]:
-            return []
+        if self._is_frame[node]:
+            return None
         if node in self._routes:
             route = [names[step] for step in self._routes[node][1][:-1]]
-            return [Reason("graph", " → ".join([*route, "this"]))]
+            return Reason("graph", " → ".join([*route, "this"]))
         if node in self._callers and self._pointed_at[self._callers[node]]:
-            return [Reason("graph", f"this → {names[self._callers[node]]}")]
-        return []
+            return Reason("graph", f"this → {names[self._callers[node]]}")
+        return None
 
 
 def _of_others(groups: Ints, share: Floats, nodes: Nodes) -> Floats:

@@ -9,10 +9,10 @@ from grepo_indexer.arrays import Floats
 from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
 from grepo_model.results import Reason
-from grepo_model.retrieval.columns import Nodes
+from grepo_model.retrieval.columns import Columns, Nodes
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import saturate
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _PARTS = {
     "all": (),
@@ -46,7 +46,7 @@ class Text(Signal):
         "text_strength",
         "title_share",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "all_body": 2.0,
         "title_body": 0.9,
         "prose_body": 0.6,
@@ -63,9 +63,9 @@ class Text(Signal):
         "title_path": 0.5,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        matches, corpus, snapshot = evidence.matches, self.corpus, self.snapshot
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        matches, corpus, snapshot = self.matches, self.corpus, self.snapshot
         in_name = np.flatnonzero(matches.fields & int(Field.NAME))
         in_owner = np.flatnonzero(matches.fields & int(Field.OWNER))
         mean_code = max(float(corpus.code_lengths.mean()), 1.0)
@@ -95,24 +95,25 @@ class Text(Signal):
                 }
                 of_files["path"] = matches.in_path @ weights
                 for best in ("file_best", "class_best"):
-                    self.columns.derive(f"{part}_of_{best}", _share, body, views[best])
+                    columns.derive(f"{part}_of_{best}", _share, body, views[best])
                 matched = matches.per_node(np.sign(emphasis)[matches.terms[in_name]], in_name)
-                self.columns[f"{part}_name_share"] = matched / np.maximum(corpus.name_lengths, 1)
-                self.columns[f"{part}_rank"] = partial(_standing, corpus, body)
+                columns[f"{part}_name_share"] = matched / np.maximum(corpus.name_lengths, 1)
+                columns[f"{part}_rank"] = partial(_standing, corpus, body)
             for view, scores in views.items():
-                self.columns[f"{part}_{view}"] = partial(corpus.relative, scores)
+                columns[f"{part}_{view}"] = partial(corpus.relative, scores)
             for view, scores in of_files.items():
                 shares = corpus.relative_files(scores)
-                self.columns.inherit(f"{part}_{view}", shares, snapshot.file_of)
+                columns.inherit(f"{part}_{view}", shares, snapshot.file_of)
             if part == "all":
-                self.columns.derive("text_strength", lambda scores: np.log1p(scores) / 4, body)
+                columns.derive("text_strength", lambda scores: np.log1p(scores) / 4, body)
             elif part == "title":
                 known = weights * (matches.holders > 0)
                 held = matches.per_node(known[matches.terms])
-                self.columns["title_share"] = held / max(float(known.sum()), 1e-6)
+                columns["title_share"] = held / max(float(known.sum()), 1e-6)
+        return columns
 
-    def reasons(self, node: int) -> list[Reason]:
-        matches = self.evidence.matches
+    def reason(self, node: int) -> Reason | None:
+        matches = self.matches
         rows = slice(*np.searchsorted(matches.nodes, [node, node + 1]))
         weights = matches.weights
         in_path = np.flatnonzero(matches.in_path[self.snapshot.file_of[node]])
@@ -123,8 +124,8 @@ class Text(Signal):
                 if not any(word.lower() in other.lower() for other in words):
                     words.append(word)
             if words:
-                return [Reason("text", f"{wording} the words: {', '.join(words[:_WORDS_SHOWN])}")]
-        return []
+                return Reason("text", f"{wording} the words: {', '.join(words[:_WORDS_SHOWN])}")
+        return None
 
 
 def _share(scores: Floats, best: Floats) -> Floats:

@@ -7,8 +7,9 @@ import numpy as np
 from grepo_indexer.arrays import distinct, find, ranges, run_starts
 from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _CANDIDATES = 600
 _WINDOWS = {"line": 8, "passage": 32}  # In words. Each overlaps the next by half.
@@ -18,10 +19,10 @@ _PARTS = {"all": (), "title": (Part.TITLE, Part.HINT)}
 class Proximity(Signal):
     FEATURES = tuple(f"{part}_{window}" for window in _WINDOWS for part in _PARTS)
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        snapshot, matches = self.snapshot, evidence.matches
-        nodes = np.sort(best_nodes(evidence.prior, evidence.eligible, _CANDIDATES))
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        snapshot, matches = self.snapshot, self.matches
+        nodes = np.sort(best_nodes(earlier.prior, self.context.eligible, _CANDIDATES))
         sizes = snapshot.nodes["words"][nodes]
         positions = ranges(snapshot.word_starts[nodes], sizes)
         hits, terms = find(snapshot.words[positions], matches.hashes)
@@ -41,4 +42,5 @@ class Proximity(Signal):
                 np.maximum.at(
                     best, keys[starts] >> 36, np.add.reduceat(weights[keys & 0xFFF], starts)
                 )
-                self.columns[f"{part}_{window}"] = partial(self.corpus.relative, best)
+                columns[f"{part}_{window}"] = partial(self.corpus.relative, best)
+        return columns

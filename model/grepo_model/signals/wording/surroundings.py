@@ -11,8 +11,9 @@ from grepo_indexer.arrays import Ints, find
 from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term, name_term, split
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _INHERITED = ("all_body", "title_body", "message_anywhere")
 _CONTAINERS = 6
@@ -31,30 +32,32 @@ class Surroundings(Signal):
         "reads_match",
         "holds_match",
     )
-    ANCHOR_WEIGHTS: ClassVar = {"reads_match": 0.6, "title_body_of_own_class": 0.6}
+    READS = (*_INHERITED, "all_file")
+    PRIOR_WEIGHTS: ClassVar = {"reads_match": 0.6, "title_body_of_own_class": 0.6}
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        snapshot, matches = self.snapshot, evidence.matches
-        corpus, inherit = self.corpus, self.columns.inherit
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        corpus, snapshot, matches = self.corpus, self.snapshot, self.matches
         for column in _INHERITED:
-            inherit(f"{column}_of_own_class", column, snapshot.parents, corpus.in_class)
-            inherit(f"{column}_of_module", column, corpus.own_modules)
+            values = earlier.formula(column)
+            columns.inherit(f"{column}_of_own_class", values, snapshot.parents, corpus.in_class)
+            columns.inherit(f"{column}_of_module", values, corpus.own_modules)
         self._weights = matches.weights * (matches.rarity > _RARE)
         rows = np.flatnonzero(matches.fields & int(Field.STRING | Field.ASSIGNED))
         scores = matches.per_node(self._weights[matches.terms[rows]], rows)
-        scores *= evidence.columns["all_file"] / np.log(self.corpus.lengths + 20)
-        scores += _MESSAGE * evidence.columns["message_anywhere"]
+        scores *= earlier["all_file"] / np.log(self.corpus.lengths + 20)
+        scores += _MESSAGE * earlier["message_anywhere"]
         containers = best_nodes(scores, ~self.corpus.functions & (scores > 0), _CONTAINERS)
         variables = [found for node in containers.tolist() if (found := self._variable(node))]
-        self._mark_readers(variables)
+        self._mark_readers(columns, variables)
+        return columns
 
     def _variable(self, node: int) -> tuple[int, str, float] | None:
         """The container, the variable whose assignment matches the issue best, and how well."""
         snapshot = self.snapshot
         text = slice(*snapshot.word_starts[node : node + 2])
         words, fields = snapshot.words[text], snapshot.word_fields[text]
-        hits, terms = find(words, self.evidence.matches.hashes)
+        hits, terms = find(words, self.matches.hashes)
         told = fields[hits] & int(Field.STRING | Field.CODE) > 0
         hits, terms = hits[told], terms[told]
         if not len(hits):
@@ -63,38 +66,37 @@ class Surroundings(Signal):
         keys, first = np.unique(hits // _WINDOW * len(self._weights) + terms, return_index=True)
         windows, gains = keys // len(self._weights), self._weights[terms[first]]
         totals = np.bincount(windows, gains)
-        place = int(hits[first][np.argmax(gains * (windows == totals.argmax()))])
-        name = self._assigned_before(node, words, fields, place)
+        position = int(hits[first][np.argmax(gains * (windows == totals.argmax()))])
+        name = self._assigned_before(node, words, fields, position)
         return (node, name, min(float(totals.max()) / _FULL_MATCH, 1.0)) if name else None
 
-    def _assigned_before(self, node: int, words: Ints, fields: Ints, place: int) -> str | None:
+    def _assigned_before(self, node: int, words: Ints, fields: Ints, position: int) -> str | None:
         """The running text has no lines, so this is the last variable to be spelt by then."""
         spellings: dict[int, list[tuple[list[int], str]]] = {}
         for name, value in self.snapshot.scope(node).bindings.items():
             if not value.startswith("@") and (parts := list(map(hash_term, split(name)[0]))):
                 spellings.setdefault(parts[0], []).append((parts, name))
-        start = max(place - _FARTHEST_NAME, 0)
-        for at in (np.flatnonzero(fields[start : place + 1] == int(Field.CODE)) + start)[::-1]:
+        start = max(position - _FARTHEST_NAME, 0)
+        for at in (np.flatnonzero(fields[start : position + 1] == int(Field.CODE)) + start)[::-1]:
             for parts, name in sorted(spellings.get(words[at], ()), reverse=True):
                 if words[at : at + len(parts)].tolist() == parts:
                     return name
         return None
 
-    def _mark_readers(self, variables: list[tuple[int, str, float]]) -> None:
+    def _mark_readers(self, columns: Columns, variables: list[tuple[int, str, float]]) -> None:
         snapshot = self.snapshot
         wanted = np.array([name_term(name) for _, name, _ in variables], np.uint32)
         rows, _ = self.corpus.terms.find(np.unique(wanted))
         rows = rows[snapshot.postings["in_code"][rows] > 0]
         for (node, name, weight), term in zip(variables, wanted, strict=True):
-            self.raise_to("holds_match", node, weight)
+            columns.raise_to("holds_match", node, weight)
             readers = snapshot.posting_nodes[rows[snapshot.posting_terms[rows] == term]]
             readers = readers[self.corpus.functions[readers]]
             if len(readers) > _MOST_READERS or split(name)[1] is None:
                 readers = readers[snapshot.file_of[readers] == snapshot.file_of[node]]
             share = weight / max(len(readers), 1) ** 0.35
             self.note(node, weight, Reason("text", f"assigns {name}, which is like the issue"))
-            for reader in readers.tolist():
-                self.raise_to("reads_match", reader, share)
-                if share >= _CLEARLY and split(name)[1]:
-                    text = f"uses {name}, whose assignment is like the issue"
-                    self.note(reader, share, Reason("graph", text))
+            columns.raise_to("reads_match", readers, share)
+            reason = Reason("graph", f"uses {name}, whose assignment is like the issue")
+            for reader in readers.tolist() if share >= _CLEARLY and split(name)[1] else ():
+                self.note(reader, share, reason)

@@ -7,8 +7,9 @@ from typing import ClassVar
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.issue.frames import Frame
 from grepo_model.results import Reason
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.frame_locations import locate_frames
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _CALLED = re.compile(r"(\w++)\(")
 
@@ -26,7 +27,7 @@ class Tracebacks(Signal):
         "frame_class",
         "frame_callee",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "frame": 0.5,
         "frame_innermost": 0.8,
         "frame_nearness": 0.8,
@@ -34,11 +35,11 @@ class Tracebacks(Signal):
         "frame_file": 0.6,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         self._frames: dict[int, tuple[int, Frame]] = {}  # The nearest to the error, and how near.
-        tracebacks = evidence.query.issue.tracebacks
-        evidence.frames = located = locate_frames(self.corpus, evidence.sources, tracebacks)
+        tracebacks = self.query.issue.tracebacks
+        self.located = located = locate_frames(self.corpus, self.context.sources, tracebacks)
         for number, frames in enumerate(tracebacks):
             ours = [
                 (node, frame, distance)
@@ -50,28 +51,29 @@ class Tracebacks(Signal):
                 if node not in self._frames or depth < self._frames[node][0]:
                     self._frames[node] = (depth, frame)
                 self.note(node, -depth, _reason(frame, distance, innermost_here=distance == inside))
-                self.raise_to("frame_outermost", node, depth == len(ours) - 1)
-                self.raise_to("frame_raised_here", node, distance == 0)
-                self.raise_to("frame_in_first_traceback", node, number == 0)
-                self.raise_to("frame_in_last_traceback", node, number == len(tracebacks) - 1)
+                columns.raise_to("frame_outermost", node, depth == len(ours) - 1)
+                columns.raise_to("frame_raised_here", node, distance == 0)
+                columns.raise_to("frame_in_first_traceback", node, number == 0)
+                columns.raise_to("frame_in_last_traceback", node, number == len(tracebacks) - 1)
         for node, (depth, frame) in self._frames.items():
-            self._mark(node, frame, nearness=1 / (1 + depth))
-            self.raise_to("frame_innermost", node, depth == 0)
-        evidence.assured.update(self._frames)
-        self.columns.inherit("frame_file", "frame_file", self.corpus.own_modules)
-        self.columns.inherit("frame_class", "frame_class", self.snapshot.parents)
+            self._mark(columns, node, frame, nearness=1 / (1 + depth))
+            columns.raise_to("frame_innermost", node, depth == 0)
+        self.assured.update(self._frames)
+        columns.inherit("frame_file", "frame_file", self.corpus.own_modules)
+        columns.inherit("frame_class", "frame_class", self.snapshot.parents)
+        return columns
 
-    def _mark(self, node: int, frame: Frame, nearness: float) -> None:
+    def _mark(self, columns: Columns, node: int, frame: Frame, nearness: float) -> None:
         snapshot = self.snapshot
-        self.raise_to("frame", node, 1)
-        self.raise_to("frame_nearness", node, nearness)
-        self.raise_to("frame_file", snapshot.modules[snapshot.file_of[node]], nearness)
+        columns.raise_to("frame", node, 1)
+        columns.raise_to("frame_nearness", node, nearness)
+        columns.raise_to("frame_file", snapshot.modules[snapshot.file_of[node]], nearness)
         if snapshot.kinds[snapshot.parents[node]] == Kind.CLASS:
-            self.raise_to("frame_class", snapshot.parents[node], nearness)
+            columns.raise_to("frame_class", snapshot.parents[node], nearness)
         called = _CALLED.findall(frame.code)
         for callee in self.corpus.resolver.links(node).calls if called else ():
             if not set(called).isdisjoint(snapshot.names[callee].split(".")):
-                self.raise_to("frame_callee", callee, nearness)
+                columns.raise_to("frame_callee", callee, nearness)
 
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         if node not in self._frames:

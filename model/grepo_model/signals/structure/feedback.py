@@ -6,9 +6,10 @@ import numpy as np
 
 from grepo_indexer.arrays import ranges
 from grepo_indexer.languages.parsed import Field
+from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.matches import rarity, saturate
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.signals.base import Evidence, Signal, compress
+from grepo_model.signals.base import Earlier, Signal, compress
 
 _ANCHORS = 12
 _MOST_HOLDERS = 0.02  # The share of all functions.
@@ -23,7 +24,7 @@ class Feedback(Signal):
         "prior_in_folder",
         "prior_of_folder_best",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "like_anchors": 1.4,
         "called_by_name": 0.6,
         "class_in_anchors": 0.7,
@@ -31,10 +32,10 @@ class Feedback(Signal):
         "prior_of_folder_best": 0.7,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        corpus, snapshot, columns = self.corpus, self.snapshot, self.columns
-        _, share = evidence.standing()
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
+        corpus, snapshot = self.corpus, self.snapshot
+        _, share = earlier.standing()
         folders = corpus.folders[snapshot.file_of]
         in_file = np.bincount(snapshot.file_of, share)[snapshot.file_of]
         in_folder = np.bincount(folders, share)[folders]
@@ -73,3 +74,4 @@ class Feedback(Signal):
                 np.bincount(nodes, values, len(snapshot)).astype(float)
             )
         columns.inherit("class_in_anchors", "called_by_name", snapshot.parents)
+        return columns

@@ -10,9 +10,9 @@ from grepo_indexer.arrays import Bools, Floats, Ints
 from grepo_indexer.languages.parsed import Kind, Trait
 from grepo_indexer.languages.python.roles import Role
 from grepo_model.issue.reader import Part
-from grepo_model.retrieval.columns import Formula, Nodes
+from grepo_model.retrieval.columns import Columns, Formula, Nodes
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.signals.base import Evidence, Signal
+from grepo_model.signals.base import Earlier, Signal
 
 _SIZES = ("lines", "statements", "branches", "calls")
 _PARTS = (Part.PROSE, Part.CODE, Part.TRACE, Part.ERROR)
@@ -42,7 +42,7 @@ class Shape(Signal):
         "file_size",
         "repository_size",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "statements": 1.5,
         "calls": 0.9,
         "branches": 0.8,
@@ -50,17 +50,17 @@ class Shape(Signal):
         "is_auxiliary": -1.5,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
-        columns = self.columns
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         for name, formula in _formulas(self.corpus).items():
             columns[name] = formula
         for name, flag in _flags(self.corpus).items():
             columns[name] = partial(_as_numbers, flag)
         for part in _PARTS:
-            size = np.log1p(evidence.matches.part_counts[:, part].sum()) / 5
+            size = np.log1p(self.matches.part_counts[:, part].sum()) / 5
             columns.fill(f"issue_{part.name}".lower(), size)
         columns.fill("repository_size", np.log(self.corpus.function_count) / 10)
+        return columns
 
 
 def _formulas(corpus: Corpus) -> dict[str, Formula]:

@@ -13,8 +13,9 @@ from grepo_indexer.languages.python.resolver import Value, ValueKind
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Occurrences
 from grepo_model.results import Reason
-from grepo_model.signals.base import Evidence, Signal
-from grepo_model.signals.names import strength
+from grepo_model.retrieval.columns import Columns
+from grepo_model.signals.base import Earlier, Signal
+from grepo_model.signals.mentions.names import strength
 
 _LONGEST_SNIPPET = 20_000
 _MOST_MEANINGS = 3
@@ -24,7 +25,7 @@ _LONGEST_ALIAS_CHAIN = 4
 _IN_CODE = 0.5
 
 
-class Usage(Signal):
+class IssueCode(Signal):
     FEATURES = (
         "used",
         "used_in_code",
@@ -35,7 +36,7 @@ class Usage(Signal):
         "used_ancestor",
         "used_file",
     )
-    ANCHOR_WEIGHTS: ClassVar = {
+    PRIOR_WEIGHTS: ClassVar = {
         "used": 0.3,
         "used_member": 0.4,
         "used_constructor": 0.4,
@@ -43,30 +44,30 @@ class Usage(Signal):
         "used_file": 0.7,
     }
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def weigh(self, earlier: Earlier) -> Columns:
+        columns = self.zeros()
         self._resolver = self.corpus.resolver
         self._classes: dict[int, float] = {}
         self._bindings: dict[str, str] = {}
         self._stars: list[str] = []
         calls = self._read_code()
         for number, chain in enumerate(calls):
-            for node in self._follow(chain, _IN_CODE):
-                self.raise_to("used_in_code", node, 1)
-                self.raise_to("used_last", node, 1 / (len(calls) - number))
-        entities = [(entity, strength(entity)) for entity in evidence.query.entities]
+            for node in self._follow(columns, chain, _IN_CODE):
+                columns.raise_to("used_in_code", node, 1)
+                columns.raise_to("used_last", node, 1 / (len(calls) - number))
+        entities = [(entity, strength(entity)) for entity in self.query.entities]
         for entity, weight in entities:
             if weight >= _IN_CODE:
-                self._follow(entity.text, weight)
-        self._mark_classes(entities)
-        snapshot, columns = self.snapshot, self.columns
+                self._follow(columns, entity.text, weight)
+        self._mark_classes(columns, entities)
         columns.inherit("used_file", "used_file", self.corpus.own_modules)
         for column in ("used_class", "used_ancestor"):
-            columns[column] += columns[column][snapshot.parents] * self.corpus.functions
+            columns[column] += columns[column][self.snapshot.parents] * self.corpus.functions
+        return columns
 
     def _read_code(self) -> list[str]:
         """Takes the names that the code blocks bind, and returns what they call."""
-        blocks = map(dedent, self.evidence.query.issue.code_blocks)
+        blocks = map(dedent, self.query.issue.code_blocks)
         code = "\n".join(blocks)[:_LONGEST_SNIPPET]
         if not code:
             return []
@@ -81,7 +82,7 @@ class Usage(Signal):
         scopes = [*parsed.scopes[1:], parsed.scopes[0]]
         return [f"{callee}()" for scope in scopes for callee in scope.calls][-200:]
 
-    def _follow(self, chain: str, weight: float) -> list[int]:
+    def _follow(self, columns: Columns, chain: str, weight: float) -> list[int]:
         """Marks what a chain ends in, and returns those nodes."""
         marked = []
         written = chain.removesuffix("()")
@@ -90,11 +91,11 @@ class Usage(Signal):
         for value in values:
             if value.kind is ValueKind.MODULE:
                 if (file := self._resolver.imports.files.get(value.module)) is not None:
-                    self.raise_to("used_file", self.snapshot.modules[file], share)
+                    columns.raise_to("used_file", self.snapshot.modules[file], share)
                 continue
             if value.kind is ValueKind.EXTERNAL:
                 continue
-            self.raise_to(
+            columns.raise_to(
                 "used_file", self.snapshot.modules[self.snapshot.file_of[value.node]], share
             )
             if value.kind is not ValueKind.FUNCTION:
@@ -103,7 +104,7 @@ class Usage(Signal):
                 continue
             for node in self._resolver.called(value):
                 is_constructor = value.kind is ValueKind.CLASS and node != value.node
-                self.raise_to("used_constructor" if is_constructor else "used", node, share)
+                columns.raise_to("used_constructor" if is_constructor else "used", node, share)
                 if not f".{written}".endswith("." + self.snapshot.names[node]):
                     self.note(node, share, Reason("mention", f"{written} leads here"))
                 marked.append(node)
@@ -138,7 +139,7 @@ class Usage(Signal):
         nodes = [node for node in snapshot.named.get(name, ()) if snapshot.names[node] == name]
         return [self._resolver.value_of(node) for node in nodes if len(nodes) <= _MOST_MEANINGS]
 
-    def _mark_classes(self, entities: list[tuple[Occurrences, float]]) -> None:
+    def _mark_classes(self, columns: Columns, entities: list[tuple[Occurrences, float]]) -> None:
         """A class and a word, anywhere in the issue, may together name a member."""
         snapshot = self.snapshot
         for entity, weight in entities:
@@ -154,14 +155,14 @@ class Usage(Signal):
         for owner, weight in sorted(self._classes.items(), key=lambda item: -item[1])[
             :_MOST_CLASSES
         ]:
-            self.raise_to("used_class", owner, weight)
+            columns.raise_to("used_class", owner, weight)
             for distance, ancestor in enumerate(self._resolver.lineage(owner)[1:]):
-                self.raise_to("used_ancestor", ancestor, weight / math.sqrt(1 + distance))
+                columns.raise_to("used_ancestor", ancestor, weight / math.sqrt(1 + distance))
             for name, member_weight in members.items():
                 member = self._resolver.attribute(Value(ValueKind.CLASS, owner), name)
                 if member and member.kind is ValueKind.FUNCTION:
                     share = math.sqrt(weight * member_weight)
-                    self.raise_to("used_member", member.node, share)
+                    columns.raise_to("used_member", member.node, share)
                     if snapshot.parents[member.node] != owner and share >= _IN_CODE:
                         text = f"{snapshot.names[owner]}.{name} leads here"
                         self.note(member.node, share / 2, Reason("mention", text))

@@ -1,0 +1,1 @@
+"""Code that the issue names, runs or implies."""

@@ -1,0 +1,1 @@
+"""What the code is like, and what lies near the best suspects so far."""

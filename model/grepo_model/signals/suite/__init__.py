@@ -1,0 +1,1 @@
+"""What the tests like the issue reach, and what they ran."""

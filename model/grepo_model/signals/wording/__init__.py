@@ -1,0 +1,1 @@
+"""Words that the issue shares with the code."""
