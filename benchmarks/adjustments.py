@@ -26,7 +26,8 @@ from grepo_training.evaluation.evaluate import DEPTH
 from grepo_training.evaluation.metrics import difference, estimate, reciprocal_rank, score
 from grepo_training.tasks.labels import derive_edits, request_for
 from grepo_training.tasks.task import Task, read_tasks
-from grepo_training.workers.executor import Failure, run_tasks
+from grepo_training.workers.executor import Workers
+from grepo_training.workers.runner import Failure
 
 _ALL = "all"
 _NONE = "all together"
@@ -100,7 +101,7 @@ def _row(*cells: object) -> str:
 @click.option("--out", type=click.Path(path_type=Path), help="For every ranking, as JSON.")
 def main(tasks: Path, repos: Path, jobs: int | None, out: Path | None) -> None:
     records = []
-    for task, found in run_tasks(measure, read_tasks(tasks), repos, jobs):
+    for task, found in Workers(repos, jobs).run(measure, read_tasks(tasks)):
         if isinstance(found, Failure):
             raise click.ClickException(f"{task.instance_id}: {found.reason}")
         if found["labels"]:

@@ -5,8 +5,8 @@ import pytest
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.ranker import Bm25
 from grepo_model.ranking.inputs import build_subgraph
+from grepo_model.ranking.ranker import Bm25
 from grepo_model.request import Request
 from grepo_model.retrieval.query_history import QueryHistory
 

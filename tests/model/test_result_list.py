@@ -108,14 +108,14 @@ def test_a_file_with_no_function_can_be_a_result(localize):
     assert "net/defaults.py" in [file.path for file in found.files]
 
 
-def test_likely_places_take_their_turn_and_show_only_their_own_lines(index):
+def test_likely_containers_take_their_turn_and_show_only_their_own_lines(index):
     request = Request("The retry backoff for a hostname is too short", top=2)
     ranking = Pipeline(index).rank(request)
     snapshot = ranking.snapshot
     resolver, first = snapshot.named["Resolver"][0], snapshot.symbol(int(ranking.nodes[0]))
     module = int(snapshot.parents[resolver])
 
-    found = explain(index, request, replace(ranking, places={resolver: 0.999, module: 0.01}))
+    found = explain(index, request, replace(ranking, containers={resolver: 0.999, module: 0.01}))
 
     place, function = found.results
     assert (place.kind, place.signature, place.score) == ("class", "class Resolver", 0.999)

@@ -110,8 +110,9 @@ class OwnModels:
 def check_models(settings: Settings) -> None:
     """Before a long run: downloads the models, and raises for one that does not work."""
     _check_cuda(settings)
-    for model in filter(None, (_encoder_of(settings), _llm_of(settings))):
-        model.check()
+    for model in (_encoder_of(settings), _llm_of(settings)):
+        if model:
+            model.check()
 
 
 def _encoder_of(settings: Settings) -> OwnEncoder | None:

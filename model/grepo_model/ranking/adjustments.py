@@ -108,7 +108,7 @@ def _lowered(role: Role, evidence: Evidence, nodes: Ints, scores: Floats) -> Flo
 
 def _named_variable(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
     strengths = evidence.signal(Variables).strengths
-    return scores + np.array([strengths.get(node, 0) for node in nodes.tolist()])
+    return np.asarray(scores + np.array([strengths.get(node, 0) for node in nodes.tolist()]))
 
 
 def _seated(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:

@@ -75,7 +75,12 @@ def test_the_rewriter_on_a_gguf(grepo, shop, smol):
     assert answers.keys() == {"entities", "keywords", "queries"}
     assert 1 <= len(answers["queries"]) <= 5
     assert (found["results"][0]["name"], done.stderr) == ("unit_price", "")
-    assert all("(a larger model may" in note for note in found["notes"])  # It is a tiny model.
+    # So tiny a model may answer nonsense. Then a note says so, and otherwise the scores move.
+    nonsense = "the LLM gave no usable answer (a larger model may), so the rules alone gave the"
+    both = [f"{nonsense} entities and queries"]
+    assert found["notes"] in ([], [f"{nonsense} entities"], [f"{nonsense} queries"], both)
+    alone = grepo.json("localize", ISSUE, cwd=shop.path)
+    assert (found["results"] == alone["results"]) == (found["notes"] == both)
 
 
 def test_a_gguf_stops_when_its_time_is_up(grepo, shop, smol):

@@ -62,7 +62,8 @@ def read_conventions(name: str, folder: Path | None, settings: Settings) -> Conv
     pooling_file = Path(modules.pooling or _USUAL_POOLING, "config.json")
     files = (Path(modules.transformer, file) for file in _TRANSFORMER_FILES)
     config, tokenizer, bert, prompting, pooling = (
-        _table(folder / file) if folder else {} for file in (*files, _PROMPTS_FILE, pooling_file)
+        _table(folder / file) if folder else {}
+        for file in (*files, Path(_PROMPTS_FILE), pooling_file)
     )
     known = _family(f"{name} {config.get('_name_or_path', '')}") or Conventions()
     if modules.pooling and not (pooling or settings.encoder_pooling or known.pooling):
