@@ -16,11 +16,11 @@ import click
 
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.jedi.answers import Question
 from grepo_indexer.languages.python.jedi.asking import ask
-from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.languages.python.jedi.combined import Question
 from grepo_indexer.languages.python.resolver import Resolver, ValueKind
 from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.precise.mirror import mirror
 
 _CALLS_PER_FILE = 25  # Most of Jedi's time goes into a file's first few calls.
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from grepo_indexer.languages import language_for
+
 LEAST_FILES = 100  # So many are parsed even when the time is up.
 _LEAST_SKIM_SECONDS = 2.0
 _WORD = re.compile(r"\w+")
-# Two patterns, because one that starts with fixed letters is searched many times faster.
-_DEFINITIONS = re.compile(rb"def (\w+)"), re.compile(rb"class (\w+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +31,7 @@ class Deadline:
         now = time.monotonic()
         stop = now + max((self.deadline - now) / 2, _LEAST_SKIM_SECONDS)
         for path, data in contents:
-            for pattern in _DEFINITIONS:
-                shared[path] |= words.intersection(pattern.findall(data))
+            shared[path] |= words.intersection(language_for(path).skim(data))
             if time.monotonic() >= stop:
                 break
         files_with = Counter(word for found in shared.values() for word in found)

@@ -9,18 +9,15 @@ from typing import TypeVar
 from grepo_indexer.deadline import LEAST_FILES, Deadline
 from grepo_indexer.errors import GrepoError, IndexLostError, RepositoryChangedError
 from grepo_indexer.git import worktree
-from grepo_indexer.git.listing import Lister
+from grepo_indexer.git.listing import Lister, Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.git.unsaved import with_unsaved
-from grepo_indexer.graph.snapshot import Listing, Snapshot
-from grepo_indexer.languages.parsed import ParsedFile
-from grepo_indexer.languages.python.imported_tests import imported_tests
-from grepo_indexer.languages.python.limits import why_skipped
-from grepo_indexer.languages.python.roles import Role, role_of
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import MAX_FILE_BYTES, Role, all_languages, language_for, role_of
+from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.storage.pruning import Pruner, prune_commits
-from grepo_indexer.storage.store import PARSER, Store
+from grepo_indexer.storage.store import Store
 
 _FILES_PER_WRITE = 200
 _MISSING = "missing from this clone"
@@ -33,7 +30,7 @@ class Survey:
     """What the index holds of the current files."""
 
     snapshot: Snapshot  # Of the files that are parsed.
-    pending: list[str]  # Python files that are new or changed.
+    pending: list[str]  # Files that are new or changed.
 
 
 class Index:
@@ -50,10 +47,10 @@ class Index:
         self.source_roots: tuple[str, ...] = ()  # For the snapshots to come.
         self._jobs = jobs
         self._opened: Store | None = None
-        self._loaded: dict[str, ParsedFile] = {}
+        self._loaded: dict[ParseKey, ParsedFile] = {}
         self._latest: dict[bool, Snapshot] = {}  # With tests and without: a server needs both.
         self._generation = 0  # Of the store, when those two were filled.
-        self._pruner = Pruner(PARSER)
+        self._pruner = Pruner()
         self._notes: dict[str, None] = {}
         self._is_recovering = False
         self._unsaved: Mapping[str, str] = {}
@@ -120,7 +117,7 @@ class Index:
         return action()
 
     def _forget(self) -> None:
-        self._loaded, self._latest, self._pruner = {}, {}, Pruner(PARSER)
+        self._loaded, self._latest, self._pruner = {}, {}, Pruner()
 
     @contextmanager
     def asked_with(self, unsaved: Mapping[str, str], hurry: Deadline | None) -> Iterator[None]:
@@ -159,41 +156,53 @@ class Index:
                 return latest
         paths = [path for path in listing.blobs if tests or role_of(path) is not Role.TEST]
         self._pruner.note_use(self.store, listing)
-        loaded: dict[str, ParsedFile] = {}
+        loaded: dict[ParseKey, ParsedFile] = {}
         parsed_before = self.files_parsed
         files, skipped = self._files(listing, paths, loaded, progress)
         unparsed = len(paths) - len(files) - len(skipped)
-        imported = imported_tests(
-            listing, files, lambda more: self._files(listing, sorted(more), loaded, silent)[0]
-        )
-        files |= {path: loaded[listing.blobs[path]] for path in imported}
+
+        def parse_more(more: set[str]) -> dict[str, ParsedFile]:
+            return self._files(listing, sorted(more), loaded, silent)[0]
+
+        imported = [
+            path
+            for language in all_languages()
+            for path in language.imported_tests(listing, files, parse_more)
+        ]
+        files |= {path: loaded[_key(listing, path)] for path in imported}
         snapshot = Snapshot(listing, files, skipped, unparsed, frozenset(imported))
         self._pruner.prune(self.store, listing, has_grown=self.files_parsed > parsed_before)
-        still_listed = self._loaded.keys() & listing.blobs.values()
-        self._loaded = {blob: self._loaded[blob] for blob in still_listed} | loaded
+        listed = {_key(listing, path) for path in listing.blobs}
+        self._loaded = {key: self._loaded[key] for key in self._loaded.keys() & listed} | loaded
         if not snapshot.unparsed:
             self._latest[tests] = snapshot
         if listing.in_worktree and (snapshot.unparsed or tests):
-            left = set(listing.blobs.values()) - self._loaded.keys() if snapshot.unparsed else ()
+            left = listed - self._loaded.keys() if snapshot.unparsed else ()
             self._parsed_when_done = self.files_parsed + len(left)
         return snapshot
 
     def _files(
-        self, listing: Listing, paths: list[str], loaded: dict[str, ParsedFile], progress: Progress
+        self,
+        listing: Listing,
+        paths: list[str],
+        loaded: dict[ParseKey, ParsedFile],
+        progress: Progress,
     ) -> tuple[dict[str, ParsedFile], dict[str, str]]:
-        """Those that are parsed in time, which `loaded` gets by blob, and why any is skipped."""
-        blobs = listing.blobs
-        loaded |= self._load({blobs[path] for path in paths} - loaded.keys())
-        new = {path: blobs[path] for path in paths if blobs[path] not in loaded}
+        """Those that are parsed in time, which `loaded` gets too, and why any is skipped."""
+        keys = {path: _key(listing, path) for path in paths}
+        loaded |= self._load(set(keys.values()) - loaded.keys())
+        new = {path: key for path, key in keys.items() if key not in loaded}
         skipped = self._parse(listing, new, loaded, progress) if new else {}
-        found = (path for path in paths if path not in skipped and blobs[path] in loaded)
-        return {path: loaded[blobs[path]] for path in found}, skipped
+        keys |= {path: _key(listing, path) for path in new}  # Some were saved again meanwhile.
+        found = (path for path in paths if path not in skipped and keys[path] in loaded)
+        return {path: loaded[keys[path]] for path in found}, skipped
 
     def survey(self) -> Survey:
         """Parses nothing."""
         listing = self.lister.listing(None)
-        loaded = self._load(set(listing.blobs.values()))
-        files = {path: loaded[blob] for path, blob in listing.blobs.items() if blob in loaded}
+        keys = {path: _key(listing, path) for path in listing.blobs}
+        loaded = self._load(set(keys.values()))
+        files = {path: loaded[key] for path, key in keys.items() if key in loaded}
         skipped: dict[str, str] = {}
         new = [path for path in listing.blobs if path not in files]
         pending = [path for path, _ in self._read(listing, new, skipped)]
@@ -210,17 +219,21 @@ class Index:
     def sources(self, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
         """The text of files, as `normalize` gives it. Files that are gone are left out."""
         return {
-            path: normalize(data).decode()
+            path: language_for(path).normalize(data).decode()
             for path, data in self._contents(snapshot.listing, paths)
             if data is not None and len(data) <= MAX_FILE_BYTES
         }
 
-    def _load(self, blobs: set[str]) -> dict[str, ParsedFile]:
-        kept = {blob: self._loaded[blob] for blob in blobs & self._loaded.keys()}
-        return kept | self.store.parsed(blobs - kept.keys())
+    def _load(self, keys: set[ParseKey]) -> dict[ParseKey, ParsedFile]:
+        kept = {key: self._loaded[key] for key in keys & self._loaded.keys()}
+        return kept | self.store.parsed(keys - kept.keys())
 
     def _parse(
-        self, listing: Listing, new: dict[str, str], loaded: dict[str, ParsedFile], report: Progress
+        self,
+        listing: Listing,
+        new: dict[str, ParseKey],
+        loaded: dict[ParseKey, ParsedFile],
+        report: Progress,
     ) -> dict[str, str]:
         """Adds the new files to the store and to `loaded`. Returns why any was skipped."""
         from grepo_indexer.languages.workers import parse_all
@@ -230,24 +243,24 @@ class Index:
         if hurry and len(paths) > LEAST_FILES:
             paths = hurry.order(paths, self._read(listing, paths, {}))
 
-        def distinct_sources() -> Iterator[tuple[str, bytes]]:
-            sent: set[str] = set()
+        def distinct_sources() -> Iterator[tuple[ParseKey, bytes]]:
+            sent: set[ParseKey] = set()
             for path, data in self._read(listing, paths, skipped):
                 if hurry and hurry.is_over(len(sent)):
                     return
                 if listing.in_worktree:  # It may have been saved again since it was listed.
                     listing.blobs[path] = self.repository.blob_id(data)
-                if (blob := listing.blobs[path]) not in sent:
-                    sent.add(blob)
-                    yield blob, data
+                if (key := _key(listing, path)) not in sent:
+                    sent.add(key)
+                    yield key, data
 
         total = len(set(new.values()))
-        batch: dict[str, ParsedFile] = {}
+        batch: dict[ParseKey, ParsedFile] = {}
         done = 0
         report("Parsing", done, total)
         with closing(parse_all(distinct_sources(), total, self._jobs)) as results:
-            for done, (blob, parsed) in enumerate(results, 1):
-                loaded[blob] = batch[blob] = parsed
+            for done, (key, parsed) in enumerate(results, 1):
+                loaded[key] = batch[key] = parsed
                 self.files_parsed += 1
                 if len(batch) == _FILES_PER_WRITE:
                     self.store.add_parsed(batch, drafts=listing.in_worktree)
@@ -266,7 +279,7 @@ class Index:
         for path, data in self._contents(listing, paths):
             if data is None:
                 skipped[path] = "unreadable" if listing.in_worktree else _MISSING
-            elif why := why_skipped(data):
+            elif why := language_for(path).why_skipped(data):
                 skipped[path] = why
             else:
                 yield path, data
@@ -288,3 +301,7 @@ class Index:
                     if data is None and not missing:  # Each that is asked for costs a process.
                         missing = self.repository.missing(listing.commit) | {blob}
                     yield path, data
+
+
+def _key(listing: Listing, path: str) -> ParseKey:
+    return listing.blobs[path], language_for(path)

@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.fixtures import Fixtures
 from grepo_indexer.languages.python.resolver import Resolver
 
 FILES = {
@@ -62,5 +61,5 @@ def snapshot(make_repo):
 )
 def test_fixtures_and_setup(snapshot, test, expected):
     node = snapshot.lookup(snapshot.file_numbers["tests/test_db.py"], test)
-    before = Fixtures(Resolver(snapshot)).before(node)
+    before = Resolver(snapshot).before(node)
     assert sorted(map(snapshot.symbol, before)) == sorted([*expected, *ALWAYS])

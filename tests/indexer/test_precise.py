@@ -7,12 +7,12 @@ import tempfile
 
 import pytest
 
+from grepo_indexer import precise
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.languages.python import jedi as precise
 from grepo_indexer.languages.python.jedi import process, refining
-from grepo_indexer.languages.python.jedi.mirror import mirror
 from grepo_indexer.languages.python.resolver import Resolver
 from grepo_indexer.languages.python.users import users
+from grepo_indexer.precise.mirror import mirror
 from grepo_indexer.progress import silent
 
 SHAPES = """
@@ -72,7 +72,7 @@ def refine(index, progress=silent):
 
 def callees(index, name, **options):
     snapshot = index.snapshot(**options)
-    links = precise.resolver(index, snapshot).links(snapshot.names.index(name))
+    links = precise.Refined(index, snapshot).links(snapshot.names.index(name))
     return sorted(snapshot.names[node] for node in links.calls)
 
 
@@ -85,7 +85,7 @@ def test_it_resolves_what_the_fast_resolver_leaves_open(make_repo, open_index, s
 
     assert precise.refine(index, silent, jobs=2) == 4
 
-    fast, both = Resolver(snapshot), precise.resolver(index, snapshot)
+    fast, both = Resolver(snapshot), precise.Refined(index, snapshot)
     assert precise.coverage(index, snapshot) == (4, 4)
     assert callees(index, "total") == ["Circle.area", "all_shapes"]
     assert (fast.bases(node("Tile")), both.bases(node("Tile"))) == ([], [node("Square")])
@@ -175,7 +175,7 @@ def test_a_mishap_costs_at_most_the_rest_of_one_file(make_repo, open_index, monk
 
     snapshot = index.snapshot()
     assert callees(index, "total") == ["Circle.area", "all_shapes"]
-    assert precise.resolver(index, snapshot).links(snapshot.names.index("shout")).open == ("upper",)
+    assert precise.Refined(index, snapshot).links(snapshot.names.index("shout")).open == ("upper",)
     assert callees(index, "z") == ["Pen", "Pen.ink"]
     assert refine(index) == 0
 
@@ -293,6 +293,6 @@ def test_only_a_few_files_are_held_decoded(make_repo, open_index, monkeypatch):
 def test_a_query_never_imports_jedi(make_repo):
     code = (
         "import sys; from grepo_indexer import precise, index; i = index.Index(sys.argv[1]);"
-        "precise.resolver(i, i.snapshot()).links(1); assert 'jedi' not in sys.modules"
+        "precise.Refined(i, i.snapshot()).links(1); assert 'jedi' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, make_repo(FILES).path], check=True)

@@ -2,6 +2,7 @@ import pytest
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.languages import workers
+from grepo_indexer.languages.python import LANGUAGE
 
 TRAP = "open('imported', 'w').close()"
 
@@ -34,4 +35,4 @@ def test_a_worker_that_dies_gives_a_clear_error(monkeypatch):
 
     monkeypatch.setattr(workers, "_start_worker", start_and_kill)
     with pytest.raises(GrepoError, match="a parser process ended early"):
-        list(workers.parse_all([("a", b"pass")] * 200, 200, jobs=2))
+        list(workers.parse_all([(("a", LANGUAGE), b"pass")] * 200, 200, jobs=2))

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.limits import why_skipped
+from grepo_indexer.languages.python import LANGUAGE
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import MAX_ISSUE_CHARACTERS, Request
 
@@ -81,7 +81,7 @@ def test_input_larger_than_memory_is_refused_or_listed(make_repo):
     ids=["deep", "comments", "scattered comments", "table", "3.6 MB of code"],
 )
 def test_files_within_the_limits_are_not(source):
-    assert why_skipped(source.encode()) is None
+    assert LANGUAGE.why_skipped(source.encode()) is None
 
 
 def test_an_issue_as_long_as_the_limit_is_answered(index_of):

@@ -9,7 +9,7 @@ import pytest
 
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.precise.mirror import mirror
 from grepo_indexer.storage import privacy
 from grepo_model.extras.encoders.store import VectorStore
 from grepo_model.extras.llm.cache import AnswerCache

@@ -13,7 +13,7 @@ import pytest
 from grepo import InputError
 from grepo.background import tasks
 from grepo.engine import Engine
-from grepo_indexer.languages import workers
+from grepo_indexer.languages.python import LANGUAGE
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 
@@ -32,13 +32,13 @@ def serve():
 @pytest.fixture
 def parsed(monkeypatch):
     """The sources that this process parses, each with the name of its thread."""
-    seen, parse = [], workers.parse
+    seen, parse = [], LANGUAGE.parse
 
     def spy(data):
         seen.append((data.decode(), threading.current_thread().name))
         return parse(data)
 
-    monkeypatch.setattr(workers, "parse", spy)
+    monkeypatch.setattr(LANGUAGE, "parse", spy)
     return seen
 
 
@@ -124,9 +124,9 @@ def test_a_save_is_parsed_before_anybody_asks(serve, shop, parsed, until):
 def test_a_query_waits_for_the_parsing_under_way_and_gets_its_progress(
     serve, shop, parsed, monkeypatch, until
 ):
-    parse, begun, asked, reports = workers.parse, threading.Event(), threading.Event(), []
+    parse, begun, asked, reports = LANGUAGE.parse, threading.Event(), threading.Event(), []
     monkeypatch.setattr(
-        workers, "parse", lambda data: (begun.set(), asked.wait(300), parse(data))[-1]
+        LANGUAGE, "parse", lambda data: (begun.set(), asked.wait(300), parse(data))[-1]
     )
     engine = serve(shop)
     until(begun.is_set)

@@ -1,18 +1,18 @@
-"""Which files a commit or the working tree has, and the blob that each Python file holds."""
+"""Which files a commit or the working tree has, and the blob that each source file holds."""
 
 from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.graph.snapshot import Listing
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python
-from grepo_indexer.storage.store import Store
+from grepo_indexer.languages import MAX_FILE_BYTES, language_names, suffixes
 
 if TYPE_CHECKING:
     from grepo_indexer.git.watching.fallback import Watching
@@ -20,10 +20,39 @@ if TYPE_CHECKING:
 _MOST_NAMED = 3
 
 
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Which files there are, before any is parsed."""
+
+    commit: str | None  # For a working tree, the commit that is checked out.
+    blobs: dict[str, str]  # Of the files that are in a language, by path.
+    other_paths: tuple[str, ...]
+    root: Path | None = None  # Of a working tree.
+    unsaved: dict[str, bytes] = field(default_factory=dict)  # What to read in place of these files.
+    source_roots: tuple[str, ...] = ()  # Folders that the user says imports start from.
+    nested: tuple[str, ...] = ()  # The folders of submodules and other repositories in this one.
+    sparse: tuple[str, ...] = ()  # Files in a language that a sparse checkout leaves out.
+
+    @property
+    def in_worktree(self) -> bool:
+        return self.root is not None
+
+
+class Stamps(Protocol):
+    """Keeps the stamp and the blob that each file of a working tree was last seen with."""
+
+    generation: int  # Rises when all are lost.
+
+    def stamps(self, root: Path) -> dict[str, tuple[str, str]]: ...
+    def update_stamps(
+        self, root: Path, changed: Mapping[str, tuple[str, str]], gone: Iterable[str]
+    ) -> None: ...
+
+
 class Lister:
     """For one thread at a time. While nothing changes, it gives the very same listing."""
 
-    def __init__(self, repository: Repository, store: Callable[[], Store]) -> None:
+    def __init__(self, repository: Repository, store: Callable[[], Stamps]) -> None:
         self.repository = repository
         self.current: Listing | None = None  # What `listing(None)` gave last.
         self._store = store
@@ -32,7 +61,7 @@ class Lister:
         self._of_commit: Listing | None = None
         self._watching: Watching | None = None
         self._names: worktree.Names | None = None  # The last, which the next two are made from.
-        self._python: list[str] = []
+        self._sources: list[str] = []
         self._others: tuple[str, ...] = ()
 
     def watch(self, on_change: Callable[[], None]) -> None:
@@ -65,16 +94,16 @@ class Lister:
             self.current = listing
         if not listing.blobs:
             place = repository.place if at is None else f"{repository.place} at {at}"
-            raise InputError(f"no Python files in {place}{_why_empty(listing)}")
+            raise InputError(f"no {language_names()} files in {place}{_why_empty(listing)}")
         return listing
 
     def _list_commit(self, commit: str) -> Listing:
         if self._of_commit is None or self._of_commit.commit != commit:
             tree, submodules = self.repository.tree_and_submodules(commit)
             names = worktree.sift(tree, submodules)
-            blobs = {path: tree[path] for path in names.paths if is_python(path)}
-            others, nested = _others(names.paths), tuple(names.nested)
-            self._of_commit = Listing(commit, blobs, others, nested=nested)
+            sources, others = _apart(names.paths)
+            blobs = {path: tree[path] for path in sources}
+            self._of_commit = Listing(commit, blobs, others, nested=tuple(names.nested))
         return self._of_commit
 
     def _list_worktree(self) -> Listing:
@@ -84,9 +113,8 @@ class Lister:
         else:
             names, commit = worktree.list_names(repository), repository.head()
         if names is not self._names:
-            self._names, self._others = names, _others(names.paths)
-            self._python = list(filter(is_python, names.paths))
-        blobs = self._identify(self._python)
+            self._names, (self._sources, self._others) = names, _apart(names.paths)
+        blobs = self._identify(self._sources)
         listing = Listing(
             commit,
             blobs,
@@ -130,7 +158,7 @@ def _why_empty(listing: Listing) -> str:
             f"or check some out, as with `git sparse-checkout add {folder}`"
         )
     if not listing.nested:
-        return ": choose a repository with Python code"
+        return f": choose a repository with {language_names()} code"
     first, more = listing.nested[0], len(listing.nested) - _MOST_NAMED
     named = ", ".join(listing.nested[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
     is_absent = listing.root is not None and not os.path.exists(listing.root / first / ".git")
@@ -141,5 +169,8 @@ def _why_empty(listing: Listing) -> str:
     )
 
 
-def _others(paths: list[str]) -> tuple[str, ...]:
-    return tuple(path for path in paths if not is_python(path))
+def _apart(paths: list[str]) -> tuple[list[str], tuple[str, ...]]:
+    """Those that are in a language, and the others."""
+    known = suffixes()
+    others = tuple(path for path in paths if not path.endswith(known))
+    return [path for path in paths if path.endswith(known)], others

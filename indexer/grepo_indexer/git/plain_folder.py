@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from grepo_indexer.git.marker import is_checkout
+from grepo_indexer.languages import all_languages
 
-_NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
+_NOT_SOURCE = {"node_modules", *(name for one in all_languages() for name in one.not_source)}
 # The folder of a `.gitignore`, and whether that ignores a path in it. None if it does not say.
 _Rules = tuple[str, Callable[[str], bool | None]]
 

@@ -14,6 +14,7 @@ import platformdirs
 
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git import marker, plain_folder
+from grepo_indexer.languages import suffixes
 
 # Git sets these for hooks. Inherited, they would point our commands at another repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -201,7 +202,7 @@ class Repository:
         return found if _lists_any(root, folder, *_UNTRACKED) else found._for_unlisted(folder)
 
     def _for_unlisted(self, folder: Path) -> "Repository":
-        if any(path.endswith((".py", "/")) for path in plain_folder.walk(folder)):
+        if any(path.endswith((*suffixes(), "/")) for path in plain_folder.walk(folder)):
             note = (
                 f"the repository {self.root} ignores {folder}, so that folder is searched alone, "
                 "without history: name the repository to search it instead"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from grepo_indexer.git import worktree
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.graph.snapshot import Listing
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, as_saved, decode
+from grepo_indexer.languages import MAX_FILE_BYTES, language_for
 
 
 def with_unsaved(listing: Listing, repository: Repository, texts: Mapping[str, str]) -> Listing:
@@ -16,9 +16,11 @@ def with_unsaved(listing: Listing, repository: Repository, texts: Mapping[str, s
         return listing
     unsaved = {}
     for path in texts.keys() & listing.blobs.keys():
-        data = as_saved(texts[path]) or codecs.BOM_UTF8  # No bytes would count as no buffer.
+        language = language_for(path)
+        # No bytes would count as no buffer.
+        data = language.as_saved(texts[path]) or codecs.BOM_UTF8
         saved = worktree.read(listing.root / path, MAX_FILE_BYTES + 1)
-        if saved is None or decode(saved) != decode(data):
+        if saved is None or language.decode(saved) != language.decode(data):
             unsaved[path] = data
     if not unsaved:
         return listing

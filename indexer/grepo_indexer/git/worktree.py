@@ -10,12 +10,10 @@ from pathlib import Path
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git import plain_folder
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages.python.source import is_python
+from grepo_indexer.languages import all_languages, language_of
 
 # A file can change again within one tick of its timestamp, so a recent stamp proves nothing.
 _SETTLED_NS = 2_000_000_000
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta/history")
-_ENVIRONMENT_AT_ROOT = ("lib/python3.", "Lib/site-packages/")  # After `python -m venv .`
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +24,7 @@ class Names:
     nested: list[str]  # The folders of submodules and untracked repositories, not entered.
     environments: tuple[str, ...]  # What the paths in a virtual environment start with.
     marks: list[str]  # The files that give those away.
-    skipped: list[str]  # Python files that git does not look for, as in a sparse checkout.
+    skipped: list[str]  # Source files that git does not look for, as in a sparse checkout.
     has_inner_rules: bool = False  # Whether repositories in a plain folder decide some of this.
 
 
@@ -36,7 +34,7 @@ def list_names(repository: Repository) -> Names:
         return _list_plain(root)
     output = repository.git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
     listed, submodules, skipped = [], [], []
-    # "? new.py", "H 100644 <blob> 0\tkept.py", "S 100644 <blob> 0\tfar.py", "H 160000 ..."
+    # "? new", "H 100644 <blob> 0\tkept", "S 100644 <blob> 0\tfar", "H 160000 ..."
     for entry in os.fsdecode(output).split("\0")[:-1]:
         path = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
         if repository.within and not repository.holds(path):
@@ -44,10 +42,10 @@ def list_names(repository: Repository) -> Names:
         listed.append(path)
         if entry.startswith(("H 160", "S 160", "M 160")):
             submodules.append(path)
-        elif entry.startswith("S 100") and is_python(path):
+        elif entry.startswith("S 100") and language_of(path):
             skipped.append(path)
     # Git still lists the files of a tracked folder whose place a link has taken.
-    folders = folders_of(filter(is_python, listed)) - {""}
+    folders = folders_of(filter(language_of, listed)) - {""}
     links = tuple(f"{folder}/" for folder in folders if os.path.islink(f"{root}/{folder}"))
     if links:
         listed = [path for path in listed if not path.startswith(links)]
@@ -80,16 +78,17 @@ def sift(
 ) -> Names:
     # Git's output is two sorted runs, and has a file in conflict three times.
     paths = list(dict.fromkeys(sorted(listed)))
-    special = [path for path in paths if path.endswith(("/", *_ENVIRONMENT_MARKS))]
+    known = dict(item for one in all_languages() for item in one.environments.items())
+    endings = ("/", *known)
+    special = [path for path in paths if path.endswith(endings)]
     marks = {
         path: path.removesuffix(mark)
         for path in special
-        for mark in _ENVIRONMENT_MARKS
+        for mark in known
         if path.endswith("/" + mark)
     }
     environments = tuple(marks.values())
-    if "pyvenv.cfg" in special:
-        environments += _ENVIRONMENT_AT_ROOT
+    environments += tuple(start for path in special for start in known.get(path, ()))
     untracked = [path[:-1] for path in special if path[-1] == "/"]
     if untracked or environments:
         paths = [path for path in paths if path[-1] != "/" and not path.startswith(environments)]

@@ -2,20 +2,19 @@
 
 from collections import deque
 
-from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.graph.edges import Edges
+from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.linker import Linker, Users
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.languages.python.roles import Role
-from grepo_indexer.languages.python.users import Users, users
 
 _ENOUGH_TESTS = 5
 _MOST_CALLS = 3
 _MOST_SEARCHES = 12  # Each one looks through all files.
 
 
-def reaching_tests(resolver: Resolver, target: int, direct: Users) -> list[int]:
+def reaching_tests(edges: Edges | Linker, target: int, direct: Users) -> list[int]:
     """Nearest first, and of equally near ones those named after it. `direct` are its users."""
-    snapshot = resolver.snapshot
+    snapshot = edges.snapshot
     calls = {target: 0}
     tests: list[int] = []
     waiting = deque([target])
@@ -23,10 +22,10 @@ def reaching_tests(resolver: Resolver, target: int, direct: Users) -> list[int]:
         if not waiting or len(tests) >= _ENOUGH_TESTS:
             break
         node = waiting.popleft()
-        for user in _sure(snapshot, node, direct if node == target else users(resolver, node)):
+        for user in _sure(snapshot, node, direct if node == target else edges.users(node)):
             if user not in calls and snapshot.kinds[user] == Kind.FUNCTION:
                 calls[user] = calls[node] + 1
-                if _is_test(snapshot, user):
+                if snapshot.is_test(user):
                     tests.append(user)
                 elif calls[user] < _MOST_CALLS:
                     waiting.append(user)
@@ -34,11 +33,7 @@ def reaching_tests(resolver: Resolver, target: int, direct: Users) -> list[int]:
     return sorted(tests, key=lambda test: (calls[test], name not in snapshot.names[test].lower()))
 
 
-def _sure(snapshot: Snapshot, node: int, found: Users) -> list[int]:
+def _sure(snapshot: Code, node: int, found: Users) -> list[int]:
     """A receiver of unknown type counts if the repository has no other method of that name."""
     is_unique = len(snapshot.named.get(snapshot.own_name(node), ())) == 1
     return [*found.callers, *found.readers, *(found.possible_callers if is_unique else ())]
-
-
-def _is_test(snapshot: Snapshot, node: int) -> bool:
-    return bool(snapshot.roles[node] == Role.TEST) and snapshot.own_name(node).startswith("test")

@@ -4,40 +4,22 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
-from grepo_indexer.arrays import Ints, Records, offsets
-from grepo_indexer.languages.parsed import NODE, POSTING, Access, Kind, ParsedFile, Scope
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.arrays import Bools, Ints, Records, offsets
+from grepo_indexer.git.listing import Listing
+from grepo_indexer.languages import Language, Role, all_languages, language_for, role_of
+from grepo_indexer.languages.parsed import NODE, POSTING, Access, Kind, Mark, ParsedFile, Scope
 
+__all__ = ["Listing", "Snapshot"]
 _MOST_DECODED_BYTES = 1_000_000  # Of the test files' scopes as text. Decoded, it is far more.
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
-    """Which files there are, before any is parsed."""
-
-    commit: str | None  # For a working tree, the commit that is checked out.
-    blobs: dict[str, str]  # Of the Python files, by path.
-    other_paths: tuple[str, ...]
-    root: Path | None = None  # Of a working tree.
-    unsaved: dict[str, bytes] = field(default_factory=dict)  # What to read in place of these files.
-    source_roots: tuple[str, ...] = ()  # Folders that the user says imports start from.
-    nested: tuple[str, ...] = ()  # The folders of submodules and other repositories in this one.
-    sparse: tuple[str, ...] = ()  # The tracked Python files that a sparse checkout leaves out.
-
-    @property
-    def in_worktree(self) -> bool:
-        return self.root is not None
-
-
 class Snapshot:
-    """Python files in path order, and their nodes in source order. It never changes.
+    """Files in path order, and their nodes in source order. It never changes.
 
     A node is a position in these arrays. The first node of each file is its module.
     """
@@ -51,7 +33,7 @@ class Snapshot:
         imported: frozenset[str] = frozenset(),
     ) -> None:
         self.listing = listing
-        self.skipped = skipped  # Why each of these Python files is not here.
+        self.skipped = skipped  # Why each of these files is not here.
         self.unparsed = unparsed  # How many more are not, because the time for parsing ran out.
         self._imported = imported  # Named like tests, but imported by source.
         self.paths = sorted(files)
@@ -86,13 +68,45 @@ class Snapshot:
     def file_numbers(self) -> dict[str, int]:
         return {path: file for file, path in enumerate(self.paths)}
 
+    @cached_property
+    def languages(self) -> list[Language]:
+        """Those that any file is in."""
+        return [
+            language
+            for language in all_languages()
+            if any(path.endswith(language.suffixes) for path in self.paths)
+        ]
+
+    def language(self, node: int) -> Language:
+        return language_for(self.path(node))
+
     def role(self, path: str) -> Role:
         return Role.SOURCE if path in self._imported else role_of(path)
 
     @cached_property
     def roles(self) -> Ints:
-        """The role of each node's file."""
-        return np.array(list(map(self.role, self.paths)), np.uint8)[self.file_of]
+        """Of each node: its file's, unless it is marked as test code."""
+        roles = np.array(list(map(self.role, self.paths)), np.uint8)[self.file_of]
+        roles[self.nodes["traits"] & int(Mark.TEST_CODE | Mark.TEST) > 0] = Role.TEST
+        return roles
+
+    @cached_property
+    def tests(self) -> Bools:
+        """The functions that a runner would take. The rest of test code is their helpers."""
+        tests = (self.roles == Role.TEST) & (self.kinds == Kind.FUNCTION)
+        for file in np.unique(self.file_of[tests]).tolist():
+            is_test_name, first = language_for(self.paths[file]).is_test_name, self.modules[file]
+            names = self.files[file].name_lines.split("\n")
+            named = [is_test_name(name.rpartition(".")[2]) for name in names]
+            tests[first : first + len(named)] &= named
+        return np.asarray(tests | (self.nodes["traits"] & int(Mark.TEST) > 0))
+
+    def is_test(self, node: int) -> bool:
+        return bool(self.tests[node])
+
+    def only(self, files: Iterable[int]) -> "Snapshot":
+        chosen = {self.paths[file]: self.files[file] for file in files}
+        return Snapshot(self.listing, chosen, {}, imported=self._imported)
 
     @cached_property
     def postings(self) -> Records:
@@ -160,11 +174,11 @@ class Snapshot:
         return kinds == (Kind.FUNCTION, Kind.CLASS)
 
     def members(self, node: int) -> list[int]:
+        """They may come before their class, and stand outside it."""
         file = self.file_of[node]
-        end = int(self.modules[file]) + len(self.files[file].names)
-        return [
-            node + 1 + int(step) for step in np.flatnonzero(self.parents[node + 1 : end] == node)
-        ]
+        first = int(self.modules[file]) + 1
+        parents = self.parents[first : first + len(self.files[file].names) - 1]
+        return [first + int(step) for step in np.flatnonzero(parents == node)]
 
     def spelling(self, name: str) -> Iterator[int]:
         """The nodes that have a name in any of their chains or bindings."""

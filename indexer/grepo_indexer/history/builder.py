@@ -7,8 +7,9 @@ from grepo_indexer.history import log
 from grepo_indexer.history.changes import FilePair, compare
 from grepo_indexer.history.messages import Messages
 from grepo_indexer.history.records import Record
-from grepo_indexer.languages.python.outline import Outline, outline
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.languages import MAX_FILE_BYTES, language_for
+from grepo_indexer.languages.outline import Outline
+from grepo_indexer.languages.parsed import ParseKey
 
 _KEPT_BYTES = 12 << 20  # Of source. Its outlines take about four times as much.
 
@@ -19,7 +20,7 @@ class Builder:
     def __init__(self, repository: Repository, clone: log.Clone, blobs: BlobReader) -> None:
         self._repository, self._clone, self._blobs = repository, clone, blobs
         self._messages = Messages(repository)
-        self._kept: dict[str, Outline] = {}  # By blob, the longest unused first.
+        self._kept: dict[ParseKey, Outline] = {}  # The longest unused first.
         self._kept_bytes = 0
 
     def records(self, steps: Sequence[log.Step]) -> Iterator[Record]:
@@ -41,27 +42,29 @@ class Builder:
         for path, old, new in edits:
             if old in absent or new in absent:
                 continue
-            after = self._take(new, None, absent) if new else None
-            before = self._take(old, after, absent) if old else None
+            language = language_for(path)
+            after = self._take((new, language), None, absent) if new else None
+            before = self._take((old, language), after, absent) if old else None
             if old and before:
-                self._keep(old, before)
+                self._keep((old, language), before)
             if old not in absent and new not in absent:
                 yield path, before, after
 
-    def _take(self, blob: str, neighbour: Outline | None, absent: set[str]) -> Outline | None:
+    def _take(self, key: ParseKey, neighbour: Outline | None, absent: set[str]) -> Outline | None:
         """None also for a file that is too large for a snapshot."""
-        if kept := self._kept.pop(blob, None):
+        if kept := self._kept.pop(key, None):
             self._kept_bytes -= kept.size
             return kept
+        blob, language = key
         data = self._blobs.read(blob, MAX_FILE_BYTES + 1)
         if data is None:
             absent.add(blob)
         if data is None or len(data) > MAX_FILE_BYTES:
             return None
-        return outline(normalize(data), neighbour)
+        return language.outline(language.normalize(data), neighbour)
 
-    def _keep(self, blob: str, found: Outline) -> None:
-        self._kept[blob] = found
+    def _keep(self, key: ParseKey, found: Outline) -> None:
+        self._kept[key] = found
         self._kept_bytes += found.size
         while self._kept_bytes > _KEPT_BYTES:
             self._kept_bytes -= self._kept.pop(next(iter(self._kept))).size

@@ -5,8 +5,8 @@ from enum import IntFlag
 from typing import NamedTuple
 
 from grepo_indexer.history.moves import Place, find_moves
+from grepo_indexer.languages.outline import Outline
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.outline import Outline
 
 
 class How(IntFlag):

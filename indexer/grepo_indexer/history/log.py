@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages.python.source import is_python
+from grepo_indexer.languages import language_of
 
 
 class Step(NamedTuple):
@@ -18,7 +18,7 @@ class Step(NamedTuple):
 
 
 class FileEdit(NamedTuple):
-    """The blobs of a Python file before and after a commit."""
+    """The blobs of a source file before and after a commit."""
 
     path: str
     before: str | None
@@ -87,7 +87,7 @@ def _diff_trees(repository: Repository, steps: Sequence[Step]) -> dict[str, list
     for field in fields:
         if not field.startswith(b":"):
             commit = field.decode()
-        elif is_python(path := os.fsdecode(next(fields))):
+        elif language_of(path := os.fsdecode(next(fields))):
             *modes, old, new, _ = field[1:].decode().split()
             before, after = (
                 blob if mode.startswith("100") else None  # Not a symlink or a submodule.

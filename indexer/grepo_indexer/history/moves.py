@@ -9,12 +9,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from posixpath import basename, commonprefix
 from typing import NamedTuple
 
+from grepo_indexer.languages import language_for
 from grepo_indexer.languages.parsed import Kind
 
 _ALIKE = 0.5  # The share of lines that a file or a definition keeps when it keeps its name.
 _NEARLY_SAME = 0.7  # And when it does not.
 _FEWEST_LINES = 3  # A shorter body, such as `pass`, says nothing of where it came from.
-_HEADERS = (b"def ", b"async def ", b"class ")
 _MOST_PAIRS = 2500  # A larger group of namesakes is too ambiguous to be worth comparing.
 
 
@@ -71,7 +71,8 @@ class _Matcher:
         """A definition's lines but its header, if enough are left to know it by."""
         if not place.name:
             return None
-        lines = frozenset(line for line in self._lines_of(place) if not line.startswith(_HEADERS))
+        headers = tuple(map(str.encode, language_for(place.path).header_starts))
+        lines = frozenset(line for line in self._lines_of(place) if not line.startswith(headers))
         return lines if len(lines) >= _FEWEST_LINES else None
 
     def renamed_files(self) -> dict[str, str]:

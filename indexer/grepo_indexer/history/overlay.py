@@ -8,12 +8,12 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import log
 from grepo_indexer.history.changes import Change, FilePair, How, compare
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.outline import Outline, outline
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python, normalize
+from grepo_indexer.languages import MAX_FILE_BYTES, Language, language_for, language_of
+from grepo_indexer.languages.outline import Outline
 
 # Of those that no new file resembles. A sparse checkout lacks thousands, and none has moved.
 _MOST_LOST = 100
-_Edit = tuple[str | None, str | None]
+_Edit = tuple[str | None, str | None, Language]  # The blobs before and after.
 
 
 class Difference(NamedTuple):
@@ -27,7 +27,7 @@ class Overlay:
     def __init__(self, index: Index, commit: str, clone: log.Clone) -> None:
         self._index, self._clone = index, clone
         tree = index.repository.tree(commit)
-        self._blobs = {path: blob for path, blob in tree.items() if is_python(path)}
+        self._blobs = {path: blob for path, blob in tree.items() if language_of(path)}
         self._absent: set[str] = set()
         self._compared: dict[_Edit, tuple[Outline | None, Outline | None] | None] = {}
 
@@ -35,7 +35,7 @@ class Overlay:
         """In these of the snapshot's files, or all. A lost file counts only as a move's origin."""
         now = snapshot.listing.blobs
         edits: dict[str, _Edit] = {
-            path: (self._blobs.get(path), now[path])
+            path: (self._blobs.get(path), now[path], language_for(path))
             for path in (snapshot.paths if paths is None else paths)
             if self._blobs.get(path) != now[path]
         }
@@ -44,10 +44,11 @@ class Overlay:
         if added and (lost := sorted(self._blobs.keys() - now.keys())):
             clues = {clue for path in added for clue in (basename(path), now[path])}
             renamed = [path for path in lost if {basename(path), self._blobs[path]} & clues]
-            edits |= {path: (self._blobs[path], None) for path in (*renamed, *lost[:_MOST_LOST])}
+            for path in (*renamed, *lost[:_MOST_LOST]):
+                edits[path] = self._blobs[path], None, language_for(path)
             changes = self._compare(snapshot, edits)
         self._compared = {edit: self._compared[edit] for edit in edits.values()}
-        unreadable = [path for path, (old, new) in edits.items() if new and old in self._absent]
+        unreadable = [path for path, (old, new, _) in edits.items() if new and old in self._absent]
         return Difference(changes, unreadable)
 
     def _compare(self, snapshot: Snapshot, edits: dict[str, _Edit]) -> list[Change]:
@@ -64,20 +65,20 @@ class Overlay:
     def _read(self, snapshot: Snapshot, edits: dict[str, _Edit]) -> None:
         repository = self._index.repository
         if self._clone.is_partial:
-            self._absent |= log.lacking(repository, (old for old, _ in edits.values() if old))
+            self._absent |= log.lacking(repository, (old for old, *_ in edits.values() if old))
         sources = self._index.sources(snapshot, [path for path, edit in edits.items() if edit[1]])
         with repository.blobs() as blobs:
-            for path, (old, new) in edits.items():
+            for path, (old, new, language) in edits.items():
                 data = blobs.read(old, MAX_FILE_BYTES) if old and old not in self._absent else None
-                before = None if data is None else normalize(data)
+                before = None if data is None else language.normalize(data)
                 after = sources[path].encode() if path in sources else None
                 # A checkout with Windows line ends differs from its commit in every blob.
                 if before == after or (old and before is None) or (new and after is None):
-                    self._compared[old, new] = None
+                    self._compared[old, new, language] = None
                     continue
-                earlier = None if before is None else outline(before)
-                later = outline(after, earlier) if after is not None else None
-                self._compared[old, new] = _apart(earlier, later), _apart(later, earlier)
+                earlier = None if before is None else language.outline(before)
+                later = language.outline(after, earlier) if after is not None else None
+                self._compared[old, new, language] = _apart(earlier, later), _apart(later, earlier)
 
 
 def _apart(one: Outline | None, other: Outline | None) -> Outline | None:

@@ -15,11 +15,14 @@ from grepo_indexer.history.changes import Change
 from grepo_indexer.history.log import Clone, Step
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.moves import Place
+from grepo_indexer.languages import all_languages
 from grepo_indexer.storage.store import Store, checksum
 from grepo_indexer.terms import STEMMER_VERSION, tokenize
 
-# Raise the number when reading gives anything else for the same commit.
-_READER = f"3 stemmer {STEMMER_VERSION}"
+# Raise the number when reading gives anything else for the same commit. A new language does.
+_READER = f"3 stemmer {STEMMER_VERSION}" + "".join(
+    f" {language.tag} {language.version}" for language in all_languages() if language.tag
+)
 _LONGEST_TEXT = 4000  # Of a commit's message and its merged ones, for matching words.
 CHANGE = np.dtype([("key", "<i8"), ("origin", "<i8"), ("kind", "u1"), ("how", "u1")])
 

@@ -1,1 +1,69 @@
-"""What is particular to a programming language. Each is a folder."""
+"""What is particular to a programming language. Each is a folder here that defines `LANGUAGE`.
+
+Asking for a path's language or role loads no parser, no resolver and no NumPy.
+"""
+
+import pkgutil
+import re
+from functools import cache, lru_cache
+from importlib import import_module
+
+from grepo_indexer.languages.language import MAX_FILE_BYTES, Language
+from grepo_indexer.languages.roles import Role, folder_role
+
+__all__ = ["MAX_FILE_BYTES", "Language", "Role"]  # Besides what is defined here.
+
+
+@cache
+def all_languages() -> tuple[Language, ...]:
+    folders = sorted(found.name for found in pkgutil.iter_modules(__path__) if found.ispkg)
+    return tuple(import_module(f"{__name__}.{folder}").LANGUAGE for folder in folders)
+
+
+@cache
+def _by_suffix() -> dict[str, Language]:
+    return {suffix: language for language in all_languages() for suffix in language.suffixes}
+
+
+def language_of(path: str) -> Language | None:
+    return _by_suffix().get(path[path.rfind(".") :])
+
+
+def language_for(path: str) -> Language:
+    """For a file that is known to have one, as each of a snapshot does."""
+    return _by_suffix()[path[path.rfind(".") :]]
+
+
+def language_names() -> str:
+    """For messages: "Python", or "Go or Python"."""
+    return " or ".join(language.title for language in all_languages())
+
+
+@cache
+def suffixes() -> tuple[str, ...]:
+    """The longest first, so that a pattern does not stop at `.ts` in `.tsx`."""
+    return tuple(sorted(_by_suffix(), key=len, reverse=True))
+
+
+def suffix_pattern() -> str:
+    """A regular expression for any of them, with its dot."""
+    return f"(?:{'|'.join(map(re.escape, suffixes()))})"
+
+
+def without_suffix(path: str) -> str:
+    return path[: path.rfind(".")] if language_of(path) else path
+
+
+def module_of(path: str) -> str:
+    """The path by which code knows a file: `src/pkg/io`, and `src/pkg` for its `__init__.py`."""
+    language = language_of(path)
+    return language.module_of(path) if language else path
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role:
+    """From the path alone. A snapshot also goes by imports, and by each definition's `Mark`."""
+    language = language_of(path)
+    by_name = language.role(path) if language else Role.SOURCE
+    by_folder = folder_role(path[: path.rfind("/") + 1])
+    return Role.TEST if by_name is Role.TEST or by_folder is Role.TEST else max(by_name, by_folder)

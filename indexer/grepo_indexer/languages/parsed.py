@@ -1,4 +1,4 @@
-"""What parsing keeps of one Python blob. Nothing here depends on the blob's path."""
+"""What parsing keeps of one blob in one language. Nothing here depends on the blob's path."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Ints, Records
+from grepo_indexer.languages.language import Language
 
 _FROM_TEST_ON = re.compile(r"test\w*")
 _WORD_LETTERS = string.ascii_letters + string.digits + "_"
@@ -19,7 +20,7 @@ _LONGEST_NAME = 255
 
 
 class Kind(IntEnum):
-    MODULE = 0  # A Python file; its own text is the code outside any definition.
+    MODULE = 0  # A file; its own text is the code outside any definition.
     CLASS = 1
     FUNCTION = 2
 
@@ -49,11 +50,18 @@ class Trait(IntFlag):
     FORWARDS = 8  # Takes **kwargs.
 
 
+class Mark(IntFlag):
+    """For tests that stand among other code, as Rust's do. They share a byte with the traits."""
+
+    TEST_CODE = 64  # It has the role of a test, whatever its file's.
+    TEST = 128  # Besides, a runner takes it for a test, whatever its name.
+
+
 NODE = np.dtype(
     [
         ("kind", "u1"),
         ("traits", "u1"),
-        ("parent", "<i4"),  # Position in the file; the module is its own parent.
+        ("parent", "<i4"),  # The position of its class, which need not enclose it, or else 0.
         ("postings", "<i4"),  # How many of the file's postings, and words, are this node's.
         ("words", "<i4"),
         ("lines", "<i4"),
@@ -97,9 +105,16 @@ class Access(NamedTuple):
     loads: list[str]
 
 
+ParseKey = tuple[str, Language]
+"""A blob, and the language that it is read in."""
+
+
 @dataclass(frozen=True)
 class ParsedFile:
-    """One row of the `parsed` table. Node 0 is the module; the rest follow in source order."""
+    """One row of the `parsed` table. Node 0 is the module; the rest follow in source order.
+
+    A member whose class is in another file has only its qualified name to say so.
+    """
 
     clean: bool  # False if there was a syntax error.
     name_lines: str

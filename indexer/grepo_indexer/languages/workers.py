@@ -19,9 +19,8 @@ from dataclasses import fields
 from queue import SimpleQueue
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.languages.parsed import ParsedFile
-from grepo_indexer.languages.python.parsing.extract import parse
-from grepo_indexer.languages.python.source import normalize
+from grepo_indexer.languages import all_languages
+from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 
 _FILES_PER_WORKER = 100  # Fewer are parsed sooner than a worker starts.
 _MOST_WORKERS = 8
@@ -32,21 +31,22 @@ def cores() -> int:
 
 
 def parse_all(
-    sources: Iterable[tuple[str, bytes]], count: int, jobs: int | None
-) -> Generator[tuple[str, ParsedFile], None, None]:
-    """Parses about `count` named files as they are saved, in order, reading only a little ahead."""
+    sources: Iterable[tuple[ParseKey, bytes]], count: int, jobs: int | None
+) -> Generator[tuple[ParseKey, ParsedFile], None, None]:
+    """Parses about `count` files as they are saved, in order, reading only a little ahead."""
     workers = min(jobs or cores(), _MOST_WORKERS, count // _FILES_PER_WORKER)
     if workers < 2:
-        yield from ((name, parse(normalize(data))) for name, data in sources)
+        for (blob, language), data in sources:
+            yield (blob, language), language.parse(language.normalize(data))
         return
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
-    def parse_in_worker(data: bytes) -> ParsedFile:
+    def parse_in_worker(language: str, data: bytes) -> ParsedFile:
         worker = idle.get()
         assert worker.stdin
         assert worker.stdout
         try:
-            marshal.dump(data, worker.stdin)
+            marshal.dump((language, data), worker.stdin)
             worker.stdin.flush()
             return ParsedFile(*marshal.load(worker.stdout))
         except (EOFError, OSError) as error:
@@ -63,13 +63,13 @@ def parse_all(
             idle.put(worker)
         threads = ThreadPoolExecutor(workers)
         stack.callback(threads.shutdown, cancel_futures=True)
-        pending: deque[tuple[str, Future[ParsedFile]]] = deque()
-        for name, data in sources:
-            pending.append((name, threads.submit(parse_in_worker, data)))
+        pending: deque[tuple[ParseKey, Future[ParsedFile]]] = deque()
+        for key, data in sources:
+            pending.append((key, threads.submit(parse_in_worker, key[1].name, data)))
             if len(pending) > 16 * workers:
                 oldest, future = pending.popleft()
                 yield oldest, future.result()
-        yield from ((name, future.result()) for name, future in pending)
+        yield from ((key, future.result()) for key, future in pending)
 
 
 def _start_worker() -> subprocess.Popen[bytes]:
@@ -92,9 +92,11 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()  # Parsing makes many objects and few cycles, so collecting is mostly wasted.
     gc.set_threshold(50_000)
+    languages = {language.name: language for language in all_languages()}
     with suppress(EOFError):
         while True:
-            parsed = parse(normalize(marshal.load(sys.stdin.buffer)))
+            name, data = marshal.load(sys.stdin.buffer)
+            parsed = languages[name].parse(languages[name].normalize(data))
             values = [getattr(parsed, field.name) for field in fields(parsed)]
             marshal.dump(values, sys.stdout.buffer)
             sys.stdout.buffer.flush()

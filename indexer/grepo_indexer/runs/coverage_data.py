@@ -16,7 +16,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import Role, role_of
 from grepo_indexer.runs.collection import Inheritance, own_case
 from grepo_indexer.runs.coverage_core import FirstRuns
 from grepo_indexer.runs.coverage_names import Contexts, match_files

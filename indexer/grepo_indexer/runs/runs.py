@@ -20,7 +20,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import Role, role_of
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.runs import store
 from grepo_indexer.runs.recording import Recording

@@ -1,14 +1,17 @@
 """Removing the rows that nothing needs. Whatever is removed too soon is only parsed again."""
 
+import json
 import os
 import sqlite3
 import time
 from collections.abc import Iterable
 
 from grepo_indexer.errors import BadRowError, GrepoError
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.graph.snapshot import Listing
+from grepo_indexer.languages import Language, all_languages
 from grepo_indexer.storage.database import Database
+from grepo_indexer.terms import STEMMER_VERSION
 
 DAYS_KEPT = 30
 DRAFTS_KEPT = 50  # Besides those that a working tree holds now. Enough for undo and for a stash.
@@ -19,11 +22,27 @@ def today() -> int:
     return int(time.time() // 86_400)
 
 
+def parser_of(language: Language) -> str:
+    """The `parser` column, which keys a parse by its language too: "2 stemmer 3.0.0 go"."""
+    return f"{language.version} stemmer {STEMMER_VERSION} {language.tag}".rstrip()
+
+
+def _is_outdated(parser: str) -> bool:
+    """Rows of a newer release, or in a language that this one lacks, are left to their owner."""
+    version, *words = parser.split(" ")
+    return any(
+        language.tag == " ".join(words[2:])
+        and parser != parser_of(language)
+        and not (version.isdecimal() and int(version) > language.version)
+        for language in all_languages()
+    )
+
+
 class Pruner:
     """Saves push out the oldest drafts at once. The rest is swept once a day."""
 
-    def __init__(self, parser: str) -> None:
-        self._parser = parser
+    def __init__(self) -> None:
+        self._parser = ", ".join(map(parser_of, all_languages()))
         self._day = 0
         self._noted: set[str] = set()  # The blobs of the last commit that was read today.
 
@@ -78,12 +97,12 @@ class Pruner:
             "DELETE FROM uses WHERE day < ? AND blob NOT IN (SELECT blob FROM stamps)",
             (today() - DAYS_KEPT,),
         )
-        # A parser's version starts with its number. A newer release's rows are left to it.
+        parsers = (str(parser) for (parser,) in db.execute("SELECT DISTINCT parser FROM parsed"))
         removed = db.execute(
             "DELETE FROM parsed WHERE rowid IN (SELECT rowid FROM parsed"
             " WHERE blob NOT IN (SELECT blob FROM uses)"
-            " OR parser != ?1 AND CAST(parser AS INTEGER) <= CAST(?1 AS INTEGER) LIMIT ?2)",
-            (self._parser, _ROWS_PER_SWEEP),
+            " OR parser IN (SELECT value FROM json_each(?)) LIMIT ?)",
+            (json.dumps(list(filter(_is_outdated, parsers))), _ROWS_PER_SWEEP),
         ).rowcount
         db.execute("DELETE FROM precise WHERE blob NOT IN (SELECT blob FROM uses)")
         if removed < _ROWS_PER_SWEEP:

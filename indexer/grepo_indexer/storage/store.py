@@ -8,13 +8,13 @@ from dataclasses import fields
 from pathlib import Path
 
 from grepo_indexer.errors import BadRowError
-from grepo_indexer.languages.parsed import ParsedFile
+from grepo_indexer.languages import all_languages
+from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 from grepo_indexer.storage.database import Database
-from grepo_indexer.storage.pruning import today
-from grepo_indexer.terms import STEMMER_VERSION
+from grepo_indexer.storage.pruning import parser_of, today
 
-# Raise the number when parsing gives anything else for the same blob.
-PARSER = f"3 stemmer {STEMMER_VERSION}"
+__all__ = ["PARSER", "Store", "checksum", "parser_of"]
+PARSER = ", ".join(map(parser_of, all_languages()))  # Changes when that of any language does.
 _CONTENT = [field.name for field in fields(ParsedFile) if field.name != "clean"]
 _COLUMNS = ", ".join(["checksum", "clean", *_CONTENT])
 
@@ -30,26 +30,28 @@ def checksum(*values: object) -> int:
 class Store(Database):
     """Its rows only save work, so writing them neither keeps a query waiting nor fails it."""
 
-    def parsed(self, blobs: Iterable[str]) -> dict[str, ParsedFile]:
-        """Those of the blobs that have been parsed."""
+    def parsed(self, keys: Iterable[ParseKey]) -> dict[ParseKey, ParsedFile]:
+        """Those that have been parsed."""
         found = {}
         query = f"SELECT {_COLUMNS} FROM parsed WHERE blob = ? AND parser = ?"
         with self.reading() as db:
-            for blob in blobs:
-                if row := db.execute(query, (blob, PARSER)).fetchone():
+            for blob, language in keys:
+                if row := db.execute(query, (blob, parser_of(language))).fetchone():
                     stored, clean, *content = row
                     if stored != checksum(blob, clean, *content):
                         raise BadRowError("a parsed file has the wrong checksum")
-                    found[blob] = ParsedFile(bool(clean), *content)
+                    found[blob, language] = ParsedFile(bool(clean), *content)
         return found
 
-    def add_parsed(self, files: Mapping[str, ParsedFile], *, drafts: bool = False) -> None:
+    def add_parsed(self, files: Mapping[ParseKey, ParsedFile], *, drafts: bool = False) -> None:
         """`drafts` come from a working tree, and may never be committed."""
         rows = []
-        for blob, file in files.items():
+        for (blob, language), file in files.items():
             clean, content = int(file.clean), [getattr(file, name) for name in _CONTENT]
-            rows.append((blob, PARSER, checksum(blob, clean, *content), clean, *content))
-        uses = [(blob, today(), drafts) for blob in files]
+            rows.append(
+                (blob, parser_of(language), checksum(blob, clean, *content), clean, *content)
+            )
+        uses = [(blob, today(), drafts) for blob, _ in files]
 
         def write(db: sqlite3.Connection) -> None:
             marks = ", ?" * (len(_CONTENT) + 2)

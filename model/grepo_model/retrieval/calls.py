@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from grepo_indexer.languages.python.resolver import Links
+from grepo_indexer.languages.linker import Links
 from grepo_model.retrieval.corpus import Corpus, Step
 
 GUESS = 0.7  # What a call on a receiver of unknown type counts for, among all its namesakes.
@@ -19,7 +19,7 @@ def guessed_callees(corpus: Corpus, links: Links) -> Iterator[list[int]]:
 
 def steps_from(corpus: Corpus, node: int) -> list[Step]:
     if node not in corpus.steps:
-        links = corpus.resolver.links(node)
+        links = corpus.edges.links(node)
         used = (*links.calls, *links.reads)
         steps = [(target, 1.0, True) for target in used if corpus.functions[target]]
         for targets in guessed_callees(corpus, links):

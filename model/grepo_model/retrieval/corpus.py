@@ -3,14 +3,17 @@
 from collections import defaultdict
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, occurrences, offsets
+from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import module_of
+from grepo_indexer.languages.linker import Linker
 from grepo_indexer.languages.parsed import Field, Kind
-from grepo_indexer.languages.python.imports import module_of
+from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.languages.python.resolver import Resolver
 from grepo_indexer.terms import name_term, tokenize_each
 from grepo_model.retrieval.columns import Nodes
@@ -50,8 +53,13 @@ class Corpus:
         self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
 
     @cached_property
+    def edges(self) -> Edges:
+        return Edges(self.snapshot)
+
+    @property
     def resolver(self) -> Resolver:
-        return Resolver(self.snapshot)
+        """Python's alone. Use `edges`."""
+        return cast(Resolver, self.edges.linker(LANGUAGE))
 
     def warm(self) -> None:
         """Derives now what the first query would, and what pays only over several."""
@@ -62,10 +70,11 @@ class Corpus:
             term_index.sort()
         self.name_terms(np.arange(len(self.snapshot)))
 
-    def resolved_by(self, resolver: Resolver) -> "Corpus":
+    def resolved_by(self, edges: Edges | Linker) -> "Corpus":
         """The same code, with other answers about its calls and bases."""
         corpus = copy(self)
-        corpus.resolver, corpus.steps = resolver, {}
+        corpus.edges = edges if isinstance(edges, Edges) else Edges(self.snapshot, [edges])
+        corpus.steps = {}
         return corpus
 
     @cached_property
@@ -189,7 +198,7 @@ class Corpus:
 
     @cached_property
     def paths(self) -> ReportedPaths:
-        """Of every Python file, searched or not."""
+        """Of every source file, searched or not."""
         listing = self.snapshot.listing
         return ReportedPaths((*listing.blobs, *listing.sparse))
 

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages.python.limits import why_skipped
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
+from grepo_indexer.languages import MAX_FILE_BYTES, language_of
 from grepo_model.issue.reader import Issue, Linked, PathMention
 
 # github.com/acme/shop/blob/2950f66/src/shop/io.py, gitlab.com/acme/shop/-/blob/v2.1/shop/io.py
@@ -33,14 +32,14 @@ def with_links_followed(issue: Issue, repository: Repository | None) -> Issue:
 
 
 def _read(repository: Repository, revision: str, path: str, line: int) -> Linked | None:
-    from grepo_indexer.languages.python.parsing.extract import parse
-
     name = revision if _COMMIT.fullmatch(revision) else f"refs/tags/{revision}"
     with repository.blobs() as blobs:
         data = blobs.read(f"{name}:{path}", MAX_FILE_BYTES + 1)
-    if data is None or why_skipped(data):
+    language = language_of(path)
+    if data is None or language is None or language.why_skipped(data):
         return None
-    parsed, lines = parse(data), normalize(data).decode().split("\n")
+    source = language.normalize(data)
+    parsed, lines = language.parse(source), source.decode().split("\n")
     owners = parsed.owners()
     if line >= len(owners) or line > len(lines):
         return None

@@ -6,7 +6,7 @@ from itertools import islice
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.history.releases import Revision, version_key
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import Role, role_of
 from grepo_model.issue.versions import versions_in
 
 _MOST_RELEASES = 6  # Each costs two runs of git, and a pasted changelog may name dozens.
@@ -40,12 +40,12 @@ def _is_one_of(subject: str, names: set[str]) -> bool:
 
 
 def _project_names(snapshot: Snapshot) -> set[str]:
-    """Its outermost packages, or without any, its modules."""
     paths = [path for path in snapshot.paths if role_of(path) is Role.SOURCE]
-    packages = {path.rpartition("/")[0] for path in paths if path.endswith("/__init__.py")}
-    outermost = [folder for folder in packages if folder.rpartition("/")[0] not in packages]
-    places = outermost or [part for path in paths for part in path[:-3].split("/")[:2]]
-    return {_letters(place.rpartition("/")[2]) for place in places} - {"python"}
+    names: set[str] = set()
+    for language in snapshot.languages:
+        own = language.project_names([path for path in paths if path.endswith(language.suffixes)])
+        names |= set(map(_letters, own)) - {language.name}  # "Python 3.12" is no release of ours.
+    return names
 
 
 def _letters(name: str) -> str:

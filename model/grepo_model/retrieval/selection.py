@@ -9,6 +9,7 @@ from pathspec import GitIgnoreSpec
 
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
+from grepo_indexer.languages import Role, language_names
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.request import Request, RequestWithClasses
 from grepo_model.retrieval.corpus import Corpus
@@ -44,13 +45,20 @@ def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     snapshot, selection = corpus.snapshot, Selection(root, request)
     for place, prefix in selection.prefixes.items():
         if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
-            raise InputError(f"no Python files under {place}: give a path inside {root}")
+            raise InputError(
+                f"no {language_names()} files under {place}: give a path inside {root}"
+            )
     allowed = np.ones(len(snapshot.paths), np.bool_)
     if request.under or request.exclude:
         allowed[:] = list(map(selection.allows, snapshot.paths))
     has_classes = isinstance(request, RequestWithClasses)
     ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
-    return Eligible(ranked & allowed[snapshot.file_of], ~ranked & allowed[snapshot.file_of])
+    allowed = allowed[snapshot.file_of]
+    if (
+        not request.include_tests
+    ):  # Test files are left out already, but not tests among other code.
+        allowed &= snapshot.roles != Role.TEST
+    return Eligible(ranked & allowed, ~ranked & allowed)
 
 
 def _relative(place: str, root: Path) -> str:

@@ -7,15 +7,16 @@ app/cli.py: `from app.tests import test_io`      What holds real tests stays a t
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import chain
 from posixpath import basename
 
-from grepo_indexer.graph.snapshot import Listing
+from grepo_indexer.languages import Role, role_of
+from grepo_indexer.languages.code import Files
 from grepo_indexer.languages.parsed import Kind, ParsedFile
-from grepo_indexer.languages.python.imports import Imports, imports_of
-from grepo_indexer.languages.python.roles import Role, is_in_test_folder, role_of
+from grepo_indexer.languages.python.imports import Imports
+from grepo_indexer.languages.roles import folder_role
 
 _FRAMEWORKS = {"pytest", "unittest", "nose", "hypothesis", "test", "testing", "absltest", "trial"}
 _RUNNER = re.compile(r"(?:^|_|run|all|self)_?test")  # run_tests.py, testall.py; but not latest.py
@@ -23,30 +24,32 @@ _DOTTED = re.compile(r"\w+(?:\.\w+)+")
 
 
 def imported_tests(
-    listing: Listing,
+    listing: Files,
     files: Mapping[str, ParsedFile],
     parse: Callable[[set[str]], Mapping[str, ParsedFile]],
 ) -> set[str]:
     """`files` has the source. `parse` is asked only for the test files that it imports."""
-    paths = tuple(sorted(listing.blobs))
+    paths = tuple(sorted(path for path in listing.blobs if path.endswith(".py")))
     tests, clues = _tests_among(paths)
     importers = {
         path: file
         for path, file in files.items()
         if role_of(path) is Role.SOURCE
+        and path.endswith(".py")
         and not clues.isdisjoint(file.words_with_test)
         and not _RUNNER.search(basename(path))
     }
     if not importers:
         return set()
-    imports = imports_of(paths, listing.source_roots)
+    imports = Imports(paths, listing.source_roots)
     found: set[str] = set()
     unseen = set(tests)
     while importers:
         reached = unseen.intersection(
             paths[target]
             for path, file in importers.items()
-            for target in _targets(imports, bisect_left(paths, path), file)
+            for dotted in _imported_names(file)
+            if (target := imports.file(dotted, bisect_left(paths, path))) is not None
         )
         unseen -= reached
         parsed = parse(reached) if reached else {}
@@ -61,12 +64,6 @@ def _tests_among(paths: tuple[str, ...]) -> tuple[list[str], set[str]]:
     tests = [path for path in paths if role_of(path) is Role.TEST]
     tests = [path for path in tests if basename(path) != "conftest.py"]
     return tests, {part for path in tests for part in path[:-3].split("/") if "test" in part}
-
-
-def _targets(imports: Imports, importer: int, file: ParsedFile) -> Iterator[int]:
-    for dotted in _imported_names(file):
-        if (module := imports.find(dotted, importer)) is not None and module in imports.files:
-            yield imports.files[module]
 
 
 def _imported_names(file: ParsedFile) -> set[str]:
@@ -102,5 +99,7 @@ def _is_test_code(path: str, file: ParsedFile) -> bool:
         for name, kind in zip(file.own_names, kinds, strict=True)
     )
     return (
-        (has_tests or uses_framework) if is_in_test_folder(path) else has_tests and uses_framework
+        (has_tests or uses_framework)
+        if folder_role(path) is Role.TEST
+        else has_tests and uses_framework
     )

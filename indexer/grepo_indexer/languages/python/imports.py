@@ -1,45 +1,79 @@
 """Which file or folder an import names, from the paths alone."""
 
 import sys
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from posixpath import basename, dirname, join
 
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import Role, role_of
+from grepo_indexer.languages.python.paths import module_of
 
+__all__ = ["Imports", "module_of"]
 _SOURCE_ROOTS = ("", "src", "lib")
 
 
-def module_of(path: str) -> str:
-    """A module is named by its path without `.py` or `/__init__.py`: `src/pkg/io`."""
-    return f"/{path}".removesuffix(".py").removesuffix("/__init__")[1:]
+class _Files:
+    """Searches sorted paths, so that a query does not pay for the files that it never meets."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+        self._files: dict[str, int | None] = {}
+        self._folders: dict[str, bool] = {}
+
+    def get(self, module: str) -> int | None:
+        """A package wins over a file of its name, as in Python."""
+        if module in self._files:
+            return self._files[module]
+        file = self._number(join(module, "__init__.py"))
+        if file is None and basename(module) != "__init__":
+            file = self._number(f"{module}.py")
+        if file is not None:  # An issue may name anything, so the others are not kept.
+            self._files[module] = file
+        return file
+
+    def __contains__(self, module: str) -> bool:
+        return self.get(module) is not None
+
+    def is_package(self, folder: str) -> bool:
+        return self._number(f"{folder}/__init__.py") is not None
+
+    def is_folder(self, folder: str) -> bool:
+        """With any Python file below it."""
+        paths, prefix = self._paths, join(folder, "")
+        at = bisect_left(paths, prefix)
+        if folder not in self._folders and at < len(paths) and paths[at].startswith(prefix):
+            end = bisect_left(paths, f"{folder}0") if folder else len(paths)  # "0" follows "/".
+            self._folders[folder] = any(paths[file].endswith(".py") for file in range(at, end))
+        return self._folders.get(folder, False)
+
+    def _number(self, path: str) -> int | None:
+        file = bisect_left(self._paths, path)
+        return file if file < len(self._paths) and self._paths[file] == path else None
 
 
 class Imports:
+    """`paths` are sorted, and may be in any language. A file is a position among them."""
+
     def __init__(self, paths: Sequence[str], roots: Sequence[str] = ()) -> None:
-        self._given_roots = roots
-        self.of_file = list(map(module_of, paths))
-        # A package comes later in path order than a file of its name, and wins, as in Python.
-        self.files = {module: file for file, module in enumerate(self.of_file)}
-        self._folder_of = list(map(dirname, paths))
+        self._paths, self._given_roots = paths, roots
+        self.files = _Files(paths)
         self._found: dict[tuple[str, str], str | None] = {}
-        self._packages = {dirname(path) for path in paths if path.endswith("/__init__.py")}
-        self._folders = {up for folder in set(self._folder_of) for up in _ancestors(folder)}
-        self._top_packages = defaultdict(list)
-        for package in sorted(self._packages, key=lambda package: (package.count("/"), package)):
-            if dirname(package) not in self._packages:
-                self._top_packages[basename(package)].append(package)
 
     def submodule(self, module: str, name: str) -> str | None:
         path = f"{module}/{name}" if module else name
-        return path if path in self.files or path in self._folders else None
+        return path if path in self.files or self.files.is_folder(path) else None
+
+    def file(self, dotted: str, importer: int) -> int | None:
+        module = self.find(dotted, importer)
+        return None if module is None else self.files.get(module)
 
     def find(self, dotted: str, importer: int | None) -> str | None:
         """The module that `dotted` names in the file `importer`, or from outside."""
         if importer is None:  # An issue may name anything, so these are not kept.
             return self._find(dotted, "")
-        key = dotted, self._folder_of[importer]
+        key = dotted, self._paths[importer].rpartition("/")[0]
         if key not in self._found:
             self._found[key] = self._find(*key)
         return self._found[key]
@@ -60,8 +94,21 @@ class Imports:
 
     def roots(self, path: str) -> list[str]:
         """What a file would need on `sys.path`, nearest first."""
-        nearby = [root for root in _ancestors(dirname(path)) if root not in self._packages]
-        return list(dict.fromkeys([*nearby, *self._shared_roots]))
+        return list(dict.fromkeys([*self._nearby(dirname(path)), *self._shared_roots]))
+
+    def _nearby(self, folder: str) -> list[str]:
+        return [root for root in _ancestors(folder) if not self.files.is_package(root)]
+
+    @cached_property
+    def _top_packages(self) -> dict[str, list[str]]:
+        """By name, the shallowest first."""
+        ending = "/__init__.py"
+        packages = {path[: -len(ending)] for path in self._paths if path.endswith(ending)}
+        tops = (package for package in packages if package.rpartition("/")[0] not in packages)
+        named = defaultdict(list)
+        for package in sorted(tops, key=lambda package: (package.count("/"), package)):
+            named[basename(package)].append(package)
+        return named
 
     @cached_property
     def _shared_roots(self) -> list[str]:
@@ -69,10 +116,10 @@ class Imports:
         tops = (package for named in self._top_packages.values() for package in named)
         above = {dirname(top) for top in tops if role_of(f"{top}/__init__.py") is Role.SOURCE}
         usual = (*self._given_roots, *_SOURCE_ROOTS)
-        return [*(root for root in usual if root in self._folders), *sorted(above)]
+        return [*filter(self.files.is_folder, usual), *sorted(above)]
 
     def _top_level(self, name: str, folder: str) -> str | None:
-        nearby = [root for root in _ancestors(folder) if root not in self._packages]
+        nearby = self._nearby(folder)
         for root in nearby:
             if join(root, name) in self.files:
                 return join(root, name)
@@ -84,16 +131,10 @@ class Imports:
             *filter(None, (self.submodule(root, name) for root in self._given_roots)),
             *(module for module in usual if module in self.files),
             *self._top_packages.get(name, ()),
-            *(module for module in usual if module in self._folders),
+            *filter(self.files.is_folder, usual),
             *(up for up in _ancestors(folder) if basename(up) == name and dirname(up) in nearby),
         )
         return found[0] if found else None
-
-
-@lru_cache(maxsize=2)
-def imports_of(paths: tuple[str, ...], roots: tuple[str, ...]) -> Imports:
-    """A save seldom changes the paths, so the next snapshot takes over what has been found."""
-    return Imports(paths, roots)
 
 
 def _ancestors(folder: str) -> Iterator[str]:

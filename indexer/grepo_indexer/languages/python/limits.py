@@ -3,7 +3,7 @@
 import re
 import string
 
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, decode
+from grepo_indexer.languages.python.source import decode
 
 # A tree takes up to 500 bytes for each word or mark. Code has one in every five bytes.
 _MOST_TOKENS = 1_000_000
@@ -24,10 +24,8 @@ _LONGEST_NAME = 1_000
 _LONG_NAME = re.compile(rb"class[ \t]++[\w\x80-\xff]{%d}" % (_LONGEST_NAME + 1))
 
 
-def why_skipped(data: bytes) -> str | None:
+def why_refused(data: bytes) -> str | None:
     """Of a file as it is saved."""
-    if len(data) > MAX_FILE_BYTES:
-        return f"larger than {MAX_FILE_BYTES >> 20} MiB"
     if (source := decode(data)) is None:
         return "not in UTF-8 or a declared encoding, so Python refuses it: save it as UTF-8"
     return why_unparsable(source)

@@ -7,9 +7,9 @@ neighbouring version lacks are read. The outline depends on the file alone, neve
 
 import re
 import sys
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from grepo_indexer.languages.outline import Outline
 from grepo_indexer.languages.parsed import Kind
 
 _CUT = re.compile(rb"\n(?=[ \t\f]*+(?:def\b|class\b|@|async[ \t]++def\b))")
@@ -37,20 +37,6 @@ class _Piece(NamedTuple):
     outdents: tuple[tuple[int, bytes], ...]  # What follows the definition, further and further out.
     comments: bytes  # At the end. They belong where the next statement stands.
     left_open: bytes  # The brackets and the quote that the next piece starts inside.
-
-
-@dataclass(slots=True)
-class Outline:
-    """By qualified name; the module's is empty. A definition's text leaves out its members'."""
-
-    texts: dict[str, list[bytes]] = field(default_factory=dict)
-    kinds: dict[str, Kind] = field(default_factory=dict)
-    size: int = 0
-    pieces: dict[bytes | tuple[bytes, bytes], _Piece] = field(default_factory=dict)
-
-    def text(self, name: str) -> bytes:
-        """Without blank lines and trailing spaces."""
-        return b"".join(self.texts[name])
 
 
 def outline(source: bytes, neighbour: Outline | None = None) -> Outline:

@@ -1,22 +1,22 @@
-"""The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases.
+"""The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases."""
 
-It works on demand, so a query pays only for the nodes that it looks at. An answer never
-depends on what was asked before.
-"""
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
-from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.linker import Linker, Snippet, Uses, Variable
 from grepo_indexer.languages.parsed import Kind, Trait
-from grepo_indexer.languages.python.imports import imports_of
+from grepo_indexer.languages.python import LANGUAGE
+from grepo_indexer.languages.python.imports import Imports
 from grepo_indexer.languages.python.memo import Memo
+from grepo_indexer.languages.python.paths import module_of
 
-CONSTRUCTORS = ("__init__", "__new__")
-_NODES_PER_SHRINK = 100
-_MOST_LINKS_IN_SWEEP = 2000
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    from grepo_indexer.languages.python.testing import Tests
+
+CONSTRUCTORS = LANGUAGE.constructors
 
 
 class ValueKind(Enum):
@@ -37,57 +37,23 @@ class Value(NamedTuple):
 _EXTERNAL = Value(ValueKind.EXTERNAL)
 
 
-class Links(NamedTuple):
-    """What one node uses."""
-
-    calls: tuple[int, ...]  # Calling a class also calls its constructor.
-    reads: tuple[int, ...]  # Properties, and functions or classes that are named but not called.
-    open: tuple[str, ...]  # Methods called on a receiver of unknown type.
-
-
-class Resolver:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.imports = imports_of(tuple(snapshot.paths), snapshot.listing.source_roots)
-        self._kinds: list[int] = snapshot.kinds.tolist()
-        self._parents: list[int] = snapshot.parents.tolist()
-        self._file_of: list[int] = snapshot.file_of.tolist()
-        self._modules: list[int] = snapshot.modules.tolist()
-        self._is_property = snapshot.nodes["traits"] & int(Trait.PROPERTY) > 0
+class Resolver(Linker):
+    def __init__(self, snapshot: Code) -> None:
+        super().__init__(snapshot, LANGUAGE)
+        self.imports = Imports(snapshot.paths, snapshot.listing.source_roots)
+        # Views give plain integers, and copy nothing.
+        self._kinds, self._parents = snapshot.kinds.data, snapshot.parents.data
+        self._file_of, self._modules = snapshot.file_of.data, snapshot.modules.data
         self._memo = Memo()
-        self._links: dict[int, Links] = {}
         self._stars: dict[int, list[int]] = {}
-        self._swept = 0
 
-    def sweep(self, items: Iterable[_T]) -> Iterator[_T]:
-        """For a loop that may resolve most of a repository: it forgets as it goes.
+    def forget(self) -> None:
+        super().forget()
+        self._memo = Memo()
 
-        Python keeps the memory of its highest peak, so one wide search would swell a server.
-        """
-        for item in items:
-            yield item
-            self._swept += 1
-            if self._swept % _NODES_PER_SHRINK == 0:
-                self.snapshot.shrink()
-                if len(self._links) > _MOST_LINKS_IN_SWEEP:
-                    self._links, self._memo = {}, Memo()
-
-    def links(self, node: int) -> Links:
-        if node not in self._links:
-            self._links[node] = self._find_links(node)
-        return self._links[node]
-
-    def _find_links(self, node: int) -> Links:
-        scope = self.snapshot.scope(node)
-        calls: list[int] = []
+    def reads(self, node: int) -> list[int]:
         reads: list[int] = []
-        unresolved = []
-        for callee in scope.calls:
-            if (entered := self.targets(node, callee)) is not None:
-                calls += entered
-            elif "." in callee and not callee.endswith(")"):
-                unresolved.append(callee.rpartition(".")[2])
-        for read in scope.reads:
+        for read in self.snapshot.scope(node).reads:
             first, *names = read.split(".")
             value = self._name(node, first)
             for name in names:
@@ -98,14 +64,9 @@ class Resolver:
                     reads.append(value.node)
             if value is not None and value.kind in (ValueKind.FUNCTION, ValueKind.CLASS):
                 reads.append(value.node)
-        return Links(
-            tuple(dict.fromkeys(calls)),
-            tuple(read for read in dict.fromkeys(reads) if read != node and read not in calls),
-            tuple(dict.fromkeys(unresolved)),
-        )
+        return reads
 
     def targets(self, node: int, callee: str) -> list[int] | None:
-        """The nodes that one of a node's calls enters, or None if it stays open."""
         value = self.evaluate(node, callee)
         return None if value is None else self.called(value)
 
@@ -144,12 +105,50 @@ class Resolver:
         return self._memo.answer((node, "@lineage"), linearize, (node,))
 
     def overridden(self, node: int) -> int | None:
-        """The method of a base class that this one replaces."""
         if self._kinds[self._parents[node]] != Kind.CLASS:
             return None
         name = self.snapshot.own_name(node)
         value = self.attribute(Value(ValueKind.SUPER, self._parents[node]), name)
         return value.node if value and value.kind is ValueKind.FUNCTION else None
+
+    def method(self, owner: int, name: str) -> int | None:
+        value = self.attribute(Value(ValueKind.CLASS, owner), name)
+        return value.node if value and value.kind is ValueKind.FUNCTION else None
+
+    def suspects(self, node: int) -> Iterable[int]:
+        from grepo_indexer.languages.python.users import Search
+
+        return Search(self, node).suspects()
+
+    def variables(self, name: str) -> dict[Variable, list[tuple[int, ...]]]:
+        from grepo_indexer.languages.python.variables import named
+
+        return named(self.snapshot, name)
+
+    def uses(self, variable: Variable) -> Uses:
+        from grepo_indexer.languages.python.variables import uses
+
+        return uses(self, variable)
+
+    def snippet(self, code: str) -> Snippet:
+        from grepo_indexer.languages.python.snippets import read_snippet
+
+        return read_snippet(self, code)
+
+    @cached_property
+    def _tests(self) -> "Tests":
+        from grepo_indexer.languages.python.testing import Tests
+
+        return Tests(self)
+
+    def before(self, test: int) -> list[int]:
+        return self._tests.before(test)
+
+    def is_collected(self, test: int) -> bool:
+        return self._tests.is_collected(test)
+
+    def command(self, test: int) -> str:
+        return self._tests.command(test)
 
     def evaluate(self, node: int, chain: str) -> Value | None:
         """The value of a chain such as `self.reader().read` inside a node."""
@@ -206,9 +205,11 @@ class Resolver:
 
     def got(self, value: Value) -> Value | None:
         """What reading a value gives: for a property, its result."""
-        if value.kind is ValueKind.FUNCTION and self._is_property[value.node]:
-            return self._result(value)
-        return value
+        if value.kind is not ValueKind.FUNCTION:
+            return value
+        file = self._file_of[value.node]
+        traits = self.snapshot.files[file].nodes["traits"][value.node - self._modules[file]]
+        return self._result(value) if traits & Trait.PROPERTY.value else value
 
     def _result(self, value: Value) -> Value | None:
         if value.kind is ValueKind.CLASS:
@@ -242,8 +243,7 @@ class Resolver:
             sources = [file]
             for source in sources:
                 for star in reversed(self.snapshot.files[source].scopes[0].stars):
-                    module = self.imports.find(star, source)
-                    found = None if module is None else self.imports.files.get(module)
+                    found = self.imports.file(star, source)
                     if found is not None and found not in sources:
                         sources.append(found)
             self._stars[file] = sources
@@ -280,6 +280,8 @@ class Resolver:
         module = self.module(dotted, file)
         if module is None or not imported:
             return module or _EXTERNAL
-        if module.module == self.imports.of_file[file]:  # `from . import io` in `__init__.py`
+        if module.module == module_of(
+            self.snapshot.paths[file]
+        ):  # `from . import io`, in a package
             return self._submodule(module.module, imported)
         return self.attribute(module, imported)

@@ -5,7 +5,7 @@ import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-_HEADER_STARTS = ("def ", "async def ", "class ")
+HEADER_STARTS = ("def ", "async def ", "class ")
 # "f( a, b, )" -> "f(a, b)"
 _PADDING = re.compile(r"(?<=[(\[{])\n|,?\n(?=[)\]}])")
 
@@ -27,7 +27,7 @@ def header_length(lines: Sequence[str]) -> int:
 
 def _start(lines: Sequence[str]) -> int:
     """By tokens where it can, since a decorator's string may hold a line that starts so too."""
-    starts = [n for n, line in enumerate(lines) if line.lstrip().startswith(_HEADER_STARTS)]
+    starts = [n for n, line in enumerate(lines) if line.lstrip().startswith(HEADER_STARTS)]
     if starts and starts[0] > 0:
         for token in _tokens(lines):
             if token.string in ("def", "class") and token.start[0] - 1 in starts:

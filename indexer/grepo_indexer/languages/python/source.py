@@ -4,7 +4,9 @@ import io
 import tokenize
 from importlib.util import decode_source
 
-MAX_FILE_BYTES = 4 << 20
+from grepo_indexer.languages import language
+
+MAX_FILE_BYTES = language.MAX_FILE_BYTES
 _UNDECODABLE = (SyntaxError, UnicodeError, LookupError)
 
 

@@ -5,56 +5,17 @@ a question resolves just that code.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+from grepo_indexer.languages.linker import Linker
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.resolver import Resolver, Value, ValueKind
 
 _MOST_NAMES = 100  # Each is a search of all files. Past this, resolving everything is quicker.
 
-
-class Users(NamedTuple):
-    """What uses one node: the reverse of `Links`, and of `Resolver.bases`."""
-
-    callers: list[int]
-    readers: list[int]
-    subclasses: list[int]
-    possible_callers: list[int]  # They call a method of this name on a receiver of unknown type.
+users, overriders = Linker.users, Linker.overriders
 
 
-def users(resolver: Resolver, node: int) -> Users:
-    snapshot = resolver.snapshot
-    found = Users([], [], [], [])
-    if snapshot.kinds[node] == Kind.MODULE:
-        return found
-    name = snapshot.own_name(node)
-    for other in resolver.sweep(_Search(resolver, node).suspects()):
-        links = resolver.links(other)
-        if node in links.calls:
-            found.callers.append(other)
-        elif name in links.open and snapshot.is_method(node):
-            found.possible_callers.append(other)
-        if node in resolver.bases(other):
-            found.subclasses.append(other)
-        elif node in links.reads:
-            found.readers.append(other)
-    return found
-
-
-def overriders(resolver: Resolver, method: int) -> list[int]:
-    """The methods of the same name in every descendant of the method's class."""
-    snapshot = resolver.snapshot
-    if not snapshot.is_method(method):
-        return []
-    return [
-        other
-        for other in resolver.sweep(snapshot.named[snapshot.own_name(method)])
-        if snapshot.is_method(other)
-        and snapshot.parents[method] in resolver.lineage(int(snapshot.parents[other]))[1:]
-    ]
-
-
-class _Search:
+class Search:
     """Follows a node through aliases, functions that return it and classes that inherit it."""
 
     def __init__(self, resolver: Resolver, target: int) -> None:
@@ -64,7 +25,7 @@ class _Search:
 
     def suspects(self) -> Iterable[int]:
         """Every node that uses the target, among others, in order."""
-        snapshot = self._snapshot
+        snapshot, ours = self._snapshot, self._resolver.ours
         found: set[int] = set()
         names: set[str] = set()
         waiting = [(self._target, ""), (int(snapshot.parents[self._target]), "")]
@@ -78,7 +39,9 @@ class _Search:
             names |= new
             if len(names) > _MOST_NAMES:
                 return range(len(snapshot))
-            waiting = [(node, name) for name in sorted(new) for node in snapshot.spelling(name)]
+            waiting = [
+                (node, name) for name in sorted(new) for node in ours(snapshot.spelling(name))
+            ]
         return sorted(found)
 
     def _insiders(self, node: int) -> list[int]:

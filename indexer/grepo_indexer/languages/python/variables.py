@@ -4,33 +4,22 @@ They are not nodes. A property is one, but it is read as an attribute is.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.linker import Uses, Variable
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.resolver import Resolver, ValueKind
 
+__all__ = ["Uses", "Variable", "named", "uses"]
 _RECEIVERS = ("@self", "@class")
 
 
-class Variable(NamedTuple):
-    owner: int  # A module or a class.
-    name: str
-
-    def qualified(self, snapshot: Snapshot) -> str:
-        return f"{snapshot.names[self.owner]}.{self.name}".removeprefix(".")
-
-
-class Uses(NamedTuple):
-    readers: list[int]
-    writers: list[int]
-    possible_readers: list[int]  # They read an attribute of this name on an unknown receiver.
-
-
-def named(snapshot: Snapshot, name: str) -> dict[Variable, list[tuple[int, ...]]]:
+def named(snapshot: Code, name: str) -> dict[Variable, list[tuple[int, ...]]]:
     """The variables of one name, with the lines on which their own module or class assigns them."""
     found: dict[Variable, list[tuple[int, ...]]] = {}
     for node in snapshot.spelling(name):
+        if not snapshot.path(node).endswith(".py"):
+            continue
         for target, spans in snapshot.access(node).assigns.items():
             receiver, _, assigned = target.rpartition(".")
             if assigned == name and (owner := _owner(snapshot, node, receiver)) is not None:
@@ -38,7 +27,7 @@ def named(snapshot: Snapshot, name: str) -> dict[Variable, list[tuple[int, ...]]
     return {variable: sorted(set(spans)) for variable, spans in found.items()}
 
 
-def _owner(snapshot: Snapshot, node: int, receiver: str) -> int | None:
+def _owner(snapshot: Code, node: int, receiver: str) -> int | None:
     if receiver:
         is_own = snapshot.scope(node).bindings.get(receiver) in _RECEIVERS
         return int(snapshot.parents[node]) if is_own else None
@@ -61,7 +50,7 @@ class _Search:
         snapshot = self._snapshot
         nodes: set[int] = set()
         for name in self._names:
-            for node in self._resolver.sweep(snapshot.spelling(name)):
+            for node in self._resolver.sweep(self._resolver.ours(snapshot.spelling(name))):
                 nodes.add(node)
                 self._names += [
                     alias
@@ -154,7 +143,5 @@ class _Search:
         dotted, _, imported = self._snapshot.scope(node).bindings[name][1:].partition(":")
         if not imported or (node, name) in seen:
             return False
-        imports = self._resolver.imports
-        module = imports.find(dotted, int(self._snapshot.file_of[node]))
-        file = None if module is None else imports.files.get(module)
+        file = self._resolver.imports.file(dotted, int(self._snapshot.file_of[node]))
         return self._is_global(file, imported, seen | {(node, name)})

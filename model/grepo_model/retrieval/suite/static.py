@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import islice
 from typing import NamedTuple
 
+from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.roles import Role, role_of
 from grepo_model.retrieval.calls import GUESS, guessed_callees, steps_from
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.suite.suite import Suite
@@ -49,16 +49,16 @@ def _entries(suite: Suite, corpus: Corpus, test: int) -> tuple[dict[int, float],
     One that all tests call says little of this test, and gets a small share.
     """
     whole = suite.whole
-    helpers = {test: 1.0} | dict.fromkeys(suite.fixtures.before(test), _FROM_SETUP)
+    helpers = {test: 1.0} | dict.fromkeys(suite.edges.of(test).before(test), _FROM_SETUP)
     entries: dict[int, float] = defaultdict(float)
     sure = set()
     waiting = list(helpers)
     for helper in islice(waiting, _MOST_HELPERS):
-        links, weight = suite.resolver.links(helper), helpers[helper]
+        links, weight = suite.edges.links(helper), helpers[helper]
         for target in (*links.calls, *links.reads):
             if int(whole.kinds[target]) != Kind.FUNCTION:
                 continue
-            if role_of(whole.path(target)) is Role.TEST:
+            if whole.roles[target] == Role.TEST:
                 if target not in helpers:
                     helpers[target] = weight * _FROM_HELPER
                     waiting.append(target)
@@ -80,4 +80,5 @@ def _entries(suite: Suite, corpus: Corpus, test: int) -> tuple[dict[int, float],
 
 def _called_as(corpus: Corpus, node: int) -> str:
     names = corpus.snapshot.names[node].split(".")
-    return names[-2] if len(names) > 1 and names[-1].startswith("__") else names[-1]
+    is_special = len(names) > 1 and corpus.snapshot.language(node).is_special(names[-1])
+    return names[-2] if is_special else names[-1]

@@ -4,34 +4,42 @@ from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages.python.imports import imports_of
-from grepo_indexer.languages.python.jedi.answers import Findings, Question
-from grepo_indexer.languages.python.jedi.mirror import Mirror
+from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.python.imports import Imports
+from grepo_indexer.languages.python.jedi.combined import Question
 from grepo_indexer.languages.python.jedi.process import Jedi, Reply
 from grepo_indexer.languages.python.parsing.chains import chain
 from grepo_indexer.languages.python.parsing.scopes import base_nodes
 from grepo_indexer.languages.python.parsing.syntax import Syntax
+from grepo_indexer.languages.refiner import Copy, Targets
 
 _PULSE_SECONDS = 0.2
 
 _Sites = list[tuple[Question, tuple[int, int]]]
 
 
+class Found(NamedTuple):
+    """What Jedi made of one file."""
+
+    targets: Targets
+    modules: set[str]  # Paths without `.py` that it read, or looked for.
+
+
 def ask(
-    snapshot: Snapshot,
-    copy: Mirror,
+    snapshot: Code,
+    copy: Copy,
     questions: Iterable[tuple[str, Collection[Question]]],
     jobs: int,
-) -> Generator[tuple[str, Findings] | None, None, None]:
+) -> Generator[tuple[str, Found] | None, None, None]:
     """Each file's findings as they come, and None while none does, so that a caller can stop.
 
     `questions` are by path, and are taken only when a process is free for them.
     """
-    imports = imports_of(tuple(sorted(snapshot.listing.blobs)), snapshot.listing.source_roots)
+    imports = Imports(sorted(snapshot.listing.blobs), snapshot.listing.source_roots)
     waiting = iter(questions)
     with ExitStack() as stack:
         idle = [
@@ -45,7 +53,7 @@ def ask(
             while idle and (request := next(waiting, None)):
                 path, asked = request
                 if not asked:
-                    yield path, Findings({}, set())
+                    yield path, Found({}, set())
                     continue
                 jedi, sites = idle.pop(), _sites(copy.read(path), asked)
                 places = [place for _, place in sites]
@@ -81,17 +89,17 @@ def _used(syntax: Syntax) -> Iterator[tuple[int, Node]]:
     yield from syntax.owned("callee")
 
 
-def _findings(snapshot: Snapshot, sites: _Sites, replies: list[Reply]) -> Findings:
+def _findings(snapshot: Code, sites: _Sites, replies: list[Reply]) -> Found:
     """One chain may stand at several sites. It is known to lead elsewhere only if all do."""
     targets: dict[Question, dict[str, None]] = defaultdict(dict)
     unanswered = {question for question, _ in sites[len(replies) :]}
     for (question, _), reply in zip(sites, replies, strict=False):
         nodes = [_node(snapshot, *definition) for definition in reply.definitions]
-        places = [snapshot.symbol(node) for node in nodes if node is not None]
+        places = [f"{snapshot.path(n)}::{snapshot.names[n]}" for n in nodes if n is not None]
         targets[question] |= dict.fromkeys(sorted(places))
         if not reply.definitions:
             unanswered.add(question)
-    findings = Findings({}, {module for reply in replies for module in reply.modules})
+    findings = Found({}, {module for reply in replies for module in reply.modules})
     for (name, asked), found in targets.items():
         if found or (name, asked) not in unanswered:
             findings.targets.setdefault(name, {})[asked] = list(found)
@@ -99,7 +107,7 @@ def _findings(snapshot: Snapshot, sites: _Sites, replies: list[Reply]) -> Findin
     return findings
 
 
-def _node(snapshot: Snapshot, path: str | None, line: int, name: str) -> int | None:
+def _node(snapshot: Code, path: str | None, line: int, name: str) -> int | None:
     """None for a definition outside the snapshot, or inside a function."""
     file = snapshot.file_numbers.get(path or "")
     node = None if file is None or not line else snapshot.node_at(file, line)

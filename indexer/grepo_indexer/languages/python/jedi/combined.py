@@ -1,12 +1,15 @@
 """The fast resolver, with Jedi's stored answers wherever it has none of its own."""
 
-from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages.python.jedi.answers import Answers
+from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.python.resolver import Resolver, Value
+from grepo_indexer.languages.refiner import Stored
+
+Question = tuple[str, str]
+"""A node's qualified name, and one of its callees or bases as a chain."""
 
 
 class PreciseResolver(Resolver):
-    def __init__(self, snapshot: Snapshot, answers: Answers) -> None:
+    def __init__(self, snapshot: Code, answers: Stored) -> None:
         super().__init__(snapshot)
         self.answers = answers
 
@@ -21,7 +24,7 @@ class PreciseResolver(Resolver):
 
     def hints(self, target: int) -> list[int]:
         snapshot = self.snapshot
-        symbol = snapshot.symbol(target)
+        symbol = f"{snapshot.path(target)}::{snapshot.names[target]}"
         nodes = (
             snapshot.lookup(snapshot.file_numbers[path], name)
             for path in self.answers.naming(symbol)

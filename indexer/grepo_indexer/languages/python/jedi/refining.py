@@ -1,23 +1,22 @@
-"""Which files and chains Jedi is asked about."""
+"""Which chains Jedi is asked about, and what its answers rest on."""
 
 import builtins
-from collections.abc import Iterator
+import hashlib
+import json
+import os
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.index import Index
-from grepo_indexer.languages.python.jedi.answers import Answers, Question
-from grepo_indexer.languages.python.jedi.asking import ask
-from grepo_indexer.languages.python.jedi.mirror import mirror
+from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.linker import Linker
+from grepo_indexer.languages.python.imports import Imports
+from grepo_indexer.languages.python.jedi.combined import PreciseResolver, Question
 from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.languages.python.roles import Role, role_of
-from grepo_indexer.languages.workers import cores
-from grepo_indexer.progress import Progress
+from grepo_indexer.languages.refiner import Copy, Findings, Stored
 
-_STAGE = "Resolving calls with Jedi"
 _MOST_JOBS = 4  # Each takes up to about 130 MB.
-_FILES_AT_ONCE = 20  # Whose text, or whose decoded scopes, are held in memory.
+_FILES_AT_ONCE = 20  # Whose decoded scopes are held in memory.
 _BUILT_IN = frozenset(dir(builtins))
 
 
@@ -28,57 +27,62 @@ class _Open(NamedTuple):
     unknown: set[str]  # Methods that the snapshot does not define, such as `append`.
 
 
-def refine_snapshot(index: Index, snapshot: Snapshot, progress: Progress, jobs: int | None) -> int:
-    answers = Answers(index.store, snapshot, snapshot.listing.blobs)
-    pending = [path for path in snapshot.paths if not answers.has(path)]
-    if not pending:
-        return 0
-    with mirror(_sources(index, snapshot)) as copy:
-        blobs = _unchanged_blobs(index, snapshot)
-        answers = Answers(index.store, snapshot, blobs)
-        pending = [path for path in pending if blobs[path] and path in copy]
-        pending.sort(
-            key=lambda path: (role_of(path) is not Role.SOURCE, role_of(path) is Role.TEST)
-        )
+class JediRefiner:
+    """`blobs` are those of all files, also where the snapshot leaves tests out."""
+
+    name = "Jedi"
+
+    def __init__(self, snapshot: Code, blobs: Mapping[str, str]) -> None:
+        self._snapshot, self._blobs = snapshot, blobs
+        self._imports = Imports(sorted(blobs), snapshot.listing.source_roots)
+        self._states: dict[str, str] = {}
+
+    def linker(self, answers: Stored) -> Linker:
+        return PreciseResolver(self._snapshot, answers)
+
+    def refine(
+        self, paths: Sequence[str], copy: Copy, jobs: int
+    ) -> Generator[Findings | None, None, None]:
+        from grepo_indexer.languages.python.jedi.asking import ask
+
+        snapshot = self._snapshot
         unknown: dict[str, set[str]] = {}
 
         def questions() -> Iterator[tuple[str, set[Question]]]:
-            for batch in _batches(pending):
+            for start in range(0, len(paths), _FILES_AT_ONCE):
                 fast = _fresh_resolver(snapshot)
-                for path in batch:
+                for path in paths[start : start + _FILES_AT_ONCE]:
                     asked, unknown[path] = _left_open(fast, snapshot.file_numbers[path])
                     yield path, asked
 
-        done = 0
-        progress(_STAGE, done, len(pending))
-        with closing(ask(snapshot, copy, questions(), min(jobs or cores(), _MOST_JOBS))) as results:
+        with closing(ask(snapshot, copy, questions(), min(jobs, _MOST_JOBS))) as results:
             for result in results:
-                if result:
-                    answers.add(*result, unknown.pop(result[0]))
-                    done += 1
-                progress(_STAGE, done, len(pending))
-    return done
+                if result is None:
+                    yield None
+                    continue
+                path, (targets, read) = result
+                modules = sorted(read)
+                depends = [self._digest(path, modules), modules, sorted(unknown.pop(path))]
+                yield Findings(path, targets, json.dumps(depends))
+
+    def holds(self, path: str, depends: str) -> bool:
+        digest, modules, unknown = json.loads(depends)
+        is_unchanged = digest == self._digest(path, modules)
+        return is_unchanged and not any(name in self._snapshot.named for name in unknown)
+
+    def _digest(self, path: str, modules: list[str]) -> str:
+        parts = [*self._imports.roots(path), *map(self._state, modules)]
+        return hashlib.blake2b(os.fsencode("\0".join(parts)), digest_size=12).hexdigest()
+
+    def _state(self, module: str) -> str:
+        """What importing it would find: a file, a package, a plain folder or nothing."""
+        if module not in self._states:
+            blobs = [self._blobs.get(module + ending) for ending in (".py", "/__init__.py")]
+            self._states[module] = f"{blobs} {self._imports.submodule('', module) is None}"
+        return self._states[module]
 
 
-def _batches(paths: list[str]) -> Iterator[list[str]]:
-    for start in range(0, len(paths), _FILES_AT_ONCE):
-        yield paths[start : start + _FILES_AT_ONCE]
-
-
-def _sources(index: Index, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    for batch in _batches(snapshot.paths):
-        yield from index.sources(snapshot, batch).items()
-
-
-def _unchanged_blobs(index: Index, snapshot: Snapshot) -> dict[str, str]:
-    """A file saved meanwhile may not be what was read. With no blob, what rests on it is void."""
-    now = index.lister.listing(None).blobs
-    return {
-        path: blob if now.get(path) == blob else "" for path, blob in snapshot.listing.blobs.items()
-    }
-
-
-def _fresh_resolver(snapshot: Snapshot) -> Resolver:
+def _fresh_resolver(snapshot: Code) -> Resolver:
     """Drops the scopes that were decoded so far. All of Django's would take 90 MB."""
     for file in snapshot.files:
         file.shrink()

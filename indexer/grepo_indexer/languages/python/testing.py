@@ -1,12 +1,16 @@
-"""What runs before a test: its setup, as unittest and pytest name it, and its fixtures."""
+"""Tests as unittest and pytest see them: their setup, their fixtures and their command."""
 
+import shlex
 from collections.abc import Iterator
+from functools import cached_property
 from posixpath import dirname, join
 
 import numpy as np
 
-from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import Role, role_of
+from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.parsed import POSTING, Field, Kind
+from grepo_indexer.languages.python.paths import module_of
 from grepo_indexer.languages.python.resolver import Resolver
 from grepo_indexer.terms import name_term
 
@@ -15,9 +19,11 @@ _SETUP_OF_CLASS = (
     *("setup", "setup_method", "setup_class"),
 )
 _SETUP_OF_MODULE = ("setUpModule", "setup_module", "setup_function")
+_RUNNER = "tests/runtests.py"  # Takes dotted names from its own folder.
+_MANAGER = "manage.py"
 
 
-class Fixtures:
+class Tests:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver, self._snapshot = resolver, resolver.snapshot
         self._decorators: dict[int, dict[int, set[int]]] = {}  # By file.
@@ -35,7 +41,7 @@ class Fixtures:
             for member in snapshot.members(owner):
                 if snapshot.own_name(member) in setup:
                     found.append(member)
-                elif self.is_fixture(member):
+                elif self._is_fixture(member):
                     visible.setdefault(snapshot.own_name(member), member)
         marks = self._decorator_terms(test) | self._decorator_terms(int(snapshot.parents[test]))
         found += [
@@ -50,7 +56,52 @@ class Fixtures:
             found += [fixture for fixture in asked if fixture is not None and fixture not in found]
         return found[1:]
 
-    def is_fixture(self, node: int) -> bool:
+    def is_collected(self, test: int) -> bool:
+        """A fixture may be named `test_client`."""
+        return not self._is_fixture(test) and not self._snapshot.path(test).endswith("conftest.py")
+
+    def command(self, test: int) -> str:
+        """Pytest's, unless the project shows no sign of it and has a runner of Django's kind."""
+        snapshot = self._snapshot
+        path, name, files = snapshot.path(test), snapshot.names[test], snapshot.listing.blobs
+        is_mixin = self._is_mixin(test)
+        only_it = ["-k", snapshot.own_name(test)]
+        if snapshot.is_method(test) and not self._uses_pytest and "/-" not in f"/{path}":
+            dotted = f"{module_of(path).replace('/', '.')}.{name}"
+            if _RUNNER in files and path.startswith("tests/"):
+                dotted = dotted.removeprefix("tests.")
+                chosen = [dotted.partition(".")[0], *only_it] if is_mixin else [dotted]
+                return shlex.join(["python", _RUNNER, *chosen])
+            if _MANAGER in files:
+                return shlex.join(
+                    ["python", _MANAGER, "test", *(only_it if is_mixin else [dotted])]
+                )
+        path = f"./{path}" if path.startswith(("-", "@")) else path
+        if is_mixin:
+            return shlex.join(["pytest", dirname(path) or ".", *only_it])
+        return shlex.join(["pytest", "::".join([path, *name.split(".")])])
+
+    @cached_property
+    def _uses_pytest(self) -> bool:
+        conftests = (path for path in self._snapshot.paths if path.endswith("conftest.py"))
+        has_conftest = Role.TEST in map(role_of, conftests)
+        return has_conftest or "pytest.ini" in self._snapshot.listing.other_paths
+
+    def _is_mixin(self, test: int) -> bool:
+        """A class that no runner collects has its tests run by those that inherit them.
+
+        Runners take a class named `Test…`, or a `TestCase`, which any base from outside may be.
+        """
+        snapshot, resolver = self._snapshot, self._resolver
+        owner = int(snapshot.parents[test])
+        if not snapshot.is_method(test) or snapshot.own_name(owner).startswith("Test"):
+            return False
+        return all(
+            len(resolver.bases(ancestor)) == len(set(snapshot.scope(ancestor).bases) - {"object"})
+            for ancestor in resolver.lineage(owner)
+        )
+
+    def _is_fixture(self, node: int) -> bool:
         return name_term("fixture") in self._decorator_terms(node)
 
     def _owners(self, test: int) -> Iterator[int]:
@@ -72,7 +123,7 @@ class Fixtures:
         return self._decorators[file].get(node, set())
 
 
-def _decorators_in(snapshot: Snapshot, file: int) -> dict[int, set[int]]:
+def _decorators_in(snapshot: Code, file: int) -> dict[int, set[int]]:
     parsed = snapshot.files[file]
     postings = np.frombuffer(parsed.posting_bytes, POSTING)
     rows = np.flatnonzero(postings["fields"] & int(Field.DECORATOR))

@@ -1,0 +1,59 @@
+"""The edges of a snapshot, in any language. Each is resolved when it is asked for."""
+
+from collections.abc import Iterable
+
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import Language, language_for
+from grepo_indexer.languages.linker import Linker, Links, Snippet, Users, Uses, Variable
+
+
+class Edges:
+    """Each question goes to the `Linker` of the node's language, which documents it."""
+
+    def __init__(self, snapshot: Snapshot, linkers: Iterable[Linker] = ()) -> None:
+        """`linkers` take the place of their languages' own."""
+        self.snapshot = snapshot
+        self._linkers = {linker.language: linker for linker in linkers}
+
+    def linker(self, language: Language) -> Linker:
+        if language not in self._linkers:
+            self._linkers[language] = language.linker(self.snapshot)
+        return self._linkers[language]
+
+    def of(self, node: int) -> Linker:
+        return self.linker(language_for(self.snapshot.path(node)))
+
+    def links(self, node: int) -> Links:
+        return self.of(node).links(node)
+
+    def targets(self, node: int, callee: str) -> list[int] | None:
+        return self.of(node).targets(node, callee)
+
+    def bases(self, node: int) -> list[int]:
+        return self.of(node).bases(node)
+
+    def lineage(self, node: int) -> tuple[int, ...]:
+        return self.of(node).lineage(node)
+
+    def method(self, owner: int, name: str) -> int | None:
+        return self.of(owner).method(owner, name)
+
+    def overridden(self, node: int) -> int | None:
+        return self.of(node).overridden(node)
+
+    def overriders(self, node: int) -> list[int]:
+        return self.of(node).overriders(node)
+
+    def users(self, node: int) -> Users:
+        return self.of(node).users(node)
+
+    def uses(self, variable: Variable) -> Uses:
+        return self.of(variable.owner).uses(variable)
+
+    def variables(self, name: str) -> dict[Variable, list[tuple[int, ...]]]:
+        found = (self.linker(language).variables(name) for language in self.snapshot.languages)
+        return {variable: lines for some in found for variable, lines in some.items()}
+
+    def snippets(self, code: str) -> list[Snippet]:
+        """An issue's code, as each of the snapshot's languages reads it."""
+        return [self.linker(language).snippet(code) for language in self.snapshot.languages]

@@ -1,0 +1,186 @@
+"""All that the rest of the program asks of a language.
+
+A language needs its names and `parse`. Each other member has a default that suits most.
+"""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from grepo_indexer.languages.roles import Role
+
+if TYPE_CHECKING:  # These load NumPy, which `grepo --help` does without.
+    from grepo_indexer.languages.code import Code, Files
+    from grepo_indexer.languages.linker import Linker
+    from grepo_indexer.languages.outline import Outline
+    from grepo_indexer.languages.parsed import ParsedFile
+    from grepo_indexer.languages.refiner import Refiner
+
+MAX_FILE_BYTES = 4 << 20
+
+
+class Extent(NamedTuple):
+    """One definition in a source, as ranges of bytes."""
+
+    whole: tuple[int, int]  # With its decorators.
+    name: tuple[int, int]
+
+
+class Implied(NamedTuple):
+    """Members that an issue can mean without naming them, as `a == b` means `__eq__`."""
+
+    names: list[str]
+    in_code: re.Pattern[str]
+    in_prose: re.Pattern[str]
+
+
+class Language(ABC):
+    name: ClassVar[str]  # Its folder's, and the one in results: "python".
+    title: ClassVar[str]  # In messages: "Python".
+    suffixes: ClassVar[tuple[str, ...]]  # Each with one dot.
+    version: ClassVar[int] = 1  # Raise it when `parse` gives anything else for the same source.
+
+    keywords: ClassVar[Sequence[str]] = ()
+    definers: ClassVar[tuple[str, ...]] = ()  # The words that a definition's name follows.
+    header_starts: ClassVar[tuple[str, ...]] = ()  # Of a definition's first line.
+    aside_starts: ClassVar[tuple[str, ...]] = ()  # Of comments and imports, which do no work.
+    constructors: ClassVar[tuple[str, ...]] = ()  # The methods that calling a class enters.
+    initializers: ClassVar[tuple[str, ...]] = ()  # Those, and others that set an instance up.
+
+    not_source: ClassVar[tuple[str, ...]] = ()  # Names of folders with caches or dependencies.
+    # A file that marks its folder as holding installed packages; and what their paths start with
+    # if that folder is the repository's root.
+    environments: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
+    @property
+    def tag(self) -> str:
+        """Sets its stored rows apart from another language's."""
+        return self.name
+
+    # Paths
+
+    def role(self, path: str) -> Role:
+        """By the file's own name. `role_of` adds what its folders say."""
+        return Role.SOURCE
+
+    def module_of(self, path: str) -> str:
+        return path[: path.rfind(".")]
+
+    def project_names(self, paths: Sequence[str]) -> set[str]:
+        """What the project with these source files may be called."""
+        return {part for path in paths for part in path[: path.rfind(".")].split("/")[:2]}
+
+    def installed_path(self, path: str) -> str | None:
+        """`pkg/io.py`, for a path on another machine that lies in an installed package."""
+        return None
+
+    def standard_path(self, path: str) -> str | None:
+        """`json/decoder.py`, for one that lies in the language's own library."""
+        return None
+
+    # Source
+
+    def decode(self, data: bytes) -> bytes | None:
+        """A saved file as UTF-8 with `\\n` line ends, or None if the language would refuse it."""
+        text = data.decode("utf-8-sig", "replace")
+        return text.replace("\r\n", "\n").replace("\r", "\n").encode()
+
+    def normalize(self, data: bytes) -> bytes:
+        """What every method that takes `source` expects. A refused file holds no code."""
+        return self.decode(data) or b""
+
+    def as_saved(self, text: str) -> bytes:
+        """An editor's buffer, as its file would be."""
+        return text.encode(errors="replace")
+
+    def why_skipped(self, data: bytes) -> str | None:
+        """Why a saved file is not parsed, in words that follow "it is"."""
+        return f"larger than {MAX_FILE_BYTES >> 20} MiB" if len(data) > MAX_FILE_BYTES else None
+
+    @abstractmethod
+    def parse(self, source: bytes) -> ParsedFile:
+        """Takes any text. With syntax errors, it gives what can be read."""
+
+    @abstractmethod
+    def extents(self, source: bytes) -> dict[str, list[Extent]]:
+        """Of the definitions that `parse` finds, by qualified name, without the module."""
+
+    def outline(self, source: bytes, neighbour: Outline | None = None) -> Outline:
+        """For history. `neighbour` is of another version of the file, and may only save work."""
+        from grepo_indexer.languages.outline import outline_of
+
+        return outline_of(self.parse(source), source)
+
+    def skim(self, data: bytes) -> list[bytes]:
+        """Roughly the names that a file defines, at a small part of the cost of parsing."""
+        # A pattern for each, because one that starts with fixed letters is many times faster.
+        patterns = (word.encode() + rb" +(\w+)" for word in self.definers)
+        return [name for pattern in patterns for name in re.findall(pattern, data)]
+
+    # The lines of one definition
+
+    def header_length(self, lines: Sequence[str]) -> int:
+        """In lines, with the decorators before it."""
+        return 1
+
+    def signature(self, lines: Sequence[str], *, on_one_line: bool = False) -> str:
+        header = [line.strip() for line in lines[: self.header_length(lines)]]
+        return (" " if on_one_line else "\n").join(header)
+
+    def asides(self, lines: Sequence[str]) -> list[bool]:
+        """Which are comments, documentation, imports or headers, and so seldom what is wrong."""
+        starts = self.aside_starts + self.header_starts
+        return [line.lstrip().startswith(starts) for line in lines]
+
+    def bare_code(self, text: str) -> str:
+        """Without imports, comments, documentation and spaces, to tell whether code has changed."""
+        code = (
+            line for line in text.split("\n") if not line.lstrip().startswith(self.aside_starts)
+        )
+        return "".join("".join(code).split())
+
+    def abridged(self, text: str, name: str) -> str:
+        """A function for an encoder, which has been given its name already."""
+        return text
+
+    # Names, without their owner's
+
+    def is_private(self, name: str) -> bool:
+        return name.startswith("_")
+
+    def is_special(self, name: str) -> bool:
+        """Whether the language calls it by itself, as it does an operator."""
+        return False
+
+    def implied(self) -> Sequence[Implied]:
+        return ()
+
+    def is_test_name(self, name: str) -> bool:
+        """Whether a runner takes such a function among test code for a test. See also `Mark`."""
+        return False
+
+    # Across files
+
+    def imported_tests(
+        self,
+        listing: Files,
+        files: Mapping[str, ParsedFile],
+        parse: Callable[[set[str]], Mapping[str, ParsedFile]],
+    ) -> Iterable[str]:
+        """The files that are named like tests, but are part of the program.
+
+        `files` has the source, in any language. `parse` gives those that it may lack.
+        """
+        return ()
+
+    def linker(self, snapshot: Code) -> Linker:
+        from grepo_indexer.languages.linker import Linker
+
+        return Linker(snapshot, self)
+
+    def refiner(self, snapshot: Code, blobs: Mapping[str, str]) -> Refiner | None:
+        """A slow and exact resolver, if it has one. `blobs` are what each file holds."""
+        return None
