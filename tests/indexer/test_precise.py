@@ -11,7 +11,6 @@ from grepo_indexer import precise
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.languages.python.jedi import process, refining
 from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.languages.python.users import users
 from grepo_indexer.precise.mirror import mirror
 from grepo_indexer.progress import silent
 
@@ -91,9 +90,9 @@ def test_it_resolves_what_the_fast_resolver_leaves_open(make_repo, open_index, s
     assert (fast.bases(node("Tile")), both.bases(node("Tile"))) == ([], [node("Square")])
     assert callees(index, "Tile.cover") == ["Square.area"]
     assert (fast.links(node("shout")).open, both.links(node("shout")).open) == (("upper",), ())
-    area = users(both, node("Circle.area"))
+    area = both.users(node("Circle.area"))
     assert (area.callers, area.possible_callers) == ([node("total")], [node("guess")])
-    assert users(both, node("Square")).subclasses == [node("Tile")]
+    assert both.users(node("Square")).subclasses == [node("Tile")]
     assert list(scratch.iterdir()) == []
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from grepo_indexer.history import History
+from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.storage import pruning
 from grepo_indexer.storage.store import PARSER
 
@@ -159,8 +160,8 @@ def test_a_reader_keeps_what_is_pruned_under_it(repo, index, open_index, few_dra
     reader = open_index(repo.path).store
     with reader.reading():
         save(repo, index, 10)
-        assert reader.parsed([blob])[blob].names == ["", "draft0"]
-    assert reader.parsed([blob]) == {}
+        assert reader.parsed([(blob, LANGUAGE)])[blob, LANGUAGE].names == ["", "draft0"]
+    assert reader.parsed([(blob, LANGUAGE)]) == {}
 
 
 def test_commits_go_once_nothing_reaches_them(repo, index, tmp_path):

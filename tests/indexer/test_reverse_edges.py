@@ -116,8 +116,8 @@ def test_a_wide_search_forgets_as_it_goes_and_finds_the_same(snapshot_of, monkey
     remembering = Resolver(snapshot_of(SOURCES | tests))
     expected = users_of(remembering, "helper")
     monkeypatch.setattr("grepo_indexer.graph.snapshot._MOST_DECODED_BYTES", 0)
-    monkeypatch.setattr("grepo_indexer.languages.python.resolver._NODES_PER_SHRINK", 3)
-    monkeypatch.setattr("grepo_indexer.languages.python.resolver._MOST_LINKS_IN_SWEEP", 5)
+    monkeypatch.setattr("grepo_indexer.languages.linker._NODES_PER_SHRINK", 3)
+    monkeypatch.setattr("grepo_indexer.languages.linker._MOST_LINKS_IN_SWEEP", 5)
     forgetting = Resolver(snapshot_of(SOURCES | tests))
 
     assert users_of(forgetting, "helper") == expected
