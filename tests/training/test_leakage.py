@@ -4,14 +4,15 @@ import json
 from contextlib import closing
 
 import numpy as np
+import onnx
 import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
+from grepo_model.ranking.paper.pool import POOL_LAYOUT
 from grepo_model.request import Request
 from grepo_training.cli import train as train_cli
-from grepo_training.fitting import examples
 from grepo_training.fitting.prepared import prepare
 from grepo_training.recipe import Recipe, read_recipe
 from grepo_training.tasks.task import read_tasks
@@ -31,11 +32,23 @@ KINDS = {
 
 
 @pytest.fixture
-def inputs(tmp_path, monkeypatch):
+def retriever(tmp_path):
+    """It scores a node by the mean of its features, so a leak into the pool shows in the prior."""
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["": 17]>
+        mean (float[rows, columns] nodes) => (float[rows] logits) {
+            logits = ReduceMean<axes = [1], keepdims = 0>(nodes)
+        }"""
+    )
+    metadata = json.dumps({"format": 1, "layout": POOL_LAYOUT})
+    onnx.helper.set_model_props(model, {"grepo": metadata})
+    onnx.save(model, tmp_path / "retriever.onnx")
+    return tmp_path / "retriever.onnx"
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch, retriever):
     """Imports a pull request, and prepares it with a new index."""
-    # Any function of the pool would do: a leak into it must show in the prior.
-    monkeypatch.setattr(examples, "_retriever", lambda _: lambda pool: pool.nodes.mean(axis=1))
-    monkeypatch.setattr("grepo_training.fitting.prepared._read_retriever", lambda *_: b"")
 
     def inputs(name, kind, commit, said):
         folder, (recipe, pools) = tmp_path / name, KINDS[kind]
@@ -47,7 +60,8 @@ def inputs(tmp_path, monkeypatch):
         given = [folder / "row.jsonl", "--repo", "acme/shop", "--out", folder / "tasks.jsonl"]
         CliRunner().invoke(train_cli.command, ["import", *map(str, given)], catch_exceptions=False)
         tasks, workers = read_tasks(folder / "tasks.jsonl"), Workers(tmp_path, jobs=1)
-        data, _ = prepare(tasks, workers, folder, recipe, pools=pools)
+        routing = retriever if kind == "paper" else None
+        data, _ = prepare(tasks, workers, folder, recipe, pools=pools, retriever=routing)
         with closing(Index(tmp_path / "acme__shop")) as index:  # Only a ranking reads tags.
             scores = Pipeline(index).rank(Request(tasks[0].problem_statement, at=commit)).scores
         with np.load(folder / data.entries[0].file) as arrays:
