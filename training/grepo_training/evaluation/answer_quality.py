@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import (
+    Role,
+    language_of,
+    role_of,
+)
 from grepo_model.results import Localization, Result
 from grepo_training.evaluation.evaluate import Outcome
 from grepo_training.tasks.patches import read_patch
@@ -111,4 +115,4 @@ def _test_files(task: Task) -> frozenset[str]:
         paths = [patch.old_path or "" for patch in read_patch(task.test_patch)]
     except InputError:
         return frozenset()
-    return frozenset(path for path in paths if path.endswith(".py") and role_of(path) == Role.TEST)
+    return frozenset(path for path in paths if language_of(path) and role_of(path) == Role.TEST)

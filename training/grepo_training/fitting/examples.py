@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.roles import Role
+from grepo_indexer.languages import (
+    Role,
+)
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.rewriter import Query
 from grepo_model.pipeline import Pipeline

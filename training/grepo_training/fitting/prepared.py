@@ -78,14 +78,10 @@ class Prepared:
         return replace(self, entries=tuple(entry for entry in self.entries if entry.part == part))
 
     def load(self, entry: Entry) -> Example[NetworkInput]:
-        with self._arrays(entry) as arrays:
-            given = NetworkInput(*(arrays[name] for name in NetworkInput._fields))
-            return _example(given, arrays)
+        return self._example(entry, NetworkInput)
 
     def load_pool(self, entry: Entry) -> Example[PoolInput]:
-        with self._arrays(entry) as arrays:
-            given = PoolInput(*(arrays[name] for name in PoolInput._fields))
-            return _example(given, arrays)
+        return self._example(entry, PoolInput)
 
     def names(self, entry: Entry) -> tuple[list[str], list[str]]:
         """The symbols of the rows to rank, and all of the task's labels."""
@@ -105,6 +101,11 @@ class Prepared:
             "split": self.split,
             "digest": hashlib.sha256(files.encode()).hexdigest()[:16],
         }
+
+    def _example(self, entry: Entry, kind: type[_Input]) -> Example[_Input]:
+        with self._arrays(entry) as arrays:
+            given, count = kind(*(arrays[name] for name in kind._fields)), arrays["label_count"]
+            return Example(given, arrays["edited"], arrays["edited_places"], int(count))
 
     @contextmanager
     def _arrays(self, entry: Entry) -> Iterator[Arrays]:
@@ -162,10 +163,6 @@ def prepare(
     if entries:
         _write(prepared, work.retriever)
     return prepared, failures
-
-
-def _example(given: _Input, arrays: Arrays) -> Example[_Input]:
-    return Example(given, arrays["edited"], arrays["edited_places"], int(arrays["label_count"]))
 
 
 def _write(prepared: Prepared, retriever: bytes) -> None:

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import (
+    Role,
+    role_of,
+)
 from grepo_training.tasks.task import Task
 
 _NEEDS_QUOTES = re.compile(r'[\x00-\x1f"\\\x7f\ud800-\udfff]')

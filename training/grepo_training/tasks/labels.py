@@ -1,28 +1,25 @@
 """What a fix changed: the patch is applied in memory, and each function's text compared."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
+from grepo_indexer.languages import (
+    Language,
+    Role,
+    language_for,
+    language_of,
+    role_of,
+)
 from grepo_indexer.languages.parsed import Kind, ParsedFile
-from grepo_indexer.languages.python.parsing.extract import parse
-from grepo_indexer.languages.python.roles import Role, role_of
-from grepo_indexer.languages.python.source import normalize
 from grepo_model.request import Request, RequestWithClasses
 from grepo_training.tasks.patches import FilePatch, read_patch
 from grepo_training.tasks.task import Task
 
 # `headline` labels functions outside tests. `grepo` labels functions and classes, in tests too.
 PROTOCOLS = ("headline", "grepo")
-# import os, from .io import (a, b), __all__ = ["a"], a docstring, # a comment
-_ASIDE = re.compile(
-    r"^[ \t]*+(?:(?:from \S++ )?import (?:\([^)]*+\)|(?:.*\\\n)*+.*+)"
-    r"|__all__ \+?= [\[(][^\])]*+.|r?(\"{3}|'{3})(?s:.*?)\1)|(?:^|(?<=\s))#.*+",
-    re.MULTILINE,
-)
 
 
 def request_for(task: Task, protocol: str) -> Request:
@@ -55,7 +52,8 @@ def derive_edits(index: Index, snapshot: Snapshot, task: Task, protocol: str = "
     for path, steps in sorted(patches.items()):
         if path not in sources:
             raise InputError(f"the patch changes {path}, which is missing from this clone")
-        file = _FixedFile(snapshot.files[snapshot.file_numbers[path]], sources[path], steps)
+        parsed = snapshot.files[snapshot.file_numbers[path]]
+        file = _FixedFile(language_for(path), parsed, sources[path], steps)
         labels += [f"{path}::{name}" for name in file.edited(kinds)]
         places += [f"{path}::{name}" if name else path for name in file.places()]
     return Edits(tuple(labels), tuple(places))
@@ -68,7 +66,7 @@ def derive_labels(
 
 
 def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[FilePatch]]:
-    """The changes to each Python file that exists before the fix, and that the protocol labels.
+    """The changes to each source file that exists before the fix, and that the protocol labels.
 
     A file has several when the patch is a series of commits.
     """
@@ -80,7 +78,7 @@ def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[Fil
         if patch.new_path:
             origins[patch.new_path] = path
         edits = patch.hunks or patch.new_path is None
-        if edits and path and path.endswith(".py") and (has_tests or role_of(path) != Role.TEST):
+        if edits and path and language_of(path) and (has_tests or role_of(path) != Role.TEST):
             patches.setdefault(path, []).append(patch)
     return patches
 
@@ -93,21 +91,27 @@ def may_have_labels(task: Task, protocol: str) -> bool:
         return True
 
 
-def edited_functions(source: bytes, steps: list[FilePatch]) -> list[str]:
+def edited_functions(path: str, saved: bytes, steps: list[FilePatch]) -> list[str]:
     """The qualified names that `derive_labels` would give for one file, with no index."""
-    source = normalize(source)
-    return _FixedFile(parse(source), source.decode(), steps).edited([Kind.FUNCTION])
+    language = language_for(path)
+    source = language.normalize(saved)
+    return _FixedFile(language, language.parse(source), source.decode(), steps).edited(
+        [Kind.FUNCTION]
+    )
 
 
 class _FixedFile:
     """One file's nodes, before the patch and after it."""
 
-    def __init__(self, parsed: ParsedFile, text: str, steps: list[FilePatch]) -> None:
+    def __init__(
+        self, language: Language, parsed: ParsedFile, text: str, steps: list[FilePatch]
+    ) -> None:
+        self._language = language
         self._kinds = dict(zip(parsed.names, parsed.nodes["kind"].tolist(), strict=True))
         self._before = _own_lines(parsed, text)
         for step in steps:
             text = step.apply(text)
-        self._after = _own_lines(parse(text.encode(errors="replace")), text)
+        self._after = _own_lines(language.parse(text.encode(errors="replace")), text)
 
     def edited(self, kinds: Collection[Kind]) -> list[str]:
         """A class is edited only by a change outside its methods."""
@@ -124,8 +128,13 @@ class _FixedFile:
             for name, kind in self._kinds.items()
             if kind != Kind.FUNCTION
             and name in self._after
-            and (name in grown or _differ_in_code(self._before[name], self._after[name]))
+            and (name in grown or self._differs_in_code(name))
         ]
+
+    def _differs_in_code(self, name: str) -> bool:
+        """Imports, comments and documentation do not count: they follow from the real change."""
+        old, new = "\n".join(self._before[name]), "\n".join(self._after[name])
+        return old != new and self._language.bare_code(old) != self._language.bare_code(new)
 
 
 def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
@@ -135,12 +144,3 @@ def _own_lines(parsed: ParsedFile, text: str) -> dict[str, list[str]]:
         if line := line.rstrip():
             lines[parsed.names[owner]].append(line)
     return lines
-
-
-def _differ_in_code(old: list[str], new: list[str]) -> bool:
-    """Imports, comments and documentation do not count, since they follow from the real change."""
-
-    def code(lines: list[str]) -> str:
-        return "".join(_ASIDE.sub("", "\n".join(lines)).split())
-
-    return old != new and code(old) != code(new)

@@ -4,6 +4,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from grepo_indexer.languages import (
+    language_names,
+    language_of,
+)
 from grepo_training.tasks.fixes import (
     Change,
     is_title_only,
@@ -53,8 +57,8 @@ def task_of_pull(github: GitHub, repo: str, present_name: str, pull: dict[str, A
     if any(map(_lacks_patch, files)):
         return "a patch is missing"
     changes = [_change(file) for file in files if _is_in_diff(file)]
-    if not any(change.hunks and (change.old_path or "").endswith(".py") for change in changes):
-        return "edits no Python file"
+    if not any(change.hunks and language_of(change.old_path or "") for change in changes):
+        return f"edits no {language_names()} file"
     patch, test_patch = split_patches(changes)
     return Task(
         instance_id=task_id(repo, pull["number"]),
@@ -95,14 +99,14 @@ def _issues(
 
 
 def _lacks_patch(file: dict[str, Any]) -> bool:
-    """A binary file has none and no changed lines; but so may a huge change to a Python file."""
-    is_python = file["status"] == "modified" and file["filename"].endswith(".py")
-    return not file.get("patch") and (file["changes"] > 0 or is_python)
+    """A binary file has none and no changed lines; but so may a huge change to a source file."""
+    is_source = file["status"] == "modified" and bool(language_of(file["filename"]))
+    return not file.get("patch") and (file["changes"] > 0 or is_source)
 
 
 def _is_in_diff(file: dict[str, Any]) -> bool:
-    """With no hunks, only a move or an empty `__init__.py` can be written down."""
-    is_empty_module = file["status"] in ("added", "removed") and file["filename"].endswith(".py")
+    """With no hunks, only a move or an empty module can be written down."""
+    is_empty_module = file["status"] in ("added", "removed") and bool(language_of(file["filename"]))
     return bool(file.get("patch")) or file["status"] == "renamed" or is_empty_module
 
 

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import BlobReader, Repository
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import (
+    Role,
+    language_names,
+    language_of,
+    role_of,
+)
 from grepo_indexer.progress import Progress, silent
 from grepo_training.tasks.fixes import Change, fingerprint, split_patches, task_id
 from grepo_training.tasks.mining.commits import Commit, commits, hunks
@@ -127,9 +132,10 @@ def _unfit_message(commit: Commit, subject: str, text: str, filters: Filters) ->
 
 
 def _unfit_files(commit: Commit, filters: Filters) -> str | None:
-    existing = [edit for edit in commit.edits if edit.old and edit.path.endswith(".py")]
+    existing = [edit for edit in commit.edits if edit.old and language_of(edit.path)]
     if not any(role_of(edit.path) is Role.SOURCE for edit in existing):
-        return "edits no Python source"
+        return f"edits no {language_names()} source"
     if any(edit.new is None for edit in existing):
-        return "moves or deletes a Python file"  # Every function in it would be a label.
+        # Every function in it would be a label.
+        return f"moves or deletes a {language_names()} file"
     return "too large" if len(commit.edits) > filters.max_files else None

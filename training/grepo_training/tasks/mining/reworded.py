@@ -11,6 +11,10 @@ from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.languages import (
+    language_for,
+    language_of,
+)
 from grepo_indexer.progress import Progress, silent
 from grepo_training.tasks.labels import edited_functions, source_patches
 from grepo_training.tasks.mining.mine import Filters, mine
@@ -20,7 +24,7 @@ from grepo_training.tasks.task import Task
 
 _MOST_FILES = 6
 _MOST_LINES = 150
-_CHANGELOG = re.compile(r"(?:change|history|news|whats.?new|release).*(?<!\.py)$", re.IGNORECASE)
+_CHANGELOG = re.compile(r"change|history|news|whats.?new|release", re.IGNORECASE)
 _CHANGELOG_LINES = 8
 _TEST_LINES = 30
 _LONGEST_WORD = 7  # A shorter name with no underscore is likely a word of the sentence too.
@@ -51,9 +55,11 @@ def reworded_commits(
 
 def _reworded(repository: Repository, task: Task) -> Task:
     """The changelog stands in for a description, and new tests for a snippet."""
-    parts = ["\n".join(_added(task.patch, _CHANGELOG)[:_CHANGELOG_LINES])]
-    if tests := _added(task.test_patch, re.compile(r"\.py$"))[:_TEST_LINES]:
-        parts.append("\n".join(["```python", *tests, "```"]))
+    changelog = [line for path, line in _added(task.patch) if _is_changelog(path)]
+    parts = ["\n".join(changelog[:_CHANGELOG_LINES])]
+    if tests := [(path, line) for path, line in _added(task.test_patch) if language_of(path)]:
+        paths, lines = zip(*tests[:_TEST_LINES], strict=True)
+        parts.append("\n".join([f"```{language_for(paths[0]).name}", *lines, "```"]))
     text = "\n\n".join(filter(None, [task.problem_statement, *parts]))
     # A commit's author knows the function, and half of all reporters do not.
     if zlib.crc32(task.instance_id.encode()) % 2:
@@ -63,13 +69,18 @@ def _reworded(repository: Repository, task: Task) -> Task:
     return replace(task, problem_statement=text, title_only=task.title_only and not any(parts))
 
 
-def _added(patch: str, paths: re.Pattern[str]) -> list[str]:
-    files = [file for file in read_patch(patch) if paths.search(file.new_path or "")]
-    lines = (line for file in files for hunk in file.hunks for line in hunk.lines)
-    return [text for sign, text in lines if sign == "+"]
+def _added(patch: str) -> Iterator[tuple[str, str]]:
+    """Each new line, after its file's path."""
+    for file in read_patch(patch):
+        for hunk in file.hunks:
+            yield from ((file.new_path or "", text) for sign, text in hunk.lines if sign == "+")
+
+
+def _is_changelog(path: str) -> bool:
+    return bool(_CHANGELOG.search(path)) and not language_of(path)
 
 
 def _edited_names(repository: Repository, task: Task) -> Iterator[str]:
     for path, steps in source_patches(task).items():
         source = repository.git("cat-file", "blob", f"{task.base_commit}:{path}")
-        yield from (name.rpartition(".")[2] for name in edited_functions(source, steps))
+        yield from (name.rpartition(".")[2] for name in edited_functions(path, source, steps))
