@@ -24,7 +24,7 @@ print(json.dumps(vectors.tolist()))
 # onnxruntime-gpu as it behaves beside NVIDIA's wheels, whose libraries are on no search path.
 WITH_PIPS_CUDA = """
 import sys, types
-from grepo_model import devices
+from grepo_model.extras import devices
 
 usable, cuda = [], ["CUDAExecutionProvider"]
 sys.modules["onnxruntime"] = types.SimpleNamespace(
