@@ -156,13 +156,13 @@ class Pipeline:
 
     def _resolved(self, corpus: Corpus) -> tuple[Corpus, tuple[str, ...]]:
         """With Jedi's stored answers, and a note on those that lack. A query never runs Jedi."""
-        from grepo_indexer.languages.python import jedi as precise
+        from grepo_indexer.precise import Refined
 
-        resolver = precise.resolver(self._index, corpus.snapshot)
-        done, total = resolver.answers.count(), len(corpus.snapshot.paths)
+        edges = Refined(self._index, corpus.snapshot)
+        done, total = edges.coverage()
         rest = "`grepo index --precise` does the rest"
         notes = (f"Jedi has resolved {done:,} of {total:,} files: {rest}",) if done < total else ()
-        return corpus.resolved_by(resolver), notes
+        return corpus.resolved_by(edges), notes
 
 
 def _unread_tests(suite: Suite | None) -> tuple[str, ...]:

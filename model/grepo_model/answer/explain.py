@@ -6,8 +6,8 @@ import numpy as np
 
 from grepo_indexer.arrays import find
 from grepo_indexer.index import Index
+from grepo_indexer.languages import Language
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.signatures import header_length, signature_on_one_line
 from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.companions import companions
 from grepo_model.answer.hints import reasons_for, unknown_entities
@@ -23,7 +23,6 @@ from grepo_model.signals.evidence import Evidence
 
 _FOCUS_LINES = 3
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
-_ASIDES = ("#", "@", "def ", "async def ", "class ", "import ", "from ", "__all__")
 _DIGITS = 4
 _LONGEST_LINE = 160
 _LONGEST_SIGNATURE = 300
@@ -113,15 +112,16 @@ def _result(
     ranking: Ranking, sources: Sources, evidence: Evidence, rank: int, node: int, score: float
 ) -> Result:
     snapshot = ranking.snapshot
-    kind = _KINDS[snapshot.kinds[node]]
+    kind, language = _KINDS[snapshot.kinds[node]], snapshot.language(node)
     source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
     signals = evidence.signals.values()
     pointed = [line for signal in signals for line in signal.focus_lines(node, lines)]
-    pointed = pointed or _wordiest_lines(evidence.matches, lines, has_header=kind != "module")
+    pointed = pointed or _wordiest_lines(evidence.matches, language, lines, kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
     focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
-    signature = "" if kind == "module" else signature_on_one_line(source[first - 1 : last])
+    own = source[first - 1 : last]
+    signature = "" if kind == "module" else language.signature(own, on_one_line=True)
     return Result(
         rank=rank,
         path=snapshot.path(node),
@@ -145,7 +145,9 @@ def _cut(text: str, longest: int) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
-def _wordiest_lines(matches: Matches, lines: dict[int, str], has_header: bool) -> list[int]:
+def _wordiest_lines(
+    matches: Matches, language: Language, lines: dict[int, str], has_header: bool
+) -> list[int]:
     """The lines with the most of the issue's rare words, best first."""
     weights = matches.weights
     words, rows = tokenize_each(lines.values())
@@ -153,13 +155,10 @@ def _wordiest_lines(matches: Matches, lines: dict[int, str], has_header: bool) -
     held = np.zeros((len(lines), len(weights)), np.bool_)
     held[rows[hits], terms] = True
     scores = held @ weights
-    in_docstring, header = False, header_length(list(lines.values())) if has_header else 0
-    for row, line in enumerate(lines.values()):
-        quotes = line.count('"""') + line.count("'''")
-        is_aside = row < header or line.lstrip().startswith(_ASIDES)
-        if in_docstring or quotes or is_aside:
-            scores[row] *= _PROSE_WEIGHT
-        in_docstring ^= quotes % 2 == 1
+    texts = list(lines.values())
+    is_aside = np.array(language.asides(texts), np.bool_)
+    is_aside[: language.header_length(texts) if has_header else 0] = True
+    scores[is_aside] *= _PROSE_WEIGHT
     numbers = list(lines)
     best = np.argsort(-scores, kind="stable")[:_FOCUS_LINES]
     return [numbers[row] for row in best if scores[row] > scores[best[0]] / 2]

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from grepo_indexer.languages import without_suffix
 from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import name_term
+from grepo_model.answer.unsearched import paths_with
 from grepo_model.issue.reader import Part, paths_in
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.ranking.ranked import Ranking
@@ -49,7 +51,7 @@ def unknown_entities(corpus: Corpus, entities: Iterable[str]) -> list[str]:
 
 
 def _is_known(corpus: Corpus, entity: str) -> bool:
-    """`read`, `Reader.read`, `pkg.io`, `pkg/`, `pkg/io.py::Reader.read` or a variable."""
+    """`read`, `Reader.read`, `pkg.io`, `pkg/`, a file, `FILE::Reader.read` or a variable."""
     path, _, name = entity.strip().rpartition("::")
     files = paths_in(entity)
     if not all(corpus.files_ending_like(mention.path)[0] for mention in files):
@@ -60,10 +62,8 @@ def _is_known(corpus: Corpus, entity: str) -> bool:
     snapshot = corpus.snapshot
 
     def is_defined(name: str) -> bool:
-        folder, file = f"/{name}/", f"/{name}.py/"
-        return name in snapshot.named or any(
-            folder in f"/{ours}" or file in f"/{ours}/" for ours in snapshot.paths
-        )
+        paths = map(without_suffix, paths_with(corpus, name))
+        return name in snapshot.named or any(name in ours.split("/") for ours in paths)
 
     def is_spelt(name: str, fields: Field) -> bool:
         rows, _ = corpus.terms.find(np.array([name_term(name)], np.uint32))
@@ -71,7 +71,7 @@ def _is_known(corpus: Corpus, entity: str) -> bool:
 
     classes = snapshot.named.get(owners[-1], ()) if owners and owners[-1][:1].isupper() else ()
     if classes and last in snapshot.named and not is_spelt(last, Field.ASSIGNED):
-        lineage = {ancestor for node in classes for ancestor in corpus.resolver.lineage(node)}
+        lineage = {ancestor for node in classes for ancestor in corpus.edges.lineage(node)}
         return any(snapshot.parents[node] in lineage for node in snapshot.named[last])
     if not all(is_defined(owner) or is_spelt(owner, Field.CODE) for owner in owners[-1:]):
         return False

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from grepo_indexer.arrays import distinct
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages.python.roles import Role, role_of
-from grepo_indexer.terms import name_term
+from grepo_indexer.languages import Role, language_for, language_names, role_of, without_suffix
+from grepo_indexer.terms import name_term, tokenize_each
 from grepo_model.issue.frames import Frame
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Usage
 from grepo_model.request import Request
+from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.reported_paths import ReportedPaths, installed_path, standard_path
 from grepo_model.retrieval.selection import Selection
 from grepo_model.signals.evidence import Evidence
@@ -66,6 +68,14 @@ def why_nothing(snapshot: Snapshot, selection: Selection, request: Request) -> s
     return f"the files that were searched define no functions{hint}"
 
 
+def paths_with(corpus: Corpus, name: str) -> Iterator[str]:
+    """Those of the searched files that may have a folder or a file of this name."""
+    (terms, files), paths = corpus.path_terms, corpus.snapshot.paths
+    if len(wanted := tokenize_each([name])[0]):
+        return (paths[file] for file in distinct(files[terms == wanted[0]]).tolist())
+    return iter(paths if name else ())
+
+
 def _only_tests(snapshot: Snapshot, selection: Selection) -> list[str]:
     for given, prefix in selection.prefixes.items() if not snapshot.unparsed else ():
         read = chain(snapshot.paths, snapshot.skipped)
@@ -101,7 +111,7 @@ class _Finder:
         for mention in self._issue.paths[:_MOST_PATHS]:
             if paths := _meant(self._corpus.paths, mention.path):
                 path = next(filter(self._is_searched, paths), paths[0])
-                # The reporter's `manage.py` is not the one in our tests' sample project.
+                # The reporter's own start-up script is not the one in our tests' sample project.
                 if role_of(path) is not Role.TEST or role_of(mention.path) is Role.TEST:
                     found.append(path)
             else:
@@ -121,7 +131,8 @@ class _Finder:
             if not entity.counts[Part.TITLE] or not entity.usage & _CODE_LIKE:
                 continue
             snapshot = self._snapshot
-            if suite and not name.lower().startswith("test") and not self._is_spelt(name):
+            is_test = any(language.is_test_name(name.lower()) for language in snapshot.languages)
+            if suite and not is_test and not self._is_spelt(name):
                 snapshot = suite.files.snapshot
             if len(paths := set(map(snapshot.path, snapshot.named.get(name, ())))) == 1:
                 yield from self._of_file(paths.pop(), f"{name} is defined in")
@@ -165,10 +176,9 @@ class _Finder:
 
     def _of_dependency(self, path: str) -> Iterator[_Note]:
         installed = installed_path(path) or ""
-        package = installed.partition("/")[0].removesuffix(".py")
-        if not package or any(f"/{package}/" in f"/{ours}" for ours in self._snapshot.paths):
-            return
-        if not any(self._of_nested(path, "")):
+        package = without_suffix(installed.partition("/")[0])
+        is_ours = any(f"/{package}/" in f"/{ours}" for ours in paths_with(self._corpus, package))
+        if package and not is_ours and not any(self._of_nested(path, "")):
             start = f"the innermost frame is in {installed}, a dependency that was not searched"
             yield "dependency", f"{start}: if the fault is there, give its source as `--repo`"
 
@@ -183,7 +193,7 @@ class _Finder:
             paths = _meant(others, path)
             if len(paths) == 1 and role_of(paths[0]) is Role.SOURCE:
                 start = f"the issue names {paths[0]}, which was not searched"
-                yield "language", f"{start}, as only Python is: look there too"
+                yield "language", f"{start}, as only {language_names()} is: look there too"
 
 
 def _meant(files: ReportedPaths, path: str) -> list[str]:
@@ -210,5 +220,6 @@ def _found_in(checkout: Path, folder: str, path: str) -> str | None:
 
 def _is_failing_test(frame: Frame, path: str) -> bool:
     """Its frame shows the bug, and is seldom the fault."""
-    name = (frame.function or "test").rpartition(".")[2]
-    return role_of(path) is Role.TEST and name.startswith(("test", "<"))
+    name = (frame.function or "").rpartition(".")[2]
+    is_nameless = not name or name.startswith("<")
+    return role_of(path) is Role.TEST and (is_nameless or language_for(path).is_test_name(name))

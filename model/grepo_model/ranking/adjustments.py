@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_indexer.languages.python.roles import Role
+from grepo_indexer.languages import Role
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.evidence import SIGNALS, Evidence

@@ -86,19 +86,19 @@ def edges_among(
 
 
 def _links(corpus: Corpus, node: int, traces: Traces | None) -> Iterator[tuple[Link, int | None]]:
-    snapshot, resolver = corpus.snapshot, corpus.resolver
+    snapshot, resolved = corpus.snapshot, corpus.edges
     kind = int(snapshot.kinds[node])  # NumPy is slow to compare its own numbers with an enum.
     if kind == Kind.MODULE:
         return
     yield Link.CONTAIN, int(snapshot.parents[node])
     if kind == Kind.CLASS:
-        yield from ((Link.INHERIT, ancestor) for ancestor in resolver.lineage(node)[1:])
+        yield from ((Link.INHERIT, ancestor) for ancestor in resolved.lineage(node)[1:])
         return
-    links = resolver.links(node)
+    links = resolved.links(node)
     traced = nodes_of(snapshot, traces.callees(place_of(snapshot, node))) if traces else []
     unseen = [target for target in traced if target not in (*links.calls, *links.reads)]
     yield from ((Link.CALL, target) for target in (*links.calls, *unseen))
     yield from ((Link.READ, target) for target in links.reads)
     for targets in guessed_callees(corpus, links):
         yield from ((Link.MAY_CALL, target) for target in targets)
-    yield Link.OVERRIDE, resolver.overridden(node)
+    yield Link.OVERRIDE, resolved.overridden(node)

@@ -14,8 +14,8 @@ from pathspec import GitIgnoreSpec
 from grepo_indexer.arrays import Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
+from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.roles import Role
 from grepo_indexer.progress import EMBEDDING_STAGE, Progress, silent
 from grepo_indexer.storage.store import PARSER
 from grepo_model.extras.encoders.encoder import Encoder, Vectors

@@ -1,9 +1,9 @@
 """What an encoder reads of a function, and of an issue."""
 
-import re
 from collections.abc import Sequence
 
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import without_suffix
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query
 
@@ -12,9 +12,6 @@ TEXT_FORMAT = 1  # Raise it when a function's text changes: stored vectors are o
 _CHARACTERS_PER_TOKEN = 3.5  # Cutting here first means that an edit past the cut changes nothing.
 _LONGEST_QUERY = 6000
 _MOST_HINTS = 10
-# The opening quotes and the first paragraph; the rest of a docstring would crowd out the body.
-_DOCSTRING = re.compile(r"""(?<=:\n)\s*+[rRuU]?("{3}|'{3})\s*+(.*?)\1""", re.DOTALL)
-_PARAGRAPH_END = re.compile(r"\n\s*\n")
 _MOST_LINES = 1000
 
 
@@ -22,11 +19,8 @@ def function_text(snapshot: Snapshot, node: int, lines: Sequence[str], tokens: i
     """Its path, name and header, its docstring's first paragraph, and the start of its body."""
     first, last = snapshot.span(node)
     source = "\n".join(lines[first - 1 : min(last, first + _MOST_LINES)])
-    source = _DOCSTRING.sub(lambda found: _PARAGRAPH_END.split(found[2])[0], source, count=1)
-    # "def read(self, size):" follows "Reader.read", so "(size):" is enough.
-    header = rf"(?:async )?def {re.escape(snapshot.own_name(node))}\(\s*+(?:(?:self|cls)\b,?\s*+)?"
-    source = re.sub(header, "(", source, count=1)
-    text = f"{snapshot.path(node).removesuffix('.py')} {snapshot.names[node]} {source}"
+    source = snapshot.language(node).abridged(source, snapshot.own_name(node))
+    text = f"{without_suffix(snapshot.path(node))} {snapshot.names[node]} {source}"
     return " ".join(text.split())[: int(tokens * _CHARACTERS_PER_TOKEN)]
 
 

@@ -19,7 +19,7 @@ from grepo_model.request import Request
 
 _T = TypeVar("_T")
 _WORD = re.compile(r"[^\W\d]\w+")
-# read, Reader.read, pkg/io.py, pkg/io.py::Reader.read
+# read, Reader.read, pkg/io, pkg/io::Reader.read
 _ENTITY = re.compile(r"[\w./\\:-]*[^\W\d][\w./\\:-]*")
 _LONGEST = 200
 

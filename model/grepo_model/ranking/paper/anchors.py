@@ -7,8 +7,8 @@ from posixpath import basename
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.languages import module_of
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.imports import module_of
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.corpus import Corpus

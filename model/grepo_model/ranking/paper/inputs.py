@@ -79,12 +79,12 @@ def build_paper_input(
 
 def _edges(corpus: Corpus, nodes: Ints, anchors: Ints, attached: Ints) -> Ints:
     """A row for each edge and for its reverse: source, target and type."""
-    resolver, parents = corpus.resolver, corpus.snapshot.parents
+    resolved, parents = corpus.edges, corpus.snapshot.parents
     rows = {node: row for row, node in enumerate(nodes.tolist())}
     links = {
         "contain": [(int(parents[node]), node) for node in rows],
-        "call": [(node, callee) for node in rows for callee in resolver.links(node).calls],
-        "inherit": [(node, base) for node in rows for base in resolver.bases(node)],
+        "call": [(node, callee) for node in rows for callee in resolved.links(node).calls],
+        "inherit": [(node, base) for node in rows for base in resolved.bases(node)],
         "virtual": [(anchor, node) for anchor in anchors.tolist() for node in attached.tolist()],
     }
     edges = [

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages.parsed import Field, Kind
-from grepo_indexer.languages.python.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
 from grepo_model.ranking.paper.anchors import Anchors
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.signals.structure.spread import called_as
 
 _NODES_PER_MISS = 10  # Thousands call some `get` or `run`, so a small budget buys few tries.
 
@@ -42,32 +41,26 @@ def _around(
     corpus: Corpus, node: int, users: list[int], similarity: Floats, misses: int
 ) -> Iterator[int]:
     """The most similar to the issue first. A user is resolved only when its turn comes."""
-    snapshot, resolver, name = corpus.snapshot, corpus.resolver, _spelling(corpus.snapshot, node)
+    snapshot, edges, name = corpus.snapshot, corpus.edges, called_as(corpus.snapshot, node)
     sure = {int(snapshot.parents[node]), *snapshot.members(node)}
-    sure.update(resolver.links(node).calls, resolver.bases(node))
+    sure.update(edges.links(node).calls, edges.bases(node))
     others = np.array(sorted(sure.union(users)))
     for other in others[np.argsort(-similarity[others], kind="stable")].tolist():
         if other in sure:
             yield other
         elif misses:
             calls = (call for call in snapshot.scope(other).calls if call.endswith(name))
-            is_caller = any(node in (resolver.targets(other, call) or ()) for call in calls)
-            if is_caller or node in resolver.bases(other):
+            is_caller = any(node in (edges.targets(other, call) or ()) for call in calls)
+            if is_caller or node in edges.bases(other):
                 yield other
             else:
                 misses -= 1
 
 
-def _spelling(snapshot: Snapshot, node: int) -> str:
-    """The name by which a node is called."""
-    name = snapshot.own_name(node)
-    return snapshot.own_name(snapshot.parents[node]) if name in CONSTRUCTORS else name
-
-
 def _possible_users(corpus: Corpus, nodes: list[int]) -> dict[int, list[int]]:
     """Those that call each node's name, and classes that spell it. An alias hides a user."""
     snapshot = corpus.snapshot
-    terms = {node: name_term(_spelling(snapshot, node)) for node in nodes}
+    terms = {node: name_term(called_as(snapshot, node)) for node in nodes}
     wanted = np.unique(np.array(list(terms.values()), np.uint32))
     rows, which = corpus.terms.find(wanted)
     holders = snapshot.posting_nodes[rows]

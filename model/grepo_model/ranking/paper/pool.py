@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Ints, offsets, ranges
 from grepo_indexer.history.timeline import BULK, Timeline
+from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.python.roles import Role
 from grepo_model.ranking.paper.anchors import Anchors
 
 EVENTS = 12  # The length of each node's sequence of latest neighbours.

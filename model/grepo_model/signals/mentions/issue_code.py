@@ -8,8 +8,7 @@ import math
 from textwrap import dedent
 from typing import ClassVar
 
-from grepo_indexer.languages.python.parsing.extract import parse
-from grepo_indexer.languages.python.resolver import Value, ValueKind
+from grepo_indexer.languages.parsed import Kind
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Occurrences
 from grepo_model.results import Reason
@@ -20,8 +19,7 @@ from grepo_model.signals.mentions.names import strength
 _LONGEST_SNIPPET = 20_000
 _MOST_MEANINGS = 3
 _MOST_CLASSES = 12
-_MOST_STARS = 10
-_LONGEST_ALIAS_CHAIN = 4
+_MOST_CALLS = 200
 _IN_CODE = 0.5
 
 
@@ -46,11 +44,10 @@ class IssueCode(Signal):
 
     def weigh(self, earlier: Earlier) -> Columns:
         columns = self.zeros()
-        self._resolver = self.corpus.resolver
         self._classes: dict[int, float] = {}
-        self._bindings: dict[str, str] = {}
-        self._stars: list[str] = []
-        calls = self._read_code()
+        code = "\n".join(map(dedent, self.query.issue.code_blocks))[:_LONGEST_SNIPPET]
+        self._snippets = self.corpus.edges.snippets(code)
+        calls = [chain for snippet in self._snippets for chain in snippet.calls][-_MOST_CALLS:]
         for number, chain in enumerate(calls):
             for node in self._follow(columns, chain, _IN_CODE):
                 columns.raise_to("used_in_code", node, 1)
@@ -65,104 +62,52 @@ class IssueCode(Signal):
             columns[column] += columns[column][self.snapshot.parents] * self.corpus.functions
         return columns
 
-    def _read_code(self) -> list[str]:
-        """Takes the names that the code blocks bind, and returns what they call."""
-        blocks = map(dedent, self.query.issue.code_blocks)
-        code = "\n".join(blocks)[:_LONGEST_SNIPPET]
-        if not code:
-            return []
-        parsed = parse(code.encode(errors="replace"))
-        for name, scope in zip(parsed.names, parsed.scopes, strict=True):
-            self._stars += scope.stars[: _MOST_STARS - len(self._stars)]
-            if scope.bases:  # The issue's own class stands for its base.
-                self._bindings.setdefault(name, scope.bases[0])
-            for bound, value in scope.bindings.items():
-                if value and (value[0] != "@" or ":" in value):
-                    self._bindings.setdefault(bound, value)
-        scopes = [*parsed.scopes[1:], parsed.scopes[0]]
-        return [f"{callee}()" for scope in scopes for callee in scope.calls][-200:]
-
     def _follow(self, columns: Columns, chain: str, weight: float) -> list[int]:
         """Marks what a chain ends in, and returns those nodes."""
-        marked = []
-        written = chain.removesuffix("()")
-        values = self._values(written, _LONGEST_ALIAS_CHAIN)
-        share = weight / math.sqrt(len(values) or 1)
-        for value in values:
-            if value.kind is ValueKind.MODULE:
-                if (file := self._resolver.imports.files.get(value.module)) is not None:
-                    columns.raise_to("used_file", self.snapshot.modules[file], share)
+        snapshot, written, marked = self.snapshot, chain.removesuffix("()"), []
+        meanings = [one for snippet in self._snippets for one in snippet.meanings(written)]
+        share = weight / math.sqrt(len(meanings) or 1)
+        for meant, is_instance, entered in meanings:
+            if meant is None:
                 continue
-            if value.kind is ValueKind.EXTERNAL:
-                continue
-            columns.raise_to(
-                "used_file", self.snapshot.modules[self.snapshot.file_of[value.node]], share
-            )
-            if value.kind is not ValueKind.FUNCTION:
-                self._classes[value.node] = max(self._classes.get(value.node, 0), share)
-            if value.kind is ValueKind.INSTANCE and chain == written:
-                continue
-            for node in self._resolver.called(value):
-                is_constructor = value.kind is ValueKind.CLASS and node != value.node
+            columns.raise_to("used_file", snapshot.modules[snapshot.file_of[meant]], share)
+            if is_class := snapshot.kinds[meant] == Kind.CLASS:
+                self._classes[meant] = max(self._classes.get(meant, 0), share)
+            for node in () if is_instance and chain == written else entered:
+                is_constructor = is_class and not is_instance and node != meant
                 columns.raise_to("used_constructor" if is_constructor else "used", node, share)
-                if not f".{written}".endswith("." + self.snapshot.names[node]):
+                if not f".{written}".endswith("." + snapshot.names[node]):
                     self.note(node, share, Reason("mention", f"{written} leads here"))
                 marked.append(node)
         return marked
 
-    def _values(self, chain: str, aliases: int) -> list[Value]:
-        resolver = self._resolver
-        first = chain.partition(".")[0].partition("(")[0]
-        steps = chain[len(first) :]
-        bound = self._bindings.get(first, "")
-        roots: list[Value | None]
-        if bound.startswith("@"):
-            dotted, _, imported = bound[1:].partition(":")
-            module = resolver.module(dotted)
-            if module is None and not dotted.startswith("."):
-                return []  # Another package.
-            roots = [resolver.attribute(module, imported) if imported else module]
-        elif bound and aliases:
-            roots = [*self._values(bound, aliases - 1)]
-        else:
-            roots = [resolver.attribute(resolver.module(star), first) for star in self._stars]
-            roots.append(resolver.module(first) if steps.startswith(".") else None)
-        if not any(roots):
-            roots = [*self._top_level(first)]
-        values = [value for root in roots if (value := resolver.follow(root, steps))]
-        if not values and steps.startswith(".") and first not in ("self", "?") and not bound:
-            return self._values(steps[1:], 0) if steps[1:2].isupper() else []  # `models.Q`
-        return list(dict.fromkeys(values))
-
-    def _top_level(self, name: str) -> list[Value]:
+    def _top_level_classes(self, name: str) -> list[int]:
         snapshot = self.snapshot
         nodes = [node for node in snapshot.named.get(name, ()) if snapshot.names[node] == name]
-        return [self._resolver.value_of(node) for node in nodes if len(nodes) <= _MOST_MEANINGS]
+        classes = [node for node in nodes if snapshot.kinds[node] == Kind.CLASS]
+        return classes if len(nodes) <= _MOST_MEANINGS else []
 
     def _mark_classes(self, columns: Columns, entities: list[tuple[Occurrences, float]]) -> None:
         """A class and a word, anywhere in the issue, may together name a member."""
-        snapshot = self.snapshot
+        snapshot, edges = self.snapshot, self.corpus.edges
         for entity, weight in entities:
-            for name in entity.text.split(".")[:-1]:
-                for value in self._top_level(name) if weight >= _IN_CODE else ():
-                    if value.kind is ValueKind.CLASS:
-                        self._classes[value.node] = max(self._classes.get(value.node, 0), weight)
+            for name in entity.text.split(".")[:-1] if weight >= _IN_CODE else ():
+                for node in self._top_level_classes(name):
+                    self._classes[node] = max(self._classes.get(node, 0), weight)
         members: dict[str, float] = {}
         for entity, weight in entities:
             name = entity.text.rpartition(".")[2]
             if name in snapshot.named and entity.counts[Part.TRACE] < sum(entity.counts):
                 members[name] = max(members.get(name, 0), weight)
-        for owner, weight in sorted(self._classes.items(), key=lambda item: -item[1])[
-            :_MOST_CLASSES
-        ]:
+        classes = sorted(self._classes.items(), key=lambda item: -item[1])
+        for owner, weight in classes[:_MOST_CLASSES]:
             columns.raise_to("used_class", owner, weight)
-            for distance, ancestor in enumerate(self._resolver.lineage(owner)[1:]):
+            for distance, ancestor in enumerate(edges.lineage(owner)[1:]):
                 columns.raise_to("used_ancestor", ancestor, weight / math.sqrt(1 + distance))
             for name, member_weight in members.items():
-                member = self._resolver.attribute(Value(ValueKind.CLASS, owner), name)
-                if member and member.kind is ValueKind.FUNCTION:
+                if (member := edges.method(owner, name)) is not None:
                     share = math.sqrt(weight * member_weight)
-                    columns.raise_to("used_member", member.node, share)
-                    if snapshot.parents[member.node] != owner and share >= _IN_CODE:
+                    columns.raise_to("used_member", member, share)
+                    if snapshot.parents[member] != owner and share >= _IN_CODE:
                         text = f"{snapshot.names[owner]}.{name} leads here"
-                        self.note(member.node, share / 2, Reason("mention", text))
+                        self.note(member, share / 2, Reason("mention", text))

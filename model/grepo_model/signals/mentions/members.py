@@ -1,10 +1,9 @@
 """Members that the issue implies without naming them.
 
-`a == b` and "pickling" mean `__eq__` and `__getstate__`; `Order.subs` may mean `Order._eval_subs`;
-and `legend(ncol=2)` means whatever takes an `ncol`.
+`a == b` means the language's method for equality; `Order.subs` may mean `Order._eval_subs`; and
+`legend(ncol=2)` means whatever takes an `ncol`.
 """
 
-import re
 from typing import ClassVar
 
 import numpy as np
@@ -18,35 +17,6 @@ from grepo_model.retrieval.columns import Columns
 from grepo_model.signals.base import Earlier, Signal
 from grepo_model.signals.mentions.names import strength
 
-# The special methods, how code calls them, and how prose or an error speaks of them.
-_SPECIAL = {
-    "eq ne": (r" [=!]= ", r"\b(?:in|un)?equal|\bcompar"),
-    "lt le gt ge": (r"\w [<>]=? \w|\bsorted\(", r"\bcompar|\bsortable|\borderable"),
-    "hash": (r"\bhash\(", r"\b(?:un)?hash"),
-    "add radd iadd": (r"[\w)] ?\+=? ?[\w(]", r"\baddition\b|for \+"),
-    "sub rsub isub neg": (r"[\w)] -=? [\w(]", r"\bsubtract|\bnegat(?:e|ion)"),
-    "mul rmul imul matmul rmatmul": (r"[\w)] ?[*@]=? ?[\w(]", r"\bmultipl(?:y|ic)"),
-    "truediv rtruediv floordiv div mod": (r"[\w)] //? [\w(]", r"\bdivi(?:de|sion|ding)"),
-    "pow rpow": (r"[\w)] ?\*\* ?[\w(]", r"\bpower\b"),
-    "and or rand ror xor invert": (r"[\w)] [&|^] [\w(~]|~\w", r"\bbitwise|for [&|]"),
-    "getitem": (r"[\w)]\[", r"\bsubscript|\bslic(?:e|ing)|\bindexing"),
-    "setitem": (r"\] ?= ", r"\bitem assignment"),
-    "contains": (r"\b(?:if|assert|not) \S+ in ", r"\bmembership"),
-    "iter next": (r"\b(?:iter|next|list)\(", r"\biterat|\biterable"),
-    "len": (r"\blen\(", r"\blen\b|\blength of"),
-    "bool nonzero": (r"\bbool\(", r"\btruth|\bfals[ey]y\b"),
-    "str repr format": (r"\b(?:str|repr)\(", r"\brepr\b|\brepresentation|\bstr\b"),
-    "getstate setstate reduce reduce_ex getnewargs": (r"\bpickle\.", r"pickl"),
-    "copy deepcopy": (r"\b(?:deep)?copy\(", r"\bdeep ?cop"),
-    "getattr getattribute setattr": (r"\b(?:has|get|set)attr\(", r"\bRecursionError"),
-    "enter exit aenter aexit": (r"^\s*(?:async )?with ", r"\bcontext ?manager"),
-    "call": (r"\)\(", r"\bcallable"),
-    "del": (r"^\s*del ", r"\bgarbage|\bdestructor"),
-}
-_PATTERNS = [
-    ([f"__{name}__" for name in names.split()], re.compile(code, re.M), re.compile(prose, re.I))
-    for names, (code, prose) in _SPECIAL.items()
-]
 _SAID = {Part.TITLE: 1.0, Part.HINT: 1.0, Part.ERROR: 0.7, Part.PROSE: 0.5}
 _IN_CODE = 0.35
 _READ = 4000  # Characters of each part.
@@ -84,7 +54,8 @@ class Members(Signal):
 
     def _imply(self, columns: Columns) -> None:
         texts = {part: text[:_READ] for part, text in self.query.queries.items()}
-        for names, in_code, in_prose in _PATTERNS:
+        implied = (one for language in self.snapshot.languages for one in language.implied())
+        for names, in_code, in_prose in implied:
             nodes = [node for name in names for node in self.snapshot.named.get(name, ())]
             if not nodes:
                 continue

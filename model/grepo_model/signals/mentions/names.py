@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
 
+from grepo_indexer.languages import without_suffix
 from grepo_model.issue.reader import Linked, Part, PathMention
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
@@ -139,7 +141,7 @@ class Names(Signal):
         classes = self.snapshot.names[node].split(".")[:-1]
         if classes:
             return classes[-1].lower() == owner.lower()
-        return owner in self.snapshot.path(node).removesuffix(".py").split("/")
+        return owner in without_suffix(self.snapshot.path(node)).split("/")
 
     def _match_nearly(self, columns: Columns, unknown: list[tuple[Occurrences, str]]) -> None:
         """Another case, a missing underscore, a plural or a typo."""
@@ -165,10 +167,12 @@ class Names(Signal):
         snapshot = self.snapshot
         named = np.zeros(len(snapshot.files), np.float32)
         mentions = [(mention, 1.0, mention.path) for mention in self.query.paths]
+        suffixes = [suffix for language in snapshot.languages for suffix in language.suffixes]
         for entity in self.query.entities:
             names = entity.text.split(".")
-            for end in range(2, len(names) + 1):  # pkg.io.read may be in pkg/io.py.
-                mention = PathMention("/".join(names[:end]) + ".py", None)
+            # pkg.io.read may be in the file `io` of the folder `pkg`.
+            for end, suffix in product(range(2, len(names) + 1), suffixes):
+                mention = PathMention("/".join(names[:end]) + suffix, None)
                 mentions.append((mention, strength(entity), ".".join(names[:end])))
         for mention, value, written in mentions:
             path = mention.path

@@ -71,7 +71,7 @@ class Tracebacks(Signal):
         if snapshot.kinds[snapshot.parents[node]] == Kind.CLASS:
             columns.raise_to("frame_class", snapshot.parents[node], nearness)
         called = _CALLED.findall(frame.code)
-        for callee in self.corpus.resolver.links(node).calls if called else ():
+        for callee in self.corpus.edges.links(node).calls if called else ():
             if not set(called).isdisjoint(snapshot.names[callee].split(".")):
                 columns.raise_to("frame_callee", callee, nearness)
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
+from grepo_indexer.languages import Language, Role
 from grepo_indexer.languages.parsed import Kind, Trait
-from grepo_indexer.languages.python.roles import Role
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.columns import Columns, Formula, Nodes
 from grepo_model.retrieval.corpus import Corpus
@@ -16,8 +16,7 @@ from grepo_model.signals.base import Earlier, Signal
 
 _SIZES = ("lines", "statements", "branches", "calls")
 _PARTS = (Part.PROSE, Part.CODE, Part.TRACE, Part.ERROR)
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-_ASIDE = (Role.AUXILIARY, Role.VENDORED)
+_AUXILIARY = (Role.AUXILIARY, Role.VENDORED)
 _Flag = Callable[[Nodes], Bools]
 
 
@@ -92,18 +91,19 @@ def _flags(corpus: Corpus) -> dict[str, _Flag]:
     def has(trait: Trait, nodes: Nodes) -> Bools:
         return np.asarray(snapshot.nodes["traits"][nodes] & trait.value > 0)
 
-    def is_named(rule: Callable[[str], bool], nodes: Nodes) -> Bools:
+    def is_named(rule: Callable[[Language, str], bool], nodes: Nodes) -> Bools:
         chosen = np.arange(len(snapshot))[nodes].tolist()
-        return np.array([rule(snapshot.own_name(node)) for node in chosen], np.bool_)
+        found = [rule(snapshot.language(node), snapshot.own_name(node)) for node in chosen]
+        return np.array(found, np.bool_)
 
     return {f"is_{trait.name}".lower(): partial(has, trait) for trait in Trait} | {
         "is_class": lambda nodes: snapshot.kinds[nodes] == Kind.CLASS,
         "is_module": lambda nodes: snapshot.kinds[nodes] == Kind.MODULE,
         "is_method": corpus.in_class.__getitem__,
-        "is_auxiliary": lambda nodes: np.isin(snapshot.roles[nodes], _ASIDE),
-        "is_constructor": partial(is_named, lambda name: name in _CONSTRUCTORS),
-        "is_special": partial(is_named, lambda name: name[:2] == name[-2:] == "__"),
-        "is_private": partial(is_named, lambda name: name[:1] == "_"),
+        "is_auxiliary": lambda nodes: np.isin(snapshot.roles[nodes], _AUXILIARY),
+        "is_constructor": partial(is_named, lambda language, name: name in language.initializers),
+        "is_special": partial(is_named, lambda language, name: language.is_special(name)),
+        "is_private": partial(is_named, lambda language, name: language.is_private(name)),
         "is_uncalled": lambda nodes: corpus.popularity[nodes] == 0,
     }
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages.parsed import Field
-from grepo_indexer.languages.python.resolver import CONSTRUCTORS
 from grepo_indexer.terms import name_term
 from grepo_model.results import Reason
 from grepo_model.retrieval.calls import steps_from
@@ -108,13 +108,9 @@ class Spread(Signal):
         columns.derive(f"more_calls_from_{source}", compress, reached[1])
 
     def _callers_of(self, anchors: Ints, share: Floats) -> Floats:
-        """The postings say who calls a name; the resolver says who means this function."""
+        """The postings say who calls a name; the edges say who means this function."""
         snapshot = self.snapshot
-        terms = {}
-        for anchor in anchors.tolist():
-            names = snapshot.names[anchor].split(".")
-            is_constructor = len(names) > 1 and names[-1] in CONSTRUCTORS
-            terms[anchor] = name_term(names[-2 if is_constructor else -1])
+        terms = {anchor: name_term(called_as(snapshot, anchor)) for anchor in anchors.tolist()}
         rows, _ = self.corpus.terms.find(np.unique(np.array(list(terms.values()), np.uint32)))
         rows = rows[snapshot.postings["fields"][rows] & int(Field.CALL) > 0]
         mass = np.zeros(len(snapshot), np.float32)
@@ -139,6 +135,12 @@ class Spread(Signal):
         if node in self._callers and self._pointed_at[self._callers[node]]:
             return Reason("graph", f"this → {names[self._callers[node]]}")
         return None
+
+
+def called_as(snapshot: Snapshot, node: int) -> str:
+    """A constructor is called by the name of its class."""
+    *owners, name = snapshot.names[node].split(".")
+    return owners[-1] if owners and name in snapshot.language(node).constructors else name
 
 
 def _of_others(groups: Ints, share: Floats, nodes: Nodes) -> Floats:

@@ -53,7 +53,7 @@ class Messages(Signal):
             if len(best) <= _MOST_HOLDERS:
                 self._messages |= dict.fromkeys(best, message)
                 self.assured.update(best)
-                # A traceback says where its own error was raised, often in Python itself.
+                # A traceback says where its own error was raised, often in the language itself.
                 is_traced = parts[message] is Part.ERROR and self.query.issue.tracebacks
                 if len(best) == 1 and not is_traced:
                     self.sole_holders.update(best)
