@@ -6,9 +6,10 @@ Terms are kept as 32-bit hashes, so files are tokenized with no shared vocabular
 """
 
 import re
+import struct
 import threading
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,6 +23,7 @@ _LONGEST_WORD = 80  # Longer ones are encoded data.
 _WHOLE = 1 << 32
 # HTTPServer -> HTTP Server; parse_utf8 -> parse utf 8; URLs -> URLs
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
+_SNAKE_CASE = re.compile(r"[a-z_]+")
 _IDENTIFIER = re.compile(r"\w+")
 _ESCAPE = re.compile(rb"\\[nrt]")
 _SPACES = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else 32 for c in range(256))
@@ -38,17 +40,22 @@ class Tokens:
     whole: Bools  # True for the whole of a word of several parts.
 
 
-@lru_cache(maxsize=1 << 16)
-def hash_term(spelling: str) -> int:
+def _hash(spelling: str) -> int:
     with _stemmer_lock:
         return zlib.crc32(_stemmer.stemWord(spelling).encode())
+
+
+hash_term = lru_cache(maxsize=1 << 16)(_hash)
 
 
 def split(identifier: str) -> tuple[list[str], str | None]:
     """The parts of an identifier in lower case, and its whole if it has several."""
     if len(identifier) > _LONGEST_WORD:
         return [], None
-    parts = [part.lower() for part in _PART.findall(identifier)]
+    if _SNAKE_CASE.fullmatch(identifier):  # Most are, and this is several times as fast.
+        parts = identifier.replace("_", " ").split()
+    else:
+        parts = list(map(str.lower, _PART.findall(identifier)))
     return [part for part in parts if len(part) > 1], "".join(parts) if len(parts) > 1 else None
 
 
@@ -69,9 +76,9 @@ class _PackedTerms(dict[bytes, bytes]):
         for identifier in _IDENTIFIER.findall(word.decode(errors="replace")):
             parts, whole = split(identifier)
             terms += map(hash_term, parts)
-            if whole:
-                terms.append(hash_term(whole) | _WHOLE)
-        packed = self[word] = b"".join(term.to_bytes(8, "little") for term in terms)
+            if whole:  # Few wholes come twice, so they would only crowd the cache.
+                terms.append(_hash(whole) | _WHOLE)
+        packed = self[word] = struct.pack(f"<{len(terms)}Q", *terms)
         return packed
 
 
@@ -87,6 +94,13 @@ def tokenize(text: bytes) -> Tokens:
     terms = np.frombuffer(b"".join(packed), "<u8")
     counts = np.fromiter(map(len, packed), np.int64, len(packed)) // 8
     return Tokens(terms.astype(np.uint32), np.repeat(starts, counts), terms >= _WHOLE)
+
+
+def name_terms(names: Sequence[str]) -> tuple[Ints, Ints]:
+    """As `tokenize_each`, and quicker for a few dotted names."""
+    packed = [_packed_terms[name.encode()] for name in names]
+    terms = np.frombuffer(b"".join(packed), "<u8").astype(np.uint32)
+    return terms, np.arange(len(names)).repeat([len(one) // 8 for one in packed])
 
 
 def tokenize_each(texts: Iterable[str]) -> tuple[Ints, Ints]:

@@ -83,9 +83,9 @@ def _sites(source: bytes, questions: Collection[Question]) -> _Sites:
 
 
 def _used(syntax: Syntax) -> Iterator[tuple[int, Node]]:
-    for owner, definition in enumerate(syntax.definitions):
-        for header in definition.syntax:
-            yield from ((owner, base) for base in base_nodes(header))
+    for owner, headers in enumerate(syntax.headers):
+        for header in headers:
+            yield from ((owner, base) for base in base_nodes(header.node))
     yield from syntax.owned("callee")
 
 

@@ -13,6 +13,7 @@ from grepo_indexer.languages.python.parsing.chains import chain
 from grepo_indexer.languages.python.parsing.scopes import Names
 from grepo_indexer.languages.python.parsing.syntax import Syntax
 
+_LEAVES = ("identifier", "attribute")
 _GROUPS = {"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"}
 _GROUPS |= {"as_pattern_target", "tuple", "list", "list_splat", "parenthesized_expression"}
 _EQUALS = re.compile(rb" ?=[^=]")
@@ -28,12 +29,18 @@ class _Found:
     is_function: bool
     hidden: set[str]  # Local names, which hide those of the module.
     assigns: dict[str, list[list[int]]] = field(default_factory=dict)
-    unread: list[str] = field(default_factory=list)  # Spelled like loads: the `a` of `a, b = c`.
+    # How often each is only spelled like a load, as the `a` of `a, b = c` is.
+    unread: dict[str, int] = field(default_factory=dict)
     after_calls: list[str] = field(default_factory=list)
 
+    def add_unread(self, name: str) -> None:
+        self.unread[name] = self.unread.get(name, 0) + 1
 
-def gather_accesses(syntax: Syntax, names: list[Names], spellings: list[list[str]]) -> list[Access]:
-    """`spellings` has what `spelled` finds in each node's own code."""
+
+def gather_accesses(
+    syntax: Syntax, names: list[Names], spellings: list[Counter[str]]
+) -> list[Access]:
+    """`spellings` counts what `spelled` finds in each node's own code."""
     found = [
         _Found(definition.kind is Kind.FUNCTION, {*known.parameters, *known.inner})
         for definition, known in zip(syntax.definitions, names, strict=True)
@@ -67,11 +74,11 @@ def _read_targets(syntax: Syntax, found: list[_Found]) -> set[str]:
     declared = defaultdict(set)
     for owner, node in syntax.owned("global"):
         declared[owner].add(syntax.text(node))
-        found[owner].unread.append(syntax.text(node))
+        found[owner].add_unread(syntax.text(node))
 
     def assign(owner: int, target: Node | None, statement: Node, is_read: bool = False) -> None:
         one = found[owner]
-        for leaf in _leaves(target):
+        for leaf in (target,) if target and target.type in _LEAVES else _leaves(target):
             name = chain(syntax, leaf)
             if one.is_function and "." not in name and name not in declared.get(owner, ()):
                 one.hidden.add(name)
@@ -79,10 +86,10 @@ def _read_targets(syntax: Syntax, found: list[_Found]) -> set[str]:
                 lines = [statement.start_point.row + 1, statement.end_point.row + 1]
                 one.assigns.setdefault(name, []).append(lines)
                 if not is_read and not _EQUALS.match(syntax.source, leaf.end_byte):
-                    one.unread.append(name)
+                    one.add_unread(name)
 
-    for owner, node in syntax.owned("assignment"):
-        assign(owner, node.child_by_field_name("left"), node)
+    for owner, node, left in syntax.assignments:
+        assign(owner, left, node)
     for owner, node in syntax.owned("updated"):
         assign(owner, node, node, is_read=True)
     for owner, node in syntax.owned("bound"):
@@ -102,32 +109,29 @@ def _leaves(target: Node | None) -> list[Node]:
     waiting = [target] if target else []
     for node in waiting:
         kind = node.type
-        if kind in ("identifier", "attribute"):
+        if kind in _LEAVES:
             leaves.append(node)
         elif kind in _GROUPS:
             waiting += node.named_children
     return leaves
 
 
-def _loads(spellings: list[str], found: _Found, own_name: str) -> tuple[list[str], list[str]]:
+def _loads(spellings: Counter[str], found: _Found, own_name: str) -> tuple[list[str], list[str]]:
     """The dotted chains that a node loads, and the first names of its chains that are not local."""
     dotted = dict.fromkeys(found.after_calls)
     firsts: dict[str, None] = {}
-    unread, hidden = Counter(found.unread), found.hidden
-    for spelling, count in Counter(spellings).items():
-        first, dot, _ = spelling.partition(".")
-        ending = spelling[-1]
-        if dot:
-            if not first:
+    unread, hidden = found.unread, found.hidden
+    for spelling, count in spellings.items():
+        if "." in spelling:
+            if not (first := spelling.partition(".")[0]):
                 continue
-            is_loaded = ending not in "(=\"'"
-            if is_loaded and count > unread.get(spelling, 0):
+            if spelling[-1] not in "(=\"'" and count > unread.get(spelling, 0):
                 dotted[spelling] = None
-        elif ending in "=\"'" or (first := first.removesuffix("(")) in hidden:
+        elif spelling[-1] in "=\"'":
             continue
-        elif first == own_name or first in unread:
-            not_loads = unread[spelling] + (first == own_name)  # `def size(` loads nothing.
-            if count <= not_loads:
+        else:
+            first = spelling.removesuffix("(")
+            if count <= unread.get(spelling, 0) + (first == own_name):  # `def size(` loads nothing.
                 continue
         if first not in hidden:
             firsts[first] = None

@@ -30,9 +30,8 @@ def chain(syntax: Syntax, node: Node | None) -> str:
         if kind == "identifier":
             return syntax.text(node) + steps
         if kind == "attribute":
-            if node.end_byte - node.start_byte < 200 and _DOTTED.fullmatch(
-                text := syntax.text(node)
-            ):
+            is_short = node.end_byte - node.start_byte < 200
+            if is_short and _DOTTED.fullmatch(text := syntax.text(node)):
                 return text + steps
             steps = f".{syntax.text(node.child_by_field_name('attribute'))}{steps}"
             node = node.child_by_field_name("object")

@@ -1,66 +1,53 @@
 """The whole of parsing, for one blob."""
 
-import json
+from collections import Counter
+from itertools import pairwise
 
-import numpy as np
-
-from grepo_indexer.arrays import Ints
-from grepo_indexer.languages.parsed import NODE, ParsedFile
+from grepo_indexer.languages.assembling import Span, assemble
+from grepo_indexer.languages.parsed import Field, ParsedFile
 from grepo_indexer.languages.python.parsing.accesses import gather_accesses
-from grepo_indexer.languages.python.parsing.postings import (
-    byte_spans,
-    count_postings,
-    covered,
-    token_fields,
-)
-from grepo_indexer.languages.python.parsing.scopes import finish_scopes, gather_names, own_spellings
+from grepo_indexer.languages.python.parsing.chains import spelled
+from grepo_indexer.languages.python.parsing.scopes import finish_scopes, gather_names
 from grepo_indexer.languages.python.parsing.syntax import Syntax
-from grepo_indexer.terms import tokenize
 
-_to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+_CAPTURED = (
+    Field.DOCSTRING,
+    Field.COMMENT,
+    Field.STRING,
+    Field.RAISE,
+    Field.CONDITION,
+    Field.RETURN,
+)
+_CAPTURES = {field: str(field.name).lower() for field in _CAPTURED}
 
 
 def parse(source: bytes) -> ParsedFile:
     """Of source as `normalize` gives it. With syntax errors, it gives what can be read."""
     syntax = Syntax(source)
-    captures = syntax.captures
-
-    not_code = byte_spans(captures["string"] + captures["comment"] + captures["import"])
-    code = np.where(covered(len(source), not_code), 32, np.frombuffer(syntax.source, np.uint8))
-    names = gather_names(syntax)
-    spellings = own_spellings(syntax, code.astype(np.uint8).tobytes())
-    scopes = finish_scopes(syntax, names, spellings)
-    accesses = gather_accesses(syntax, names, spellings)
-
-    tokens = tokenize(source)
-    fields = token_fields(syntax, tokens)
-    postings, posting_owners = count_postings(syntax, tokens, fields)
-    words = np.flatnonzero(~tokens.whole)
-    word_owners = syntax.owners[tokens.offsets[words]]
-    words = words[np.argsort(word_owners, kind="stable")]
-
-    def per_node(owners: Ints) -> Ints:
-        return np.bincount(owners, minlength=len(names))
-
-    def captured(*kinds: str) -> Ints:
-        return per_node(syntax.owners_of([node for kind in kinds for node in captures[kind]]))
-
-    nodes = np.zeros(len(names), NODE)
-    nodes["kind"] = [definition.kind for definition in syntax.definitions]
-    nodes["parent"] = [definition.parent for definition in syntax.definitions]
-    nodes["traits"] = [sum(found.traits) for found in names]
-    nodes["postings"] = per_node(posting_owners)
-    nodes["words"] = per_node(word_owners)
-    nodes["lines"] = [sum(last - first + 1 for first, last in scope.spans) for scope in scopes]
-    nodes["statements"] = captured("assignment", "condition", "return", "raise")
-    nodes["branches"] = captured("condition")
-    nodes["calls"] = captured("callee")
-    return ParsedFile(
+    fields = {field: syntax.spans(capture) for field, capture in _CAPTURES.items()}
+    names = gather_names(syntax, fields)
+    not_code = [*fields[Field.STRING], *fields[Field.COMMENT], *syntax.spans("import")]
+    spellings = _own_spellings(syntax, not_code)
+    return assemble(
+        source,
+        syntax.definitions,
+        finish_scopes(syntax, names, spellings),
+        gather_accesses(syntax, names, spellings),
+        owners=syntax.owners,
+        fields=fields,
+        statements=syntax.starts("assignment", "condition", "return", "raise"),
+        calls=syntax.starts("callee"),
         clean=syntax.clean,
-        name_lines="\n".join(definition.name for definition in syntax.definitions),
-        node_bytes=nodes.tobytes(),
-        posting_bytes=postings.tobytes(),
-        word_bytes=tokens.terms[words].astype("<u4").tobytes(),
-        word_field_bytes=fields[words].astype(np.uint8).tobytes(),
-        scope_json=f"{_to_json(scopes)}\n{_to_json(accesses)}",
     )
+
+
+def _own_spellings(syntax: Syntax, not_code: list[Span]) -> list[Counter[str]]:
+    """What `spelled` finds in each node's code, less that of the nodes inside it."""
+    code = bytearray(syntax.source)
+    for start, end in not_code:
+        code[start:end] = b" " * (end - start)
+    cuts = sorted({at for node in syntax.definitions for span in node.spans for at in span})
+    own: list[list[bytearray]] = [[] for _ in syntax.definitions]
+    for start, end in pairwise(cuts):
+        own[syntax.owner_at[start]].append(code[start:end])
+    return [Counter(spelled(b"\n".join(pieces).decode(errors="replace"))) for pieces in own]

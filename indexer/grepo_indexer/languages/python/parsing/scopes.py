@@ -3,21 +3,24 @@
 import keyword
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from tree_sitter import Node
 
-from grepo_indexer.languages.parsed import Kind, Scope, Trait
-from grepo_indexer.languages.python.parsing.chains import chain, spelled
-from grepo_indexer.languages.python.parsing.outline import decorated
-from grepo_indexer.languages.python.parsing.postings import byte_spans, covered
-from grepo_indexer.languages.python.parsing.syntax import Definition, Syntax
+from grepo_indexer.languages.assembling import Definition, Span
+from grepo_indexer.languages.parsed import Field, Kind, Scope, Trait
+from grepo_indexer.languages.python.parsing.blocks import Header
+from grepo_indexer.languages.python.parsing.chains import chain
+from grepo_indexer.languages.python.parsing.syntax import Syntax
 
 _BOUND = re.compile(r"(?<![\w.])[^\W\d]\w*+(?![.\[])")
 # Optional["Reader"] -> Reader; io.Reader | None -> io.Reader; list[Reader] -> list
 _ANNOTATED = re.compile(r"""(?:(?:\w+\.)?(?:Optional|Union|Final|ClassVar)\[|["'\s(])*([\w.]+)""")
 _PROPERTY = re.compile(r"^[^\S\n]*+@[\w.]*(?:property|\.setter|\.getter)", re.MULTILINE)
+_WRAPPERS = ("partial()", "partialmethod()", "staticmethod()", "property()")
+_STUB = Trait.STUB.value
 _KEYWORDS = frozenset(keyword.kwlist)
 
 
@@ -25,7 +28,6 @@ _KEYWORDS = frozenset(keyword.kwlist)
 class Names:
     """A scope while it is being gathered. Dicts serve as ordered sets."""
 
-    traits: set[Trait] = field(default_factory=set)
     parameters: dict[str, None] = field(default_factory=dict)
     # The receiver, and nested definitions with their parameters.
     inner: list[str] = field(default_factory=list)
@@ -46,31 +48,46 @@ def _instance_of(syntax: Syntax, annotation: Node | None) -> str:
     return f"{found[1]}()" if found and found[1] not in ("None", "Any", "Self") else ""
 
 
-def gather_names(syntax: Syntax) -> list[Names]:
+def gather_names(syntax: Syntax, fields: dict[Field, list[Span]]) -> list[Names]:
+    """It also sets the definitions' traits, and adds the `fields` that no capture has."""
     names = [Names() for _ in syntax.definitions]
-    for definition, found in zip(syntax.definitions, names, strict=True):
-        for node in definition.syntax:
-            in_class = syntax.definitions[definition.parent].kind is Kind.CLASS
-            _read_header(syntax, node, found, in_class)
+    signatures, decorators = fields[Field.SIGNATURE], fields[Field.DECORATOR] = [], []
+    for definition, headers, found in zip(syntax.definitions, syntax.headers, names, strict=True):
+        for header in headers:
+            body = header.node.child_by_field_name("body")
+            _read_header(syntax, header, definition, found)
+            # Of several definitions, the last is the real one.
+            definition.traits = definition.traits & ~_STUB | _STUB * _is_stub(body)
+            signatures.append((header.name[1], body.start_byte if body else header.node.end_byte))
+            decorators.append((header.start, header.node.start_byte))
     for owner, node in syntax.owned("import"):
         _read_import(syntax, node, names[owner])
-    for owner, node in syntax.owned("assignment"):
-        _read_assignment(syntax, node, owner, names)
+    assigned = fields[Field.ASSIGNED] = syntax.spans("target")
+    for owner, node, left in syntax.assignments:
+        assigned.append((left or node).byte_range)
+        if left is not None:
+            _read_assignment(syntax, node, left, owner, names)
     for owner, node in syntax.owned("target"):
         entered = node.prev_named_sibling if node.type == "as_pattern_target" else None
         value = chain(syntax, entered)  # `with Reader() as reader`
         for name in _BOUND.findall(syntax.text(node)):
             names[owner].bind(name, value if value.endswith("()") else "")
-    for owner, node in zip(syntax.owners_of(syntax.nested).tolist(), syntax.nested, strict=True):
+    in_nested = bytearray(len(syntax.source) + 1)
+    for node in syntax.nested:
+        start, end = node.byte_range
+        owner, in_nested[start:end] = syntax.owner_at[start], b"\1" * (end - start)
         itself = (syntax.text(node.child_by_field_name("name")), "")
         for name, value in (itself, *_parameters(syntax, node)):
             names[owner].bind(name.lstrip("*"), value)
             names[owner].inner.append(name.lstrip("*"))
-    in_nested = covered(len(syntax.source), byte_spans(syntax.nested))
     for owner, node in syntax.owned("return"):
         if not names[owner].returns and node.named_child_count and not in_nested[node.start_byte]:
             names[owner].returns = chain(syntax, node.named_child(0))
+    called = fields[Field.CALL] = []
     for owner, node in syntax.owned("callee"):
+        last = node.child_by_field_name("attribute") or node
+        if last.type == "identifier":
+            called.append(last.byte_range)
         if callee := chain(syntax, node):
             names[owner].calls[callee] = None
     return names
@@ -81,9 +98,11 @@ def _parameters(syntax: Syntax, definition: Node) -> list[tuple[str, str]]:
     listed = definition.child_by_field_name("parameters")
     found = []
     for parameter in listed.named_children if listed else ():
-        name = syntax.text(parameter).partition(":")[0].partition("=")[0].strip()
+        text = syntax.text(parameter)
+        name = text.partition(":")[0].partition("=")[0].strip()
         if name.lstrip("*").isidentifier():
-            annotation = None if name[0] == "*" else parameter.child_by_field_name("type")
+            is_typed = name[0] != "*" and ":" in text
+            annotation = parameter.child_by_field_name("type") if is_typed else None
             found.append((name, _instance_of(syntax, annotation) if annotation else ""))
     return found
 
@@ -97,20 +116,19 @@ def base_nodes(definition: Node) -> list[Node]:
     ]
 
 
-def _read_header(syntax: Syntax, node: Node, names: Names, in_class: bool) -> None:
-    decorators = syntax.source[decorated(node).start_byte : node.start_byte].decode(
-        errors="replace"
-    )
-    if _PROPERTY.search(decorators):
-        names.traits.add(Trait.PROPERTY)
-    elif decorators:
-        names.traits.add(Trait.DECORATED)
-    for base in base_nodes(node):
-        if name := chain(syntax, base):
-            names.bases[name] = None
+def _read_header(syntax: Syntax, header: Header, definition: Definition, names: Names) -> None:
+    node = header.node
+    if decorators := syntax.source[header.start : node.start_byte].decode(errors="replace"):
+        definition.traits |= (
+            Trait.PROPERTY if _PROPERTY.search(decorators) else Trait.DECORATED
+        ).value
+    if node.type == "class_definition":
+        names.bases |= dict.fromkeys(filter(None, (chain(syntax, n) for n in base_nodes(node))))
+        return
     if annotation := node.child_by_field_name("return_type"):
         names.returns = _instance_of(syntax, annotation)
     parameters = _parameters(syntax, node)
+    in_class = syntax.definitions[definition.parent].kind is Kind.CLASS
     if in_class and parameters and "@staticmethod" not in decorators:
         receiver = parameters.pop(0)[0].lstrip("*")
         names.inner.append(receiver)
@@ -119,13 +137,13 @@ def _read_header(syntax: Syntax, node: Node, names: Names, in_class: bool) -> No
         )
     for name, value in parameters:
         if name.startswith("**"):
-            names.traits.add(Trait.FORWARDS)
+            definition.traits |= Trait.FORWARDS.value
         names.parameters[name.lstrip("*")] = None
         names.bind(name.lstrip("*"), value)
-    body = node.child_by_field_name("body")
-    names.traits.discard(Trait.STUB)  # Of several definitions, the last is the real one.
-    if body is None or (body.named_child_count <= 2 and all(map(_is_idle, body.named_children))):
-        names.traits.add(Trait.STUB)
+
+
+def _is_stub(body: Node | None) -> bool:
+    return body is None or (body.named_child_count <= 2 and all(map(_is_idle, body.named_children)))
 
 
 def _is_idle(statement: Node) -> bool:
@@ -149,18 +167,21 @@ def _read_import(syntax: Syntax, node: Node, names: Names) -> None:
             names.bind(alias or top, f"@{name if alias else top}:")
 
 
-def _read_assignment(syntax: Syntax, node: Node, owner: int, names: list[Names]) -> None:
-    left = node.child_by_field_name("left")
-    target = syntax.text(left)
-    if left is None or left.type not in ("identifier", "attribute"):
-        if left is not None and left.type != "subscript":
+def _read_assignment(
+    syntax: Syntax, node: Node, left: Node, owner: int, names: list[Names]
+) -> None:
+    target, kind = syntax.text(left), left.type
+    if kind == "identifier" and names[owner].bindings.get(target):
+        return
+    if kind not in ("identifier", "attribute"):
+        if kind != "subscript":
             for name in _BOUND.findall(target):
                 names[owner].bind(name, "")
         return
     right = node.child_by_field_name("right")
     annotation = node.child_by_field_name("type")
     value = (_instance_of(syntax, annotation) if annotation else "") or chain(syntax, right)
-    if value.endswith(("partial()", "partialmethod()", "staticmethod()", "property()")):
+    if value.endswith(_WRAPPERS):
         arguments = right.child_by_field_name("arguments") if right else None
         if arguments and arguments.named_child_count:
             value = chain(syntax, arguments.named_child(0))
@@ -174,15 +195,9 @@ def _read_assignment(syntax: Syntax, node: Node, owner: int, names: list[Names])
         names[syntax.definitions[owner].parent].bind(attribute, f"@{owner}")
 
 
-def own_spellings(syntax: Syntax, code: bytes) -> list[list[str]]:
-    """`code` is the source with its strings, comments and imports blanked."""
-    return [
-        spelled(b"\n".join([code[start:end] for start, end in spans]).decode(errors="replace"))
-        for spans in _own_spans(syntax)
-    ]
-
-
-def finish_scopes(syntax: Syntax, names: list[Names], spellings: list[list[str]]) -> list[Scope]:
+def finish_scopes(
+    syntax: Syntax, names: list[Names], spellings: Sequence[Iterable[str]]
+) -> list[Scope]:
     line_starts = np.flatnonzero(np.frombuffer(b"\n" + syntax.source, np.uint8) == 10).tolist()
     known = {definition.name for definition in syntax.definitions}
     known.update(name for name, value in names[0].bindings.items() if value)
@@ -192,44 +207,28 @@ def finish_scopes(syntax: Syntax, names: list[Names], spellings: list[list[str]]
             [bisect_right(line_starts, start), bisect_right(line_starts, max(start, end - 1))]
             for start, end in definition.spans
         ]
+        reads = _reads(own, definition, found, known, bool(names[0].stars))
+        parameters, bases, calls = list(found.parameters), list(found.bases), list(found.calls)
         scopes.append(
             Scope(
-                spans=spans,
-                parameters=list(found.parameters),
-                bases=list(found.bases),
-                returns=found.returns,
-                bindings=found.bindings,
-                stars=found.stars,
-                calls=list(found.calls),
-                reads=_reads(own, definition, found, known, bool(names[0].stars)),
+                spans, parameters, bases, found.returns, found.bindings, found.stars, calls, reads
             )
         )
     return scopes
 
 
-def _own_spans(syntax: Syntax) -> list[list[tuple[int, int]]]:
-    """Each node's bytes, less those of the nodes inside it."""
-    cuts = sorted({at for node in syntax.definitions for span in node.spans for at in span})
-    own: list[list[tuple[int, int]]] = [[] for _ in syntax.definitions]
-    for owner, start, end in zip(syntax.owners[cuts].tolist(), cuts, cuts[1:], strict=False):
-        own[owner].append((start, end))
-    return own
-
-
 def _reads(
-    spellings: list[str], node: Definition, names: Names, known: set[str], stars: bool
+    spellings: Iterable[str], node: Definition, names: Names, known: set[str], stars: bool
 ) -> list[str]:
     reads = []
-    uncalled = [read.rstrip("\"'") for read in dict.fromkeys(spellings) if read[-1] not in "(="]
-    for read in dict.fromkeys(uncalled):
-        if read[0] == ".":
+    local = names.bindings if node.kind is Kind.FUNCTION else {}
+    for read in {read.rstrip("\"'"): None for read in spellings if read[-1] not in "(="}:
+        if "." in read:
             if read != ".":
-                reads.append("?" + read)
-        elif "." in read:
-            reads.append(read)
-        elif read in names.bindings and node.kind is Kind.FUNCTION:
-            if ":" in names.bindings[read]:  # Imported in this function.
+                reads.append("?" + read if read[0] == "." else read)
+        elif read in local:
+            if ":" in local[read]:  # Imported in this function.
                 reads.append(read)
-        elif read != node.name and (read in known or (stars and read not in _KEYWORDS)):
+        elif (read in known or (stars and read not in _KEYWORDS)) and read != node.name:
             reads.append(read)
     return reads

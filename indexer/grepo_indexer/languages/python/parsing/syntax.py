@@ -1,63 +1,34 @@
 """One tree-sitter pass, and the definitions that it finds."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from grepo_indexer.arrays import Ints
+from grepo_indexer.languages.assembling import Definition, Span
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.limits import why_unparsable
+from grepo_indexer.languages.python.parsing.blocks import (
+    Block,
+    Header,
+    blocks_by_indent,
+    blocks_by_tree,
+)
 from grepo_indexer.languages.python.parsing.dedents import tree_despite_dedents
-from grepo_indexer.languages.python.parsing.outline import Block, blocks_by_indent, blocks_by_tree
 from grepo_indexer.languages.python.parsing.repair import repair
 
 _PYTHON = Language(tree_sitter_python.language())
 _START = attrgetter("start_byte")
-_QUERY = Query(
-    _PYTHON,
-    """
-    [(function_definition) (class_definition)] @definition
-    (comment) @comment
-    (string_content) @string
-    (expression_statement (string) @docstring)
-    (call function: (_) @callee)
-    (if_statement condition: (_) @condition)
-    (elif_clause condition: (_) @condition)
-    (while_statement condition: (_) @condition)
-    (raise_statement) @raise
-    (return_statement) @return
-    (assignment) @assignment
-    (augmented_assignment left: (_) @target @updated)
-    (for_statement left: (_) @target @bound)
-    (for_in_clause left: (_) @target @passing)
-    (named_expression name: (_) @target @bound)
-    (as_pattern_target) @target @bound
-    (lambda_parameters) @target @passing
-    (global_statement (identifier) @global)
-    (attribute object: (call)) @after_call
-    [(import_statement) (import_from_statement)] @import
-    """,
-)
-
-
-@dataclass(slots=True)
-class Definition:
-    """A node: every `def` or `class` of one qualified name, or the module itself."""
-
-    name: str
-    kind: Kind
-    parent: int
-    syntax: list[Node] = field(default_factory=list)
-    spans: list[tuple[int, int]] = field(default_factory=list)  # Bytes, decorators included.
-    name_spans: list[tuple[int, int]] = field(default_factory=list)
+_RANGE = attrgetter("byte_range")
+_QUERY = Query(_PYTHON, (Path(__file__).parents[1] / "query.scm").read_text("utf-8"))
 
 
 class Syntax:
-    """The captures of a file, in source order, and the definition that owns each byte."""
+    """The captures of a file, and the definition that owns each byte."""
 
     def __init__(self, source: bytes) -> None:
         self.source = source
@@ -71,28 +42,43 @@ class Syntax:
                 tree = parser.parse(self.source)
             elif whole := tree_despite_dedents(parser, source, lines):
                 tree, self.clean = whole, True
-        self.captures: dict[str, list[Node]] = defaultdict(list)
-        for name, nodes in QueryCursor(_QUERY).captures(tree.root_node).items():
-            self.captures[name] = sorted(nodes, key=_START)
+        # Where bytes are characters, slicing this spares decoding each piece.
+        self._ascii = self.source.decode() if self.source.isascii() else ""
+        self._captures = defaultdict(list, QueryCursor(_QUERY).captures(tree.root_node))
         self.definitions = [Definition("", Kind.MODULE, 0, spans=[(0, len(source))])]
+        self.headers: list[list[Header]] = [[]]  # Of each definition.
         self.nested: list[Node] = []  # Definitions inside functions, which are not nodes.
         self.owners = np.zeros(len(source) + 1, np.int32)
-        found = self.captures["definition"]
+        self.owner_at = self.owners.data  # Quicker, for one byte.
+        self._captures["definition"].sort(key=_START)
+        blocks = blocks_by_tree(self.source, self._captures)
         self._find_definitions(
-            blocks_by_tree(found) if self.clean else blocks_by_indent(self.source, lines, found)
+            blocks if self.clean else blocks_by_indent(self.source, lines, blocks)
         )
 
     def text(self, node: Node | None) -> str:
         if node is None:
             return ""
-        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
+        start, end = node.byte_range
+        return self._ascii[start:end] or self.source[start:end].decode(errors="replace")
 
-    def owners_of(self, nodes: list[Node]) -> Ints:
-        return self.owners[list(map(_START, nodes))]
+    def spans(self, capture: str) -> list[Span]:
+        return list(map(_RANGE, self._captures[capture]))
+
+    def starts(self, *captures: str) -> list[int]:
+        return [node.start_byte for capture in captures for node in self._captures[capture]]
 
     def owned(self, capture: str) -> list[tuple[int, Node]]:
-        nodes = self.captures[capture]
-        return list(zip(self.owners_of(nodes).tolist(), nodes, strict=True)) if nodes else []
+        """In source order, each with the definition that it is in."""
+        nodes, owner_at = self._captures[capture], self.owner_at
+        nodes.sort(key=_START)
+        return [(owner_at[node.start_byte], node) for node in nodes]
+
+    @cached_property
+    def assignments(self) -> list[tuple[int, Node, Node | None]]:
+        """Those of `owned`, each with its left side."""
+        found = self.owned("assignment")
+        return [(owner, node, node.child_by_field_name("left")) for owner, node in found]
 
     def _find_definitions(self, blocks: list[Block]) -> None:
         positions: dict[str, int] = {}
@@ -103,16 +89,17 @@ class Syntax:
             _, parent, parent_kind = enclosing[-1]
             name = self.source[slice(*block.name)].decode(errors="replace")
             if parent_kind is Kind.FUNCTION or not name.isidentifier():
-                if block.node:
-                    self.nested.append(block.node)
+                if block.header:
+                    self.nested.append(block.header.node)
                 continue
             name = f"{self.definitions[parent].name}.{name}" if parent else name
             position = positions.setdefault(name, len(self.definitions))
             if position == len(self.definitions):
                 self.definitions.append(Definition(name, block.kind, parent))
+                self.headers.append([])
             definition = self.definitions[position]
-            if block.node:
-                definition.syntax.append(block.node)
+            if block.header:
+                self.headers[position].append(block.header)
             definition.name_spans.append(block.name)
             definition.spans.append((block.start, block.end))
             self.owners[block.start : block.end] = position
