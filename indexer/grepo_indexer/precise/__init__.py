@@ -3,7 +3,7 @@
 Only `refine` runs one. Queries read what it has stored.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -40,14 +40,21 @@ class Refined(Edges):
         )
 
 
-def refine(index: Index, progress: Progress, *, jobs: int | None = None) -> int:
+def refine(
+    index: Index,
+    progress: Progress,
+    *,
+    jobs: int | None = None,
+    paths: Collection[str] | None = None,
+) -> int:
     """Resolves the current files that have no answers, tests last. Returns how many they were.
 
-    Each is stored when it is done. `progress` is called all the while, and may raise to stop it.
+    With `paths`, only those. Each is stored when it is done. `progress` is called all the while,
+    and may raise to stop it.
     """
     snapshot = index.snapshot(progress=progress)
     return sum(
-        _refine(index, snapshot, found, progress, jobs) for found in _stored(index, snapshot)
+        _refine(index, snapshot, found, progress, jobs, paths) for found in _stored(index, snapshot)
     )
 
 
@@ -60,12 +67,18 @@ def _stored(index: Index, snapshot: Snapshot) -> list[Answers]:
 
 
 def _refine(
-    index: Index, snapshot: Snapshot, answers: Answers, progress: Progress, jobs: int | None
+    index: Index,
+    snapshot: Snapshot,
+    answers: Answers,
+    progress: Progress,
+    jobs: int | None,
+    only: Collection[str] | None,
 ) -> int:
     from grepo_indexer.languages.workers import cores
     from grepo_indexer.precise.mirror import mirror
 
-    pending = [path for path in answers.paths if not answers.has(path)]
+    asked = (path for path in answers.paths if only is None or path in only)
+    pending = [path for path in asked if not answers.has(path)]
     if not pending:
         return 0
     with mirror(_sources(index, snapshot, answers.paths)) as copy:
