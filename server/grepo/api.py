@@ -84,7 +84,7 @@ class Localizer:
             progress: Called while indexing, with a stage's name, its steps done and its total.
 
         Raises:
-            InputError: The arguments cannot be used, or the repository has no Python code.
+            InputError: The arguments cannot be used, or the repository has no source code.
             GrepoError: Git or the index failed, or GitHub could not be read.
         """
         request = Request(

@@ -16,7 +16,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from grepo.integrations.github.links import find_link
 from grepo.operations.model_choice import check_model
 from grepo_indexer.deadline import Deadline
 from grepo_indexer.errors import RepositoryChangedError
@@ -150,13 +149,7 @@ class Engine:
         chosen = self.settings()
         check_model(chosen.settings.model)  # Before the wait for a first index.
         request = replace(request, exclude=(*chosen.settings.exclude, *request.exclude))
-        notes = chosen.notes
-        if link := find_link(request.issue, self.repository):
-            from grepo.integrations.github.fetching import fetch_issue
-
-            issue = fetch_issue(link)
-            request = replace(request, issue=issue.text)
-            notes += (f"read {link}: {issue.title}",)
+        request, notes = self._fetched(request)
         subject = " ".join((request.issue, *request.queries, *request.entities, *request.under))
         with self._querying(progress, unsaved, deadline, subject) as report:
             self._tests = request.include_tests
@@ -169,7 +162,7 @@ class Engine:
             self._pass_on(pipeline, request.at and found.commit)
             if self._indexer and request.precise and not request.at:
                 self._indexer.resolve_calls(result.path for result in found.results)
-            return self._with_notes(replace(found, notes=(*notes, *found.notes)))
+            return self._with_notes(replace(found, notes=(*chosen.notes, *notes, *found.notes)))
 
     def update(
         self,
@@ -247,6 +240,18 @@ class Engine:
             with self._turn:
                 self._index.close()
                 self._built, self._is_serving = None, False
+
+    def _fetched(self, request: Request) -> tuple[Request, list[str]]:
+        """With a note, if the issue was a link. No text of several words is."""
+        if len(request.issue.split(maxsplit=1)) == 1:
+            from grepo.integrations.github.links import find_link
+
+            if link := find_link(request.issue, self.repository):
+                from grepo.integrations.github.fetching import fetch_issue
+
+                issue = fetch_issue(link)
+                return replace(request, issue=issue.text), [f"read {link}: {issue.title}"]
+        return request, []
 
     def _pipeline(self, settings: Settings) -> Pipeline:
         from grepo_model.extras.own_models import OwnModels

@@ -37,7 +37,7 @@ def test_a_warm_query_loads_no_server_bar_or_migrations(grepo, shop, crash):
     loaded = imports(grepo.path, "localize", crash, cwd=shop.path)
 
     assert loaded & HEAVY <= {"numpy", "onnxruntime", "tree_sitter"}  # For the issue's own code.
-    assert not loaded & {"grepo.background", "grepo.integrations.setup", "grepo.operations.replies"}
+    assert not loaded & {"grepo.background", "grepo.integrations", "grepo.operations.replies"}
     assert "onnxruntime" not in heavy_imports(grepo.path, "status", cwd=shop.path)
 
 

@@ -12,7 +12,7 @@ from grepo.background.tuning import release_free_memory
 from grepo.operations.wording import short
 from grepo_indexer.deadline import LEAST_FILES
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.graph.snapshot import Listing
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.history.log import Clone
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
@@ -88,7 +88,8 @@ class BackgroundIndexer:
         """Has Jedi resolve these files, after those that were asked for before. Hold `turn`."""
         index, chosen = self._index, list(dict.fromkeys(paths))[:_MOST_FILES_ASKED]
         version = index.store.generation, version_of(index.lister.current)
-        task = Task("precise", json.dumps(sorted(chosen)), version)
+        asked = {"within": index.repository.within, "paths": sorted(chosen)}
+        task = Task("precise", json.dumps(asked), version)
         if chosen and task not in self._for_jedi:
             self._for_jedi = [*self._for_jedi, task][-_MOST_REQUESTS:]
             self._wake.set()

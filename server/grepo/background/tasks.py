@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from grepo.background.tuning import release_free_memory
 
 if TYPE_CHECKING:
-    from grepo_indexer.graph.snapshot import Listing
+    from grepo_indexer.git.listing import Listing
 
 # `-P` keeps the current folder, which may be the user's repository, off the import path.
 WORKER = (sys.executable, "-P", "-m", "grepo._background.worker")

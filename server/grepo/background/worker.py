@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from filelock import lock_descriptor
 
 from grepo.background.tasks import kill_group
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
 from grepo_indexer.storage import privacy
 
@@ -41,13 +43,13 @@ def _index_history(index: Index, commit: str) -> None:
         History(index).extend(commit)
 
 
-def _run_jedi(index: Index, paths: str) -> None:
-    from grepo_indexer.languages.python.jedi import refine
+def _run_jedi(index: Index, argument: str) -> None:
+    from grepo_indexer.precise import refine
     from grepo_model.settings.sources import read_settings
 
     index.source_roots = read_settings(index.repository).settings.source_roots
     with _alone(index, "precise"):
-        refine(index, silent, jobs=1)
+        refine(index, silent, jobs=1, paths=json.loads(argument)["paths"])
 
 
 def _follow_hook(index: Index, waiting: str) -> None:
@@ -132,7 +134,10 @@ def main(root: str, kind: str, argument: str) -> int:
     try:
         from grepo_indexer.index import Index
 
-        with closing(Index(root, jobs=_PARSERS)) as index:
+        repository = Repository.find(root)
+        if kind == "precise":  # Its answers hold only for a server that sees the same files.
+            repository = replace(repository, within=tuple(json.loads(argument)["within"]))
+        with closing(Index(repository, jobs=_PARSERS)) as index:
             index.recovering(lambda: _TASKS[kind](index, argument))
             messages, code = index.take_notes(), 0
     except Exception as error:

@@ -8,7 +8,7 @@ import click
 from grepo.cli import views
 from grepo.cli.options import at_option, json_option, open_engine, repo_option
 from grepo.operations.replies import PastCommit, Place, Symbol
-from grepo.operations.wording import count, cut_end, short
+from grepo.operations.wording import count, cut_end, short, split_symbol
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.terminal import print_json, print_lines, styled
@@ -31,8 +31,9 @@ def show(symbol: str, at: str | None, as_json: bool, repo: str) -> None:
       grepo show pkg/io.py:133
       grepo show pkg/conf.py::TIMEOUT
     """
+    path, rest = split_symbol(symbol)
     with open_engine(repo) as engine, views.progress() as progress:
-        found = engine.inspect(views.symbol_from_shell(engine.repository, symbol), at, progress)
+        found = engine.inspect(views.from_shell(engine.repository, path) + rest, at, progress)
     if as_json:
         print_json(asdict(found))
     else:

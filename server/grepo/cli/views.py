@@ -1,7 +1,6 @@
 """What several commands print, and paths as the person at the shell types and clicks them."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -12,8 +11,6 @@ from grepo_indexer.progress import Progress
 from grepo_indexer.terminal import progress_bar, styled, tell
 
 _LONGEST_LIST = 20
-# The path of pkg/io.py::Reader.read, pkg/io.py:133 and pkg/io.py
-_SYMBOL_PATH = re.compile(r"\A.+?\.py(?=:|\Z)", re.DOTALL)
 
 
 def progress() -> AbstractContextManager[Progress]:
@@ -50,10 +47,6 @@ def from_shell(repository: Repository, typed: str) -> str:
     if typed and os.path.exists(path) and path.is_relative_to(repository.root):
         return path.relative_to(repository.root).as_posix()
     return typed
-
-
-def symbol_from_shell(repository: Repository, typed: str) -> str:
-    return _SYMBOL_PATH.sub(lambda path: from_shell(repository, path[0]), typed)
 
 
 def to_shell(repository: Repository, path: str) -> str:

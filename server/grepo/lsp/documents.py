@@ -2,8 +2,10 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -15,7 +17,7 @@ from grepo.operations.wording import short
 from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python, normalize
+from grepo_indexer.languages import MAX_FILE_BYTES, language_names, language_of
 
 # Python's `splitlines` also breaks at a form feed and at U+2028. LSP and the index do not.
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -90,23 +92,20 @@ class Documents:
 
 
 def saved_lines(file: Path) -> Lines:
-    """No lines, if it is gone or too large to index."""
-    data = worktree.read(file, MAX_FILE_BYTES + 1) if os.path.isfile(file) else None
-    if data is None or len(data) > MAX_FILE_BYTES:
+    """No lines, if it is gone, no source file or too large to index."""
+    language = language_of(file.name)
+    data = worktree.read(file, MAX_FILE_BYTES + 1) if language and os.path.isfile(file) else None
+    if language is None or data is None or len(data) > MAX_FILE_BYTES:
         return ()
-    return source_lines(data)
-
-
-def source_lines(data: bytes) -> Lines:
-    return _split(normalize(data).decode())
+    return _split(language.normalize(data).decode())
 
 
 def buffer_texts(documents: Sequence[Document], root: Path) -> dict[str, str]:
-    """The Python buffers under `root`, by path. Of two for one file, the first counts."""
+    """The buffers of source files under `root`, by path. Of two for one file, the first counts."""
     return {
         file.relative_to(root).as_posix(): "\n".join(document.lines)
         for document in reversed(documents)
-        if (file := document.file) and file.is_relative_to(root) and is_python(file.name)
+        if (file := document.file) and file.is_relative_to(root) and language_of(file.name)
     }
 
 
@@ -135,7 +134,7 @@ def real_file(uri: str) -> Path | None:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """One `def` or `class`. Rows and columns count from 0, and columns are characters."""
+    """One definition. Rows and columns count from 0, and columns are characters."""
 
     rows: range  # With its decorators.
     name_row: int
@@ -151,48 +150,47 @@ class Block:
 Outline = dict[str, list[Block]]  # By qualified name. Overloads and setters share one.
 
 
-def outline(lines: Lines) -> Outline:
-    """Code that is half typed still has one."""
-    if not lines:
+def outline(name: str, lines: Lines) -> Outline:
+    """Of a file with this name. Code that is half typed still has one."""
+    language = language_of(name)
+    if language is None or not lines:
         return {}
-    import numpy as np
-
-    from grepo_indexer.languages.python.parsing.syntax import Syntax
-
     encoded = [line.encode(errors="replace") for line in lines]
-    starts = np.cumsum([0, *(len(line) + 1 for line in encoded)])
+    starts = [0, *accumulate(len(line) + 1 for line in encoded)]
 
     def row_of(byte: int) -> int:
-        return int(starts.searchsorted(byte, "right")) - 1
+        return bisect_right(starts, byte) - 1
 
     def block(span: tuple[int, int], name: tuple[int, int]) -> Block:
         row = row_of(name[0])
         start, end = (len(encoded[row][: at - starts[row]].decode(errors="ignore")) for at in name)
         return Block(range(row_of(span[0]), row_of(span[1] - 1) + 1), row, start, end)
 
-    _, *definitions = Syntax(b"\n".join(encoded)).definitions
-    found = {one.name: list(map(block, one.spans, one.name_spans)) for one in definitions}
+    extents = language.extents(b"\n".join(encoded))
+    found = {name: [block(*extent) for extent in some] for name, some in extents.items()}
     return {"": [Block(range(len(lines)), 0, 0, 0)], **found}
 
 
 @dataclass(frozen=True, slots=True)
 class RevisionText:
     text: str
-    definitions: dict[str, int]  # The line of each `def` and `class`, by qualified name.
+    definitions: dict[str, int]  # The line of each, by qualified name.
 
 
 def read_revision(root: Path, at: str, path: str) -> RevisionText:
     repository = Repository.find(root)
     commit = repository.resolve(at)
-    blob = repository.tree(commit).get(path) if is_python(path) else None
-    if blob is None:
-        raise InputError(f"commit {short(commit)} has no Python file {path}: give a result's path")
+    language, blob = language_of(path), repository.tree(commit).get(path)
+    if language is None or blob is None:
+        raise InputError(
+            f"commit {short(commit)} has no {language_names()} file {path}: give a result's path"
+        )
     with repository.blobs() as blobs:
         data = blobs.read(blob, MAX_FILE_BYTES + 1)
     if data is None:
         raise InputError(f"this clone lacks {path} of {short(commit)}: check that commit out once")
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large to be searched: read it with `git show`")
-    lines = source_lines(data)
-    starts = {name: blocks[0].name_row + 1 for name, blocks in outline(lines).items()}
+    lines = _split(language.normalize(data).decode())
+    starts = {name: blocks[0].name_row + 1 for name, blocks in outline(path, lines).items()}
     return RevisionText("\n".join(lines), starts)

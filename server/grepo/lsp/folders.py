@@ -10,7 +10,7 @@ from grepo.lsp.documents import named_file, real_file
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository, real_path
-from grepo_indexer.languages.python.source import is_python
+from grepo_indexer.languages import language_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +65,10 @@ class Folders:
         if last is not None and (folder := self._around(last)):
             # A folder outside git may hold several repositories.
             root = self._root_of(folder if Repository.find(folder).common_dir else last)
-            if is_python(last.name) or _has_python(root):
+            if language_of(last.name) or _has_source(root):
                 return root
         roots = self.roots() if len(self.named) > 1 else []
-        return next(filter(_has_python, roots), None) or self._root_of(self._real()[0])
+        return next(filter(_has_source, roots), None) or self._root_of(self._real()[0])
 
     def _root_of(self, path: Path) -> Path:
         folder = self._around(path) or path
@@ -89,6 +89,6 @@ class Folders:
         return [Path(os.path.realpath(folder)) for folder in self.named]
 
 
-def _has_python(root: Path) -> bool:
+def _has_source(root: Path) -> bool:
     repository = Repository.find(root)
-    return repository.bare or any(map(is_python, worktree.list_names(repository).paths))
+    return repository.bare or any(map(language_of, worktree.list_names(repository).paths))

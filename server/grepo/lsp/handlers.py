@@ -39,14 +39,10 @@ async def hover(session: Session, params: types.HoverParams) -> types.Hover | No
     suspects = session.suspects
     known = await session.details.at_hand((suspects.root, suspect.result.path, suspect.name))
     formats = session.declared("text_document.hover.content_format")
-    if formats and formats[0] == types.MarkupKind.Markdown:
-        kind, uri = (
-            types.MarkupKind.Markdown,
-            lambda path: session.folders.uri(suspects.root / path),
-        )
-    else:
-        kind, uri = types.MarkupKind.PlainText, None
-    return types.Hover(types.MarkupContent(kind, wording.hover_text(suspects, suspect, known, uri)))
+    is_markdown = formats and formats[0] == types.MarkupKind.Markdown
+    text = wording.hover_text(suspects, suspect, known, session.folders if is_markdown else None)
+    kind = types.MarkupKind.Markdown if is_markdown else types.MarkupKind.PlainText
+    return types.Hover(types.MarkupContent(kind, text))
 
 
 def code_action(

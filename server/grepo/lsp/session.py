@@ -102,7 +102,7 @@ class Session:
         return located if suspects is self.suspects else await self.located(document)
 
     async def locate(self, file: Path, name: str) -> types.Location | None:
-        """A suspect's first focus line, or the `def` of a function that has no mark."""
+        """A suspect's first focus line, or the header of a function that has no mark."""
         document = self.views(file)[0]
         lines = document.lines
         rows = [
@@ -111,7 +111,7 @@ class Session:
             if suspect.result.name == name
         ]
         if not rows:
-            blocks = await in_thread(lambda: outline(lines))
+            blocks = await in_thread(lambda: outline(file.name, lines))
             rows = [block.name_row for block in blocks.get(name, [])]
         if not rows:
             return None

@@ -158,7 +158,7 @@ class Suspects:
         with self._turn:
             located = self.already_located(file, lines)
             if located is None:
-                blocks = outline(lines)
+                blocks = outline(file.name, lines)
                 located = [found for one in self.files[file] if (found := one.find(lines, blocks))]
                 self._latest[file] = lines, located
             return located

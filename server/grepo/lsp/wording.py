@@ -1,9 +1,9 @@
 """Lenses, hints, messages and hovers. Text from issues and repositories stays text in all."""
 
 import re
-from collections.abc import Callable
 
 from grepo.lsp.details import FEW, Description
+from grepo.lsp.folders import Folders
 from grepo.lsp.suspects import LocatedSuspect, Suspects
 from grepo.operations.replies import Place
 from grepo.operations.wording import cut_end, short
@@ -56,18 +56,15 @@ def failure(message: str) -> str:
 
 
 def hover_text(
-    suspects: Suspects,
-    suspect: LocatedSuspect,
-    known: Description | None,
-    uri: Callable[[str], str] | None,
+    suspects: Suspects, suspect: LocatedSuspect, known: Description | None, links: Folders | None
 ) -> str:
-    """It is Markdown with `uri`, which gives that of a path in the repository, and else plain."""
-    item, strong, slanted = ("- ", "**{}**".format, "*{}*".format) if uri else ("  ", str, str)
-    code, prose = (_markdown_code, _markdown_prose) if uri else (str, str)
+    """It is Markdown, with links through these folders. Without them it is plain text."""
+    item, strong, slanted = ("- ", "**{}**".format, "*{}*".format) if links else ("  ", str, str)
+    code, prose = (_markdown_code, _markdown_prose) if links else (str, str)
 
     def link(test: Place) -> str:
-        if uri:
-            return f"[{code(test.name)}]({uri(test.path)}#L{test.start_line})"
+        if links:
+            return f"[{code(test.name)}]({links.uri(suspects.root / test.path)}#L{test.start_line})"
         return f"{test.name} ({test.path}:{test.start_line})"
 
     def section(title: str, rows: list[str]) -> list[str]:
@@ -86,7 +83,7 @@ def hover_text(
     else:
         commits = [f"{code(c.id[:_SHORT_ID])} {c.date} {prose(c.subject)}" for c in known.commits]
         lines += section("Recent commits", commits)
-    return "\n".join(lines if uri else map(_one_line, lines))
+    return "\n".join(lines if links else map(_one_line, lines))
 
 
 def _markdown_prose(text: str) -> str:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from grepo.mcp.budget import MOST_TOKENS, clip, estimate, most_that_fit, without_middle
 from grepo_indexer.escapes import printable
+from grepo_indexer.languages import language_names
 
 _FOLDERS_TOKENS = 200
 _GAP = "\n[The middle of the issue is cut here, for length. Ask the user if you need it.]\n"
 
 _INSTRUCTIONS = """\
-Finds the code to change for a bug report, failing test or feature request in a Python repository.
+Finds the code to change for a bug report, failing test or feature request in a {languages} \
+repository.
 Call localize_bug before you grep or open files. Pass the report verbatim as `issue`, and add \
 what you can infer from it: `queries` (phrases in the words that the faulty code would use) and \
 `entities` (names of likely functions, classes and files). Then call inspect_symbol on the best \
@@ -46,7 +48,7 @@ fault, and for anything that relies on the old behaviour.
 
 def instructions(folders: Sequence[Path]) -> str:
     listed = printable(", ".join(map(str, folders)))
-    return _INSTRUCTIONS.format(folders=clip(listed, _FOLDERS_TOKENS))
+    return _INSTRUCTIONS.format(languages=language_names(), folders=clip(listed, _FOLDERS_TOKENS))
 
 
 def fix_prompt(issue: str) -> str:

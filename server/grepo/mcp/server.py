@@ -19,6 +19,7 @@ from grepo.mcp.tools import Tools
 from grepo.mcp.workspace import Workspace
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.escapes import printable
+from grepo_indexer.languages import language_names
 
 _ERROR_TOKENS = 500
 _log = logging.getLogger("grepo.mcp")
@@ -45,7 +46,7 @@ def build_server(workspace: Workspace, wait: float) -> MCPServer:
             idempotent_hint=True,
             open_world_hint=may_fetch,
         )
-        description = " ".join(str(tool.__doc__).split())
+        description = " ".join(str(tool.__doc__).format(languages=language_names()).split())
         server.add_tool(tool, title=title, description=description, annotations=hints)
 
     @server.prompt(title="Fix an issue", description="From a bug report to a tested fix.")

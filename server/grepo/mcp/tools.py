@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,6 +19,7 @@ from grepo.mcp.status_answer import IndexStatus, StatusAnswer
 from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
 from grepo.mcp.workspace import Workspace
 from grepo.operations.replies import Symbol
+from grepo.operations.wording import split_symbol
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from grepo.engine import Engine
 
 _MANY_FILES = 5_000
-# The path of /src/pkg/io.py::Reader.read, /src/pkg/io.py:133 and /src/pkg/io.py
-_SYMBOL_PATH = re.compile(r"\A[^\0]+?\.py(?=:|\Z)")
 
 
 def _about(description: str, **limits: Any) -> Any:
@@ -96,7 +94,7 @@ class Tools:
         ] = False,
         detailed: _Detailed = False,
     ) -> Annotated[CallToolResult, _LOCALIZATION]:
-        """Rank the functions that a fix for a bug report most likely changes, in a Python
+        """Rank the functions that a fix for a bug report most likely changes, in a {languages}
         repository. Call it before searching by hand. Pass the report as `issue`, and always add
         your own `queries` and `entities`: it matches words, names and calls and does not reason,
         so it relies on you to turn symptoms into the code's terms. Each result has its place,
@@ -135,7 +133,7 @@ class Tools:
         ] = None,
         offset: Annotated[int, _about("Skip so many entries of `section`.", ge=0, lt=10**9)] = 0,
     ) -> Annotated[CallToolResult, _SYMBOL]:
-        """Show a Python function, class, module or variable: its source, callers, callees,
+        """Show a {languages} function, class, module or variable: its source, callers, callees,
         overrides, readers, the tests that reach it and the commits that changed it. Use it to
         check a suspect of localize_bug, and to see what a change would affect. Calls are resolved
         statically: `possible_callers` use the name on a receiver of unknown type. A name that is
@@ -189,11 +187,11 @@ def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:
 
 def _from_root(symbol: str, repository: Repository) -> str:
     """Agents hold absolute paths. One that leads outside is kept, and matches no file."""
-    typed = _SYMBOL_PATH.match(symbol)
-    if typed and os.path.isabs(typed[0]):
-        path = Path(os.path.realpath(typed[0]))
+    typed, rest = split_symbol(symbol)
+    if os.path.isabs(typed):
+        path = Path(os.path.realpath(typed))
         if path.is_relative_to(repository.root):
             relative = path.relative_to(repository.root).as_posix()
             if repository.holds(relative):
-                return relative + symbol[typed.end() :]
+                return relative + rest
     return symbol

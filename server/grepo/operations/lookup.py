@@ -1,39 +1,38 @@
 """From a symbol as someone types it to a node or a variable, or to the nearest names."""
 
-import re
 from collections.abc import Sequence
 from posixpath import normpath
 
 from rapidfuzz import fuzz, process
 
+from grepo.operations.wording import split_symbol
 from grepo_indexer.errors import InputError
+from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages.python import variables
-from grepo_indexer.languages.python.variables import Variable
+from grepo_indexer.languages import language_names
+from grepo_indexer.languages.linker import Variable
 
 _SUGGESTIONS = 3
 _LEAST_SIMILARITY = 65
-# pkg/io.py::Reader.read, pkg/io.py:133, pkg/io.py
-_IN_FILE = re.compile(r"(?P<path>.+?\.py)(?:::(?P<name>.*)|:(?P<line>\d{1,9}))?", re.DOTALL)
 
 
 def find_symbol(snapshot: Snapshot, symbol: str) -> int | Variable:
     """Takes `PATH::NAME`, `PATH:LINE`, `PATH`, or a `NAME` that only one definition has."""
-    typed = _IN_FILE.fullmatch(symbol)
-    if typed is None:
+    path, rest = split_symbol(symbol)
+    if not path:
         path, separator, name = symbol.partition("::")
         if separator or "/" in symbol:
             raise _no_such_file(snapshot, path, name)
         return _find_name(snapshot, symbol, None)
-    path, name = normpath(typed["path"]), typed["name"] or ""
+    path, name = normpath(path), rest[2:] if rest.startswith("::") else ""
     file = snapshot.file_numbers.get(path)
     if file is None:
         raise _no_such_file(snapshot, path, name)
-    if typed["line"]:
-        node = snapshot.node_at(file, int(typed["line"]))
+    if rest and not rest.startswith("::"):
+        node = snapshot.node_at(file, int(rest[1:]))
         if node is None:
             _, last = snapshot.span(int(snapshot.modules[file]))
-            raise InputError(f"{path} has no line {typed['line']}: choose one from 1 to {last}")
+            raise InputError(f"{path} has no line {rest[1:]}: choose one from 1 to {last}")
         return node
     name = name.replace("::", ".")  # As pytest writes it: tests/test_io.py::TestReader::test_read
     node = snapshot.lookup(file, name)
@@ -73,7 +72,7 @@ def _ending_in(snapshot: Snapshot, name: str) -> list[int]:
 
 def _variables_ending_in(snapshot: Snapshot, name: str) -> list[Variable]:
     last = name.rpartition(".")[2]
-    named = variables.named(snapshot, last) if last.isidentifier() else {}
+    named = Edges(snapshot).variables(last) if last.isidentifier() else {}
     found = (one for one in named if f".{one.qualified(snapshot)}".endswith(f".{name}"))
     return sorted(found, key=lambda variable: snapshot.roles[variable.owner])
 
@@ -104,7 +103,7 @@ def _no_such_file(snapshot: Snapshot, path: str, name: str) -> InputError:
         _near_paths(snapshot, path)
     )
     remedy = f"did you mean {near}?" if near else "give its path from the repository's root"
-    return InputError(f"no Python file {path!r} in this repository: {remedy}")
+    return InputError(f"no {language_names()} file {path!r} in this repository: {remedy}")
 
 
 def _near_paths(snapshot: Snapshot, path: str) -> list[str]:

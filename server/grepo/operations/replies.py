@@ -109,7 +109,7 @@ class Status:
     index_bytes: int
     model: str
     adapted_at: str | None  # The model's commit, if `grepo-train adapt` installed it.
-    files: int  # Python files that are parsed. The classes and functions are theirs.
+    files: int  # Those that are parsed. The classes and functions are theirs.
     classes: int
     functions: int
     pending_files: int

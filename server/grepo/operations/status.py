@@ -6,10 +6,10 @@ from pathlib import Path
 
 from grepo.operations.replies import Status, TraceStatus
 from grepo.operations.update import contents_of
+from grepo_indexer import precise
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python import jedi as precise
 from grepo_indexer.runs import open_traces
 from grepo_indexer.runs.layers import is_ancestor
 from grepo_model.ranking.adapted import find_adapted

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from grepo.operations.lookup import find_symbol
 from grepo.operations.replies import CoChange, Definition, PastCommit, Place, Symbol
 from grepo_indexer.errors import InputError
+from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.reachability import reaching_tests
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import WINDOW, History
@@ -14,13 +15,9 @@ from grepo_indexer.history.changes import How
 from grepo_indexer.history.places import nodes_of, place_of
 from grepo_indexer.history.timeline import Version
 from grepo_indexer.index import Index
+from grepo_indexer.languages.linker import Uses, Variable
 from grepo_indexer.languages.parsed import Kind, Trait
-from grepo_indexer.languages.python import jedi as precise
-from grepo_indexer.languages.python import variables
-from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.languages.python.signatures import signature
-from grepo_indexer.languages.python.users import overriders, users
-from grepo_indexer.languages.python.variables import Variable
+from grepo_indexer.precise import Refined
 from grepo_indexer.progress import Progress
 from grepo_indexer.runs import Traces, open_traces
 
@@ -47,18 +44,18 @@ def inspect_symbol(
             raise
         unread = f"indexing is not done, so {snapshot.unparsed:,} files were not searched"
         raise InputError(f"{error} ({unread}: ask again)") from None
-    resolver = precise.resolver(index, snapshot)
+    edges = Refined(index, snapshot)
     path = snapshot.path(found.owner if isinstance(found, Variable) else found)
     lines = index.sources(snapshot, [path]).get(path, "").split("\n")
     if isinstance(found, Variable):
-        seen = _variable(resolver, found, lines)
+        seen = _variable(edges, found, lines)
     else:
         traces = open_traces(index, snapshot.listing)
         commit = snapshot.listing.commit
         depth = history.depth(commit)
         if depth < WINDOW and (wait or history.is_at_hand(commit, WINDOW)):
             depth = WINDOW
-        seen = _node(resolver, traces, found, lines)
+        seen = _node(edges, traces, found, lines)
         seen = _with_past(seen, history, snapshot, found, depth, progress)
     if snapshot.unparsed:
         note = f"indexing is not done, so uses in {snapshot.unparsed:,} files are missing"
@@ -66,15 +63,15 @@ def inspect_symbol(
     return seen
 
 
-def _node(resolver: Resolver, traces: Traces | None, node: int, lines: list[str]) -> Symbol:
-    snapshot = resolver.snapshot
+def _node(edges: Edges, traces: Traces | None, node: int, lines: list[str]) -> Symbol:
+    snapshot = edges.snapshot
     here, parent = _place(snapshot, node), int(snapshot.parents[node])
-    is_module = parent == node
-    used, links, bases = users(resolver, node), resolver.links(node), resolver.bases(node)
-    overridden = resolver.overridden(node)
-    accessed = variables.Uses([], [], [])
+    is_module, own_lines = parent == node, lines[here.start_line - 1 : here.end_line]
+    used, links, bases = edges.users(node), edges.links(node), edges.bases(node)
+    overridden = edges.overridden(node)
+    accessed = Uses([], [], [])
     if snapshot.is_method(node) and snapshot.nodes["traits"][node] & Trait.PROPERTY:
-        accessed = variables.uses(resolver, Variable(parent, snapshot.own_name(node)))
+        accessed = edges.uses(Variable(parent, snapshot.own_name(node)))
     reached_by = used._replace(readers=[*used.readers, *accessed.readers])
     callers, callees, tests = {*used.callers}, {*links.calls}, []
     if traces:
@@ -82,7 +79,7 @@ def _node(resolver: Resolver, traces: Traces | None, node: int, lines: list[str]
         callers |= set(nodes_of(snapshot, traces.callers(place))) - set(reached_by.readers)
         callees |= set(nodes_of(snapshot, traces.callees(place))) - set(links.reads)
         tests = nodes_of(snapshot, traces.tests_of(place, _MOST_TRACED_TESTS))
-    tests += reaching_tests(resolver, node, reached_by)
+    tests += reaching_tests(edges, node, reached_by)
     return Symbol(
         commit=snapshot.listing.commit,
         path=here.path,
@@ -90,14 +87,14 @@ def _node(resolver: Resolver, traces: Traces | None, node: int, lines: list[str]
         kind=here.kind,
         start_line=here.start_line,
         end_line=here.end_line,
-        signature="" if is_module else signature(lines[here.start_line - 1 : here.end_line]),
+        signature="" if is_module else snapshot.language(node).signature(own_lines),
         definitions=_definitions(lines, snapshot.scope(node).spans),
         container=None if is_module else _place(snapshot, parent),
         members=_places(snapshot, snapshot.members(node)),
         bases=tuple(_place(snapshot, base) for base in dict.fromkeys(bases)),
         subclasses=_places(snapshot, used.subclasses),
         overrides=_places(snapshot, [] if overridden is None else [overridden]),
-        overridden_by=_places(snapshot, overriders(resolver, node)),
+        overridden_by=_places(snapshot, edges.overriders(node)),
         callers=_places(snapshot, callers),
         possible_callers=_places(snapshot, set(used.possible_callers) - callers),
         callees=_places(snapshot, callees),
@@ -109,10 +106,10 @@ def _node(resolver: Resolver, traces: Traces | None, node: int, lines: list[str]
     )
 
 
-def _variable(resolver: Resolver, variable: Variable, lines: list[str]) -> Symbol:
-    snapshot = resolver.snapshot
-    assignments = variables.named(snapshot, variable.name)[variable]
-    used = variables.uses(resolver, variable)
+def _variable(edges: Edges, variable: Variable, lines: list[str]) -> Symbol:
+    snapshot = edges.snapshot
+    assignments = edges.variables(variable.name)[variable]
+    used = edges.uses(variable)
     return Symbol(
         commit=snapshot.listing.commit,
         path=snapshot.path(variable.owner),

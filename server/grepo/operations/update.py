@@ -17,7 +17,7 @@ def update(index: Index, *, history: int | None, precise: bool, progress: Progre
     index.prune()
     resolved = 0
     if precise:
-        from grepo_indexer.languages.python.jedi import refine
+        from grepo_indexer.precise import refine
 
         resolved = refine(index, progress)
     return Updated(contents_of(snapshot), index.files_parsed - before, commits, resolved)
