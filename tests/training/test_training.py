@@ -216,7 +216,7 @@ def test_preparing_again_does_only_what_is_missing_or_changed(folder, tmp_path):
     _, failures = prepare(
         tasks, workers, tmp_path, QUICK, progress=lambda *step: steps.append(step[1])
     )
-    assert steps == list(range(5, 13))
+    assert steps == list(range(9))  # Seven of the twelve are new, and one has changed.
     assert list(failures) == [tasks[-1]]
     assert "unknown revision" in failures[tasks[-1]].reason
     assert len(Prepared.open(tmp_path).entries) == 11

@@ -18,7 +18,7 @@ from grepo_training.cli import options
 from grepo_training.cli.options import COUNT, FILE, FOLDER, note, refuse_options
 from grepo_training.cli.tables import render
 from grepo_training.evaluation.entropy_report import check_plotting, plot
-from grepo_training.evaluation.evaluate import DEPTH, METHODS, Setup, evaluate
+from grepo_training.evaluation.evaluate import DEPTH, METHODS, WITHOUT_TESTS, Setup, evaluate
 from grepo_training.evaluation.predictions import read_predictions, write_predictions
 from grepo_training.evaluation.report import build_report
 from grepo_training.tasks import local
@@ -232,7 +232,7 @@ def _check_setup(setup: Setup) -> None:
     if setup.adapted and (setup.model or setup.method == "bm25"):
         other = "--model" if setup.model else "--method bm25"
         raise InputError(f"{other} takes the place of an adapted model: leave out --adapted")
-    if (setup.traces or setup.entropy) and setup.method in ("bm25", "gnn-no-tests"):
+    if (setup.traces or setup.entropy) and setup.method in WITHOUT_TESTS:
         raise InputError(
             f"--method {setup.method} uses no tests: leave out --traces, --entropy and --plot"
         )

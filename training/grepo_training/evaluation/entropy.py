@@ -69,7 +69,7 @@ def count(direct: Ranking, with_tests: Ranking, labels: Collection[str]) -> Coun
     ]
     covered = set[int]().union(*chosen)
     # The subgraph may hold fewer than ten of them. The rest follow by the order of its cut.
-    standing = evidence.prior + evidence.lift
+    standing = with_tests.subgraph.standing
     ranked = [
         *with_tests.nodes.tolist(),
         *sorted(covered, key=lambda node: (-standing[node], node)),

@@ -11,10 +11,11 @@ from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_model.answer.explain import explain
 from grepo_model.extras.own_models import OwnModels
-from grepo_model.pipeline import Pipeline, rank_bm25
+from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.adapted import find_adapted
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
+from grepo_model.ranking.ranker import Bm25
 from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.settings.values import Settings
@@ -27,6 +28,7 @@ from grepo_training.workers.runner import Failure, Work
 
 DEPTH = 100  # How many functions of a ranking are kept and scored.
 METHODS = ("gnn", "gnn-shallow", "gnn-no-tests", "bm25")
+WITHOUT_TESTS = ("gnn-no-tests", "bm25")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +44,14 @@ class Setup:
     settings: Settings = field(default_factory=Settings)  # For an encoder and an LLM.
 
     def rank(self, index: Index, request: Request, *, tests: bool = True) -> Ranking:
-        if self.method == "bm25":
-            return rank_bm25(index, request)
-        shallow, tests = self.method == "gnn-shallow", tests and self.method != "gnn-no-tests"
-        own = OwnModels(index, self.settings)
         pipeline = Pipeline(
-            index, self.model, shallow=shallow, tests=tests, traces=self.traces, own=own
+            index,
+            self.model,
+            ranker=Bm25() if self.method == "bm25" else None,
+            shallow=self.method == "gnn-shallow",
+            tests=tests and self.method not in WITHOUT_TESTS,
+            traces=self.traces,
+            own=OwnModels(index, self.settings),
         )
         return pipeline.rank(request)
 

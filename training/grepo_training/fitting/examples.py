@@ -77,8 +77,8 @@ class Preparation:
             )
             return nodes, [], given
         suite = pipeline.suite(snapshot)
-        past, nearest = QueryHistory(timeline), pipeline.own.nearest(snapshot, query, ())
-        subgraph = build_subgraph(corpus, query, past, suite, eligible, recipe.budget, nearest)
+        history, nearest = QueryHistory(timeline), pipeline.own.nearest(snapshot, query, ())
+        subgraph = build_subgraph(corpus, query, history, suite, eligible, recipe.budget, nearest)
         containers = subgraph.containers.tolist() if recipe.protocol == "headline" else []
         return subgraph.functions, list(map(snapshot.symbol, containers)), subgraph.input
 
