@@ -163,7 +163,7 @@ def test_a_worker_says_why_it_failed(serve, shop, until):
     assert "history.lock (Is a directory)" in note
 
 
-def test_the_keeper_outlives_a_bug(serve, shop, parsed, monkeypatch, until):
+def test_the_background_outlives_a_bug(serve, shop, parsed, monkeypatch, until):
     with monkeypatch.context() as patch:
         patch.setattr(Pipeline, "prepare", lambda *_: 1 / 0)
         engine = serve(shop)

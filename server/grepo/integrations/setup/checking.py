@@ -8,7 +8,6 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from grepo.integrations.setup import jsonc, toml
 from grepo.integrations.setup.clients import CLIENTS, SERVER
+from grepo.integrations.setup.options import values_of
 
 Verdict = tuple[Literal["ok", "off", "problem"], str]
 
@@ -72,9 +72,10 @@ def _judge(entry: Any, root: Path | None, setup: str) -> Verdict:
             f"starts {command}, whose interpreter {interpreter} is not there: run `{setup}`"
         )
     arguments = entry["args"] if isinstance(entry.get("args"), list) else []
-    for option, value in _options([_expanded(word, folder) for word in arguments]):
-        if "${" not in value and not os.path.exists(folder / os.path.expanduser(value)):
-            return "problem", f"gives {option} {value}, which is not there: correct its args"
+    for option in _PATH_OPTIONS:
+        for value in values_of(option, [_expanded(word, folder) for word in arguments]):
+            if "${" not in value and not os.path.exists(folder / os.path.expanduser(value)):
+                return "problem", f"gives {option} {value}, which is not there: correct its args"
     return "ok", f"starts {command}"
 
 
@@ -90,10 +91,3 @@ def _interpreter(program: str) -> str | None:
         if found := _INTERPRETER.match(file.read(4096)):
             return os.fsdecode(found[1] or found[2] or found[3])
     return None
-
-
-def _options(arguments: list[str]) -> Iterator[tuple[str, str]]:
-    for word, following in pairwise([*arguments, ""]):
-        option, is_joined, value = word.partition("=")
-        if option in _PATH_OPTIONS:
-            yield option, value if is_joined else following

@@ -34,7 +34,7 @@ def with_folder(
     options: list[str], client: Client, named: Path | None, project: Path | None
 ) -> list[str]:
     """`named` is what `--repo` gave to setup. `project` is None for a user's server."""
-    folders = _values_of("--repo", options)
+    folders = values_of("--repo", options)
     if named:
         return with_value("--repo", str(named), options)
     if project is None:
@@ -47,7 +47,7 @@ def with_folder(
 
 def with_value(name: str, value: str, options: list[str]) -> list[str]:
     """It takes the place of the first value, unless it is among them. `--repo` may have several."""
-    if value in _values_of(name, options):
+    if value in values_of(name, options):
         return options
     if not (places := _places(name, options)):
         return [*options, name, value]
@@ -61,7 +61,7 @@ def _leads_into(project: Path, folder: str) -> bool:
     return "${" in folder or (os.path.isdir(path) and path.is_relative_to(project))
 
 
-def _values_of(name: str, options: list[str]) -> list[str]:
+def values_of(name: str, options: list[str]) -> list[str]:
     return [options[at].removeprefix(lead) for at, lead in _places(name, options)]
 
 
