@@ -23,7 +23,8 @@ _LONGEST_WORD = 80  # Longer ones are encoded data.
 _WHOLE = 1 << 32
 # HTTPServer -> HTTP Server; parse_utf8 -> parse utf 8; URLs -> URLs
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
-_SNAKE_CASE = re.compile(r"[a-z_]+")
+_SNAKE_CASE = re.compile(rb"_*+[a-z]++(?:_++[a-z]++)++_*+")
+_pack = struct.Struct("<Q").pack
 _IDENTIFIER = re.compile(r"\w+")
 _ESCAPE = re.compile(rb"\\[nrt]")
 _SPACES = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else 32 for c in range(256))
@@ -40,22 +41,17 @@ class Tokens:
     whole: Bools  # True for the whole of a word of several parts.
 
 
-def _hash(spelling: str) -> int:
+@lru_cache(maxsize=1 << 16)
+def hash_term(spelling: str) -> int:
     with _stemmer_lock:
         return zlib.crc32(_stemmer.stemWord(spelling).encode())
-
-
-hash_term = lru_cache(maxsize=1 << 16)(_hash)
 
 
 def split(identifier: str) -> tuple[list[str], str | None]:
     """The parts of an identifier in lower case, and its whole if it has several."""
     if len(identifier) > _LONGEST_WORD:
         return [], None
-    if _SNAKE_CASE.fullmatch(identifier):  # Most are, and this is several times as fast.
-        parts = identifier.replace("_", " ").split()
-    else:
-        parts = list(map(str.lower, _PART.findall(identifier)))
+    parts = list(map(str.lower, _PART.findall(identifier)))
     return [part for part in parts if len(part) > 1], "".join(parts) if len(parts) > 1 else None
 
 
@@ -72,14 +68,25 @@ class _PackedTerms(dict[bytes, bytes]):
     def __missing__(self, word: bytes) -> bytes:
         if len(self) > 1 << 17:
             self.clear()
-        terms: list[int] = []
-        for identifier in _IDENTIFIER.findall(word.decode(errors="replace")):
-            parts, whole = split(identifier)
-            terms += map(hash_term, parts)
-            if whole:  # Few wholes come twice, so they would only crowd the cache.
-                terms.append(_hash(whole) | _WHOLE)
-        packed = self[word] = struct.pack(f"<{len(terms)}Q", *terms)
+        if len(word) <= _LONGEST_WORD and _SNAKE_CASE.fullmatch(
+            word
+        ):  # Most new words are such, and their parts are known.
+            parts = word.split(b"_")
+            packed = b"".join([*map(self.__getitem__, parts), _packed_whole(b"".join(parts))])
+        else:
+            packed = b""
+            for identifier in _IDENTIFIER.findall(word.decode(errors="replace")):
+                spellings, whole = split(identifier)
+                packed += b"".join([_pack(hash_term(part)) for part in spellings])
+                packed += _packed_whole(whole.encode()) if whole else b""
+        self[word] = packed
         return packed
+
+
+def _packed_whole(spelling: bytes) -> bytes:
+    """Few come twice, so they would only crowd the cache of `hash_term`."""
+    with _stemmer_lock:
+        return _pack(zlib.crc32(_stemmer.stemWord(spelling)) | _WHOLE)
 
 
 _packed_terms = _PackedTerms()
@@ -89,11 +96,11 @@ def tokenize(text: bytes) -> Tokens:
     """The terms of UTF-8 text."""
     spaced = _ESCAPE.sub(b"  ", text).translate(_SPACES)
     in_word = np.frombuffer(b" " + spaced, np.uint8) != 32
-    starts = np.flatnonzero(in_word[1:] & ~in_word[:-1])
+    starts = (in_word[1:] > in_word[:-1]).nonzero()[0]
     packed = list(map(_packed_terms.__getitem__, spaced.split()))
     terms = np.frombuffer(b"".join(packed), "<u8")
-    counts = np.fromiter(map(len, packed), np.int64, len(packed)) // 8
-    return Tokens(terms.astype(np.uint32), np.repeat(starts, counts), terms >= _WHOLE)
+    counts = np.fromiter(map(len, packed), np.int64, len(packed)) >> 3
+    return Tokens(terms.astype(np.uint32), starts.repeat(counts), terms >= _WHOLE)
 
 
 def name_terms(names: Sequence[str]) -> tuple[Ints, Ints]:

@@ -35,7 +35,7 @@ def why_unparsable(source: bytes) -> str | None:
     """Of source as `normalize` gives it."""
     if len(source) > _MOST_TOKENS and _count_tokens(source) > _MOST_TOKENS:
         return f"dense data, with more than {_MOST_TOKENS:,} words and marks"
-    if source.count(b"\n") > _MOST_INDENTS and len(set(_INDENT.findall(source))) > _MOST_INDENTS:
+    if _is_indented_too_much(source):
         return f"more than {_MOST_INDENTS} levels of indentation"
     if _LONG_NAME.search(source):
         return f"a class name of more than {_LONGEST_NAME:,} bytes"
@@ -49,6 +49,13 @@ def why_unparsable(source: bytes) -> str | None:
 def _count_tokens(source: bytes) -> int:
     classes = source.translate(_AS_CLASSES)
     return classes.count(b".") + classes.count(b".a") + classes.count(b" a")
+
+
+def _is_indented_too_much(source: bytes) -> bool:
+    """With spaces alone, so many indents include a very wide one, which is quick to rule out."""
+    signs = (b"\t", b"\f", b"\\\n", b" " * _MOST_INDENTS)
+    is_possible = source.count(b"\n") > _MOST_INDENTS and any(sign in source for sign in signs)
+    return is_possible and len(set(_INDENT.findall(source))) > _MOST_INDENTS
 
 
 def _has_operator_run(source: bytes) -> bool:

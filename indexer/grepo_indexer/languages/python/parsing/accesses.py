@@ -13,7 +13,6 @@ from grepo_indexer.languages.python.parsing.chains import chain
 from grepo_indexer.languages.python.parsing.scopes import Names
 from grepo_indexer.languages.python.parsing.syntax import Syntax
 
-_LEAVES = ("identifier", "attribute")
 _GROUPS = {"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"}
 _GROUPS |= {"as_pattern_target", "tuple", "list", "list_splat", "parenthesized_expression"}
 _EQUALS = re.compile(rb" ?=[^=]")
@@ -37,10 +36,8 @@ class _Found:
         self.unread[name] = self.unread.get(name, 0) + 1
 
 
-def gather_accesses(
-    syntax: Syntax, names: list[Names], spellings: list[Counter[str]]
-) -> list[Access]:
-    """`spellings` counts what `spelled` finds in each node's own code."""
+def gather_accesses(syntax: Syntax, names: list[Names], spellings: list[list[str]]) -> list[Access]:
+    """`spellings` has what `spelled` finds in each node's own code."""
     found = [
         _Found(definition.kind is Kind.FUNCTION, {*known.parameters, *known.inner})
         for definition, known in zip(syntax.definitions, names, strict=True)
@@ -76,24 +73,29 @@ def _read_targets(syntax: Syntax, found: list[_Found]) -> set[str]:
         declared[owner].add(syntax.text(node))
         found[owner].add_unread(syntax.text(node))
 
-    def assign(owner: int, target: Node | None, statement: Node, is_read: bool = False) -> None:
+    def assign(owner: int, name: str, end: int, statement: Node, is_read: bool = False) -> None:
         one = found[owner]
-        for leaf in (target,) if target and target.type in _LEAVES else _leaves(target):
-            name = chain(syntax, leaf)
-            if one.is_function and "." not in name and name not in declared.get(owner, ()):
-                one.hidden.add(name)
-            elif name and name[0] != "?":
-                lines = [statement.start_point.row + 1, statement.end_point.row + 1]
-                one.assigns.setdefault(name, []).append(lines)
-                if not is_read and not _EQUALS.match(syntax.source, leaf.end_byte):
-                    one.add_unread(name)
+        if one.is_function and "." not in name and name not in declared.get(owner, ()):
+            one.hidden.add(name)
+        elif name and name[0] != "?":
+            lines = [statement.start_point.row + 1, statement.end_point.row + 1]
+            one.assigns.setdefault(name, []).append(lines)
+            if not is_read and not _EQUALS.match(syntax.source, end):
+                one.add_unread(name)
 
-    for owner, node, left in syntax.assignments:
-        assign(owner, left, node)
+    def assign_each(owner: int, target: Node, statement: Node, is_read: bool = False) -> None:
+        for leaf in _leaves(target):
+            assign(owner, chain(syntax, leaf), leaf.end_byte, statement, is_read)
+
+    for owner, node, left, (_, end), plain in syntax.assignments:
+        if plain:
+            assign(owner, plain, end, node)
+        else:
+            assign_each(owner, left, node)
     for owner, node in syntax.owned("updated"):
-        assign(owner, node, node, is_read=True)
+        assign_each(owner, node, node, is_read=True)
     for owner, node in syntax.owned("bound"):
-        assign(owner, node, node)
+        assign_each(owner, node, node)
     for owner, node in syntax.owned("passing"):
         if node.type == "lambda_parameters":
             listed = (syntax.text(parameter) for parameter in node.named_children)
@@ -103,36 +105,41 @@ def _read_targets(syntax: Syntax, found: list[_Found]) -> set[str]:
     return set().union(*declared.values())
 
 
-def _leaves(target: Node | None) -> list[Node]:
+def _leaves(target: Node) -> list[Node]:
     """The names and attributes of a target such as `a, (self.b, *c), d[0]`."""
     leaves = []
-    waiting = [target] if target else []
+    waiting = [target]
     for node in waiting:
         kind = node.type
-        if kind in _LEAVES:
+        if kind in ("identifier", "attribute"):
             leaves.append(node)
         elif kind in _GROUPS:
             waiting += node.named_children
     return leaves
 
 
-def _loads(spellings: Counter[str], found: _Found, own_name: str) -> tuple[list[str], list[str]]:
+def _loads(spellings: list[str], found: _Found, own_name: str) -> tuple[list[str], list[str]]:
     """The dotted chains that a node loads, and the first names of its chains that are not local."""
     dotted = dict.fromkeys(found.after_calls)
     firsts: dict[str, None] = {}
     unread, hidden = found.unread, found.hidden
-    for spelling, count in spellings.items():
+    # Counting is slow, and only tells a load from what is spelled like one. `def size(` is.
+    counts = Counter(spellings) if unread else {}
+    for spelling in dict.fromkeys(spellings):
         if "." in spelling:
             if not (first := spelling.partition(".")[0]):
                 continue
-            if spelling[-1] not in "(=\"'" and count > unread.get(spelling, 0):
+            if spelling[-1] not in "(=\"'" and (
+                spelling not in unread or counts[spelling] > unread[spelling]
+            ):
                 dotted[spelling] = None
-        elif spelling[-1] in "=\"'":
+        elif spelling in hidden or spelling[-1] in "=\"'":
             continue
-        else:
-            first = spelling.removesuffix("(")
-            if count <= unread.get(spelling, 0) + (first == own_name):  # `def size(` loads nothing.
+        elif (first := spelling.removesuffix("(")) == own_name:
+            if spellings.count(spelling) <= unread.get(spelling, 0) + 1:
                 continue
+        elif spelling in unread and counts[spelling] <= unread[spelling]:
+            continue
         if first not in hidden:
             firsts[first] = None
     return list(dotted), list(firsts)

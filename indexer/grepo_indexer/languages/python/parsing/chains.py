@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.python.parsing.syntax import Syntax
+from grepo_indexer.languages.python.parsing.syntax import LONGEST_PLAIN, Syntax
 
 _LONGEST_CHAIN = 8
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
@@ -30,7 +30,7 @@ def chain(syntax: Syntax, node: Node | None) -> str:
         if kind == "identifier":
             return syntax.text(node) + steps
         if kind == "attribute":
-            is_short = node.end_byte - node.start_byte < 200
+            is_short = node.end_byte - node.start_byte < LONGEST_PLAIN
             if is_short and _DOTTED.fullmatch(text := syntax.text(node)):
                 return text + steps
             steps = f".{syntax.text(node.child_by_field_name('attribute'))}{steps}"

@@ -1,6 +1,5 @@
 """The whole of parsing, for one blob."""
 
-from collections import Counter
 from itertools import pairwise
 
 from grepo_indexer.languages.assembling import Span, assemble
@@ -28,6 +27,8 @@ def parse(source: bytes) -> ParsedFile:
     names = gather_names(syntax, fields)
     not_code = [*fields[Field.STRING], *fields[Field.COMMENT], *syntax.spans("import")]
     spellings = _own_spellings(syntax, not_code)
+    statements = [span for _, _, _, span, _ in syntax.assignments]
+    statements += (*fields[Field.CONDITION], *fields[Field.RETURN], *fields[Field.RAISE])
     return assemble(
         source,
         syntax.definitions,
@@ -35,13 +36,13 @@ def parse(source: bytes) -> ParsedFile:
         gather_accesses(syntax, names, spellings),
         owners=syntax.owners,
         fields=fields,
-        statements=syntax.starts("assignment", "condition", "return", "raise"),
+        statements=[start for start, _ in statements],
         calls=syntax.starts("callee"),
         clean=syntax.clean,
     )
 
 
-def _own_spellings(syntax: Syntax, not_code: list[Span]) -> list[Counter[str]]:
+def _own_spellings(syntax: Syntax, not_code: list[Span]) -> list[list[str]]:
     """What `spelled` finds in each node's code, less that of the nodes inside it."""
     code = bytearray(syntax.source)
     for start, end in not_code:
@@ -50,4 +51,4 @@ def _own_spellings(syntax: Syntax, not_code: list[Span]) -> list[Counter[str]]:
     own: list[list[bytearray]] = [[] for _ in syntax.definitions]
     for start, end in pairwise(cuts):
         own[syntax.owner_at[start]].append(code[start:end])
-    return [Counter(spelled(b"\n".join(pieces).decode(errors="replace"))) for pieces in own]
+    return [spelled(b"\n".join(pieces).decode(errors="replace")) for pieces in own]

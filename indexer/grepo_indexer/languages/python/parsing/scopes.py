@@ -19,6 +19,8 @@ _BOUND = re.compile(r"(?<![\w.])[^\W\d]\w*+(?![.\[])")
 # Optional["Reader"] -> Reader; io.Reader | None -> io.Reader; list[Reader] -> list
 _ANNOTATED = re.compile(r"""(?:(?:\w+\.)?(?:Optional|Union|Final|ClassVar)\[|["'\s(])*([\w.]+)""")
 _PROPERTY = re.compile(r"^[^\S\n]*+@[\w.]*(?:property|\.setter|\.getter)", re.MULTILINE)
+# (self, *args, **kwargs)
+_ONLY_NAMES = re.compile(r"\(\**\w++(?:, \**\w++)*+\)", re.ASCII)
 _WRAPPERS = ("partial()", "partialmethod()", "staticmethod()", "property()")
 _STUB = Trait.STUB.value
 _KEYWORDS = frozenset(keyword.kwlist)
@@ -63,10 +65,13 @@ def gather_names(syntax: Syntax, fields: dict[Field, list[Span]]) -> list[Names]
     for owner, node in syntax.owned("import"):
         _read_import(syntax, node, names[owner])
     assigned = fields[Field.ASSIGNED] = syntax.spans("target")
-    for owner, node, left in syntax.assignments:
-        assigned.append((left or node).byte_range)
-        if left is not None:
-            _read_assignment(syntax, node, left, owner, names)
+    for owner, node, left, span, plain in syntax.assignments:
+        assigned.append(span)
+        if plain or left.type in ("identifier", "attribute"):
+            _read_assignment(syntax, node, plain or syntax.text(left), owner, names)
+        elif left is not node and left.type != "subscript":
+            for name in _BOUND.findall(syntax.text(left)):
+                names[owner].bind(name, "")
     for owner, node in syntax.owned("target"):
         entered = node.prev_named_sibling if node.type == "as_pattern_target" else None
         value = chain(syntax, entered)  # `with Reader() as reader`
@@ -84,18 +89,24 @@ def gather_names(syntax: Syntax, fields: dict[Field, list[Span]]) -> list[Names]
         if not names[owner].returns and node.named_child_count and not in_nested[node.start_byte]:
             names[owner].returns = chain(syntax, node.named_child(0))
     called = fields[Field.CALL] = []
-    for owner, node in syntax.owned("callee"):
-        last = node.child_by_field_name("attribute") or node
-        if last.type == "identifier":
-            called.append(last.byte_range)
-        if callee := chain(syntax, node):
-            names[owner].calls[callee] = None
+    for node in syntax.ordered("callee"):
+        start, end = node.byte_range
+        if callee := syntax.plain(start, end):
+            called.append((start + callee.rfind(".") + 1, end))
+        else:
+            callee, last = chain(syntax, node), node.child_by_field_name("attribute") or node
+            if last.type == "identifier":
+                called.append(last.byte_range)
+        if callee:
+            names[syntax.owner_at[start]].calls[callee] = None
     return names
 
 
 def _parameters(syntax: Syntax, definition: Node) -> list[tuple[str, str]]:
     """Each parameter's name, with its stars, and its value."""
     listed = definition.child_by_field_name("parameters")
+    if syntax.clean and _ONLY_NAMES.fullmatch(text := syntax.text(listed)):
+        return [(name, "") for name in text[1:-1].split(", ")]
     found = []
     for parameter in listed.named_children if listed else ():
         text = syntax.text(parameter)
@@ -168,15 +179,11 @@ def _read_import(syntax: Syntax, node: Node, names: Names) -> None:
 
 
 def _read_assignment(
-    syntax: Syntax, node: Node, left: Node, owner: int, names: list[Names]
+    syntax: Syntax, node: Node, target: str, owner: int, names: list[Names]
 ) -> None:
-    target, kind = syntax.text(left), left.type
-    if kind == "identifier" and names[owner].bindings.get(target):
-        return
-    if kind not in ("identifier", "attribute"):
-        if kind != "subscript":
-            for name in _BOUND.findall(target):
-                names[owner].bind(name, "")
+    receiver, _, attribute = target.partition(".")
+    bound = names[owner].bindings.get(receiver)
+    if not (bound == "@self" and attribute.isidentifier() if attribute else not bound):
         return
     right = node.child_by_field_name("right")
     annotation = node.child_by_field_name("type")
@@ -185,12 +192,9 @@ def _read_assignment(
         arguments = right.child_by_field_name("arguments") if right else None
         if arguments and arguments.named_child_count:
             value = chain(syntax, arguments.named_child(0))
-    receiver, _, attribute = target.partition(".")
     if not attribute:
         names[owner].bind(target, value)
-    elif not value or value.startswith("?"):
-        return
-    elif names[owner].bindings.get(receiver) == "@self" and attribute.isidentifier():
+    elif value and not value.startswith("?"):
         names[owner].bind("." + attribute, value)
         names[syntax.definitions[owner].parent].bind(attribute, f"@{owner}")
 
@@ -198,7 +202,7 @@ def _read_assignment(
 def finish_scopes(
     syntax: Syntax, names: list[Names], spellings: Sequence[Iterable[str]]
 ) -> list[Scope]:
-    line_starts = np.flatnonzero(np.frombuffer(b"\n" + syntax.source, np.uint8) == 10).tolist()
+    line_starts = (np.frombuffer(b"\n" + syntax.source, np.uint8) == 10).nonzero()[0].data
     known = {definition.name for definition in syntax.definitions}
     known.update(name for name, value in names[0].bindings.items() if value)
     scopes = []

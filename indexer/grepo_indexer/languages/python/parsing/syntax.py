@@ -21,10 +21,16 @@ from grepo_indexer.languages.python.parsing.blocks import (
 from grepo_indexer.languages.python.parsing.dedents import tree_despite_dedents
 from grepo_indexer.languages.python.parsing.repair import repair
 
+LONGEST_PLAIN = 200
+_CONSTANTS = frozenset(["None", "True", "False"])
 _PYTHON = Language(tree_sitter_python.language())
 _START = attrgetter("start_byte")
 _RANGE = attrgetter("byte_range")
 _QUERY = Query(_PYTHON, (Path(__file__).parents[1] / "query.scm").read_text("utf-8"))
+
+
+Assignment = tuple[int, Node, Node, Span, str]
+"""Its definition, itself, its left side, and where that is and what `Syntax.plain` makes of it."""
 
 
 class Syntax:
@@ -42,8 +48,7 @@ class Syntax:
                 tree = parser.parse(self.source)
             elif whole := tree_despite_dedents(parser, source, lines):
                 tree, self.clean = whole, True
-        # Where bytes are characters, slicing this spares decoding each piece.
-        self._ascii = self.source.decode() if self.source.isascii() else ""
+        self._letters = self.source.decode("latin-1")  # Right wherever the source is ASCII.
         self._captures = defaultdict(list, QueryCursor(_QUERY).captures(tree.root_node))
         self.definitions = [Definition("", Kind.MODULE, 0, spans=[(0, len(source))])]
         self.headers: list[list[Header]] = [[]]  # Of each definition.
@@ -60,25 +65,39 @@ class Syntax:
         if node is None:
             return ""
         start, end = node.byte_range
-        return self._ascii[start:end] or self.source[start:end].decode(errors="replace")
+        text = self._letters[start:end]
+        return text if text.isascii() else self.source[start:end].decode(errors="replace")
+
+    def plain(self, start: int, end: int) -> str:
+        """An expression that is only names and dots, as most are; or else "".
+
+        Reading that from the text costs a fraction of asking the tree.
+        """
+        text = self._letters[start:end] if end - start < LONGEST_PLAIN and self.clean else ""
+        is_plain = text.replace(".", "").isidentifier() and text.isascii()
+        return text if is_plain and text not in _CONSTANTS else ""
 
     def spans(self, capture: str) -> list[Span]:
         return list(map(_RANGE, self._captures[capture]))
 
-    def starts(self, *captures: str) -> list[int]:
-        return [node.start_byte for capture in captures for node in self._captures[capture]]
+    def starts(self, capture: str) -> list[int]:
+        return list(map(_START, self._captures[capture]))
 
     def owned(self, capture: str) -> list[tuple[int, Node]]:
-        """In source order, each with the definition that it is in."""
-        nodes, owner_at = self._captures[capture], self.owner_at
-        nodes.sort(key=_START)
-        return [(owner_at[node.start_byte], node) for node in nodes]
+        """Each with the definition that it is in."""
+        return [(self.owner_at[node.start_byte], node) for node in self.ordered(capture)]
+
+    def ordered(self, capture: str) -> list[Node]:
+        return sorted(self._captures[capture], key=_START)
 
     @cached_property
-    def assignments(self) -> list[tuple[int, Node, Node | None]]:
-        """Those of `owned`, each with its left side."""
-        found = self.owned("assignment")
-        return [(owner, node, node.child_by_field_name("left")) for owner, node in found]
+    def assignments(self) -> list[Assignment]:
+        found = []
+        for node in self.ordered("assignment"):
+            left = node.child_by_field_name("left") or node
+            span = left.byte_range
+            found.append((self.owner_at[span[0]], node, left, span, self.plain(*span)))
+        return found
 
     def _find_definitions(self, blocks: list[Block]) -> None:
         positions: dict[str, int] = {}
