@@ -16,6 +16,7 @@ from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import fields
+from itertools import islice
 from queue import SimpleQueue
 
 from grepo_indexer.errors import GrepoError
@@ -24,6 +25,10 @@ from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 
 _FILES_PER_WORKER = 100  # Fewer are parsed sooner than a worker starts.
 _MOST_WORKERS = 8
+# A worker idles until its thread gets the interpreter's lock, which can take longer than a file.
+_FILES_PER_REQUEST = 8
+_REQUESTS_AHEAD = 4  # For each worker.
+_Parsed = list[tuple[ParseKey, ParsedFile]]
 
 
 def cores() -> int:
@@ -41,14 +46,15 @@ def parse_all(
         return
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
-    def parse_in_worker(language: str, data: bytes) -> ParsedFile:
+    def parse_in_worker(batch: list[tuple[ParseKey, bytes]]) -> _Parsed:
         worker = idle.get()
         assert worker.stdin
         assert worker.stdout
         try:
-            marshal.dump((language, data), worker.stdin)
+            marshal.dump([(language.name, data) for (_, language), data in batch], worker.stdin)
             worker.stdin.flush()
-            return ParsedFile(*marshal.load(worker.stdout))
+            rows = zip(batch, marshal.load(worker.stdout), strict=True)
+            return [(key, ParsedFile(*row)) for (key, _), row in rows]
         except (EOFError, OSError) as error:
             raise GrepoError(
                 "a parser process ended early, perhaps for lack of memory: run again to resume"
@@ -63,13 +69,14 @@ def parse_all(
             idle.put(worker)
         threads = ThreadPoolExecutor(workers)
         stack.callback(threads.shutdown, cancel_futures=True)
-        pending: deque[tuple[ParseKey, Future[ParsedFile]]] = deque()
-        for key, data in sources:
-            pending.append((key, threads.submit(parse_in_worker, key[1].name, data)))
-            if len(pending) > 16 * workers:
-                oldest, future = pending.popleft()
-                yield oldest, future.result()
-        yield from ((key, future.result()) for key, future in pending)
+        pending: deque[Future[_Parsed]] = deque()
+        unread = iter(sources)
+        while batch := list(islice(unread, _FILES_PER_REQUEST)):
+            pending.append(threads.submit(parse_in_worker, batch))
+            if len(pending) > _REQUESTS_AHEAD * workers:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()
 
 
 def _start_worker() -> subprocess.Popen[bytes]:
@@ -95,10 +102,11 @@ def _serve() -> None:
     languages = {language.name: language for language in all_languages()}
     with suppress(EOFError):
         while True:
-            name, data = marshal.load(sys.stdin.buffer)
-            parsed = languages[name].parse(languages[name].normalize(data))
-            values = [getattr(parsed, field.name) for field in fields(parsed)]
-            marshal.dump(values, sys.stdout.buffer)
+            rows = []
+            for name, data in marshal.load(sys.stdin.buffer):
+                parsed = languages[name].parse(languages[name].normalize(data))
+                rows.append([getattr(parsed, field.name) for field in fields(parsed)])
+            marshal.dump(rows, sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 

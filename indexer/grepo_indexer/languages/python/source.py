@@ -1,12 +1,14 @@
 """Python source as it is saved, turned into UTF-8 with `\\n` line ends."""
 
 import io
+import re
 import tokenize
 from importlib.util import decode_source
 
 from grepo_indexer.languages import language
 
 MAX_FILE_BYTES = language.MAX_FILE_BYTES
+_MAY_NAME_ENCODING = re.compile(rb"(?:.*+\n)?.*coding[:=]")
 _UNDECODABLE = (SyntaxError, UnicodeError, LookupError)
 
 
@@ -16,6 +18,8 @@ def is_python(path: str) -> bool:
 
 def decode(data: bytes) -> bytes | None:
     """By Python's own rule, and None if Python would refuse it. Line numbers are kept."""
+    if data.isascii() and b"\r" not in data and not _MAY_NAME_ENCODING.match(data):
+        return data  # As most are, and then nothing has to be copied.
     try:
         return decode_source(data).encode(errors="replace")
     except _UNDECODABLE:
