@@ -16,10 +16,10 @@ import click
 
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
+from grepo_indexer.languages import Role, role_of
 from grepo_indexer.languages.python.jedi.asking import ask
 from grepo_indexer.languages.python.jedi.combined import Question
 from grepo_indexer.languages.python.resolver import Resolver, ValueKind
-from grepo_indexer.languages.python.roles import Role, role_of
 from grepo_indexer.precise.mirror import mirror
 
 _CALLS_PER_FILE = 25  # Most of Jedi's time goes into a file's first few calls.
@@ -44,7 +44,7 @@ def compare(index: Index, size: int, seed: int, is_verbose: bool) -> Counter[str
     snapshot = index.snapshot("HEAD")
     fast, questions = Resolver(snapshot), sample(snapshot, size, seed)
     counts: Counter[str] = Counter()
-    with mirror(index.sources(snapshot, snapshot.paths).items()) as copy:
+    with mirror(index.sources(snapshot, snapshot.paths).items(), "Jedi") as copy:
         found = list(filter(None, ask(snapshot, copy, questions.items(), jobs=1)))
     for path, findings in found:
         for name, chain in questions[path]:

@@ -22,7 +22,7 @@ import click
 
 from clients import GREPO, McpClient
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, is_python
+from grepo_indexer.languages import MAX_FILE_BYTES, language_of
 from grepo_indexer.languages.workers import cores
 from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
@@ -70,7 +70,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
 def sources(others: Sequence[Repository]) -> Iterator[tuple[str, bytes]]:
     """Without end: round after round of the Python files at each `HEAD`."""
     trees = [
-        {path: blob for path, blob in other.tree(other.resolve("HEAD")).items() if is_python(path)}
+        {
+            path: blob
+            for path, blob in other.tree(other.resolve("HEAD")).items()
+            if language_of(path)
+        }
         for other in others
     ]
     if not any(trees):

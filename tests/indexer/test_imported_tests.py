@@ -3,7 +3,7 @@
 import pytest
 
 from grepo import Localizer
-from grepo_indexer.languages.python.roles import Role
+from grepo_indexer.languages import Role
 
 SPLIT = "def assign(visitor):\n    return visitor['group']\n"
 REAL = "import pytest\n\ndef test_assign(): ...\n"

@@ -73,6 +73,12 @@ def test_the_last_star_import_wins(calls):
     assert calls("user.py", code, {"a.py": READ, "b.py": READ}) == ["b.py::read"]
 
 
+@pytest.mark.parametrize(("listing", "expected"), [("", []), ("__all__ = ['_a']", ["a.py::_a"])])
+def test_a_star_import_takes_a_private_name_only_from_a_list(calls, listing, expected):
+    files = {"a.py": f"{listing}\ndef _a(): ..."}
+    assert calls("user.py", "from a import *\n_a()", files) == expected
+
+
 def test_circular_imports_end(calls):
     files = {
         "a.py": "from b import *\nfrom b import lost",

@@ -271,7 +271,7 @@ def test_the_repository_is_never_run(make_repo, open_index, monkeypatch, tmp_pat
 
 def test_a_path_that_leads_out_of_the_copy_is_not_written(scratch):
     paths = ["../../out.py", "x" * 300 + ".py", "a.py"]
-    with mirror((path, "pass") for path in paths) as copy:
+    with mirror([(path, "pass") for path in paths], "Jedi") as copy:
         assert list(scratch.rglob("*.py")) == [copy.tree / "a.py"]
         assert list(map(copy.read, paths)) == [b"", b"", b"pass"]
 

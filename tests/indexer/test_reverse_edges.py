@@ -4,7 +4,6 @@ import pytest
 
 from grepo_indexer.languages.python import users as graph
 from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.languages.python.users import overriders, users
 
 SOURCES = {
     "pkg/__init__.py": "from .base import helper as assist, Base as Root, café as coffee",
@@ -72,7 +71,7 @@ def named(resolver, nodes):
 
 
 def users_of(resolver, name):
-    found = users(resolver, resolver.snapshot.names.index(name))
+    found = resolver.users(resolver.snapshot.names.index(name))
     return {kind: named(resolver, nodes) for kind, nodes in found._asdict().items() if nodes}
 
 
@@ -96,7 +95,7 @@ def test_the_search_misses_nothing(resolver, monkeypatch, most_names):
     monkeypatch.setattr(graph, "_MOST_NAMES", most_names)
     nodes = range(len(resolver.snapshot))
     for node in nodes:
-        found = users(resolver, node)
+        found = resolver.users(node)
         subclasses = [other for other in nodes if node in resolver.bases(other)]
         readers = [other for other in nodes if node in resolver.links(other).reads]
         assert found.callers == [other for other in nodes if node in resolver.links(other).calls]
@@ -106,7 +105,7 @@ def test_the_search_misses_nothing(resolver, monkeypatch, most_names):
 
 def test_overriders_are_descendants(resolver):
     run = resolver.snapshot.names.index("Base.run")
-    assert named(resolver, overriders(resolver, run)) == ["Late.run"]
+    assert named(resolver, resolver.overriders(run)) == ["Late.run"]
 
 
 def test_a_wide_search_forgets_as_it_goes_and_finds_the_same(snapshot_of, monkeypatch):

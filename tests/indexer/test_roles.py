@@ -1,6 +1,6 @@
 import pytest
 
-from grepo_indexer.languages.python.roles import Role, role_of
+from grepo_indexer.languages import Role, role_of
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.git.watching import fallback, support
+from grepo_indexer.git.watching import fallback
 from grepo_indexer.index import Index
 from grepo_indexer.storage.store import Store
 
@@ -279,9 +279,9 @@ def test_a_shared_file_system_is_polled(make_repo, watch, tmp_path, monkeypatch)
     repo = make_repo(FILES, tmp_path / "my share/project")
     mounts = f"/dev/sda / ext4 rw 0 0\nhost:/x {tmp_path}/my\\040share nfs4 rw 0 0\n"
     (tmp_path / "mounts").write_text(mounts)
-    monkeypatch.setattr(support, "_MOUNTS", tmp_path / "mounts")
+    monkeypatch.setattr("grepo_indexer.git.mounts.LINUX_MOUNTS", tmp_path / "mounts")
     assert watch(repo.path).lister.why_unwatched.endswith("on a shared file system (nfs4)")
-    assert support.obstacle([tmp_path]) is None
+    assert watch(make_repo(FILES, tmp_path / "local").path).lister.why_unwatched is None
 
 
 def test_no_thread_or_descriptor_is_left(repo, open_index):

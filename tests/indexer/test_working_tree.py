@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES
+from grepo_indexer.languages import MAX_FILE_BYTES
 
 CODE = "def f(): ..."
 

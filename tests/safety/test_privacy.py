@@ -127,5 +127,5 @@ def test_a_private_store_needs_no_git_and_follows_when_sharing_begins(repo, monk
 
 
 def test_the_copy_that_jedi_reads():
-    with mirror([("shop/pay.py", "")]) as copy:
+    with mirror([("shop/pay.py", "")], "Jedi") as copy:
         assert modes(copy.tree.parent) == PRIVATE

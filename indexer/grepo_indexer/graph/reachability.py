@@ -3,8 +3,8 @@
 from collections import deque
 
 from grepo_indexer.graph.edges import Edges
-from grepo_indexer.languages.code import Code
-from grepo_indexer.languages.linker import Linker, Users
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages.linker import Users
 from grepo_indexer.languages.parsed import Kind
 
 _ENOUGH_TESTS = 5
@@ -12,7 +12,7 @@ _MOST_CALLS = 3
 _MOST_SEARCHES = 12  # Each one looks through all files.
 
 
-def reaching_tests(edges: Edges | Linker, target: int, direct: Users) -> list[int]:
+def reaching_tests(edges: Edges, target: int, direct: Users) -> list[int]:
     """Nearest first, and of equally near ones those named after it. `direct` are its users."""
     snapshot = edges.snapshot
     calls = {target: 0}
@@ -33,7 +33,7 @@ def reaching_tests(edges: Edges | Linker, target: int, direct: Users) -> list[in
     return sorted(tests, key=lambda test: (calls[test], name not in snapshot.names[test].lower()))
 
 
-def _sure(snapshot: Code, node: int, found: Users) -> list[int]:
+def _sure(snapshot: Snapshot, node: int, found: Users) -> list[int]:
     """A receiver of unknown type counts if the repository has no other method of that name."""
     is_unique = len(snapshot.named.get(snapshot.own_name(node), ())) == 1
     return [*found.callers, *found.readers, *(found.possible_callers if is_unique else ())]

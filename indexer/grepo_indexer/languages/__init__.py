@@ -7,9 +7,13 @@ import pkgutil
 import re
 from functools import cache, lru_cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from grepo_indexer.languages.language import MAX_FILE_BYTES, Language
 from grepo_indexer.languages.roles import Role, folder_role
+
+if TYPE_CHECKING:
+    from grepo_indexer.languages.stacks import StackReader
 
 __all__ = ["MAX_FILE_BYTES", "Language", "Role"]  # Besides what is defined here.
 
@@ -32,6 +36,11 @@ def language_of(path: str) -> Language | None:
 def language_for(path: str) -> Language:
     """For a file that is known to have one, as each of a snapshot does."""
     return _by_suffix()[path[path.rfind(".") :]]
+
+
+@cache
+def stack_readers() -> list["StackReader"]:
+    return [reader for language in all_languages() if (reader := language.stack_reader())]
 
 
 def language_names() -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # These load NumPy, which `grepo --help` does without.
     from grepo_indexer.languages.outline import Outline
     from grepo_indexer.languages.parsed import ParsedFile
     from grepo_indexer.languages.refiner import Refiner
+    from grepo_indexer.languages.stacks import StackReader
 
 MAX_FILE_BYTES = 4 << 20
 
@@ -43,7 +44,11 @@ class Language(ABC):
     suffixes: ClassVar[tuple[str, ...]]  # Each with one dot.
     version: ClassVar[int] = 1  # Raise it when `parse` gives anything else for the same source.
 
-    keywords: ClassVar[Sequence[str]] = ()
+    # How an issue writes its code. The last two are regular expressions, for a line's start.
+    stopwords: ClassVar[Sequence[str]] = ()  # Keywords, and what else says nothing of a place.
+    statements: ClassVar[Sequence[str]] = ()  # That no sentence begins like.
+    prompts: ClassVar[Sequence[str]] = ()  # Of its interactive shells.
+
     definers: ClassVar[tuple[str, ...]] = ()  # The words that a definition's name follows.
     header_starts: ClassVar[tuple[str, ...]] = ()  # Of a definition's first line.
     aside_starts: ClassVar[tuple[str, ...]] = ()  # Of comments and imports, which do no work.
@@ -60,7 +65,7 @@ class Language(ABC):
         """Sets its stored rows apart from another language's."""
         return self.name
 
-    # Paths
+    # Paths, and the stacks that name them
 
     def role(self, path: str) -> Role:
         """By the file's own name. `role_of` adds what its folders say."""
@@ -79,6 +84,9 @@ class Language(ABC):
 
     def standard_path(self, path: str) -> str | None:
         """`json/decoder.py`, for one that lies in the language's own library."""
+        return None
+
+    def stack_reader(self) -> StackReader | None:
         return None
 
     # Source

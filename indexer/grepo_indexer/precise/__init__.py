@@ -81,7 +81,7 @@ def _refine(
     pending = [path for path in asked if not answers.has(path)]
     if not pending:
         return 0
-    with mirror(_sources(index, snapshot, answers.paths)) as copy:
+    with mirror(_sources(index, snapshot, answers.paths), answers.refiner.name) as copy:
         blobs = _unchanged_blobs(index, snapshot)
         refiner = answers.language.refiner(snapshot, blobs)
         assert refiner

@@ -1,4 +1,4 @@
-"""A temporary copy of a snapshot's Python files, which is all that Jedi gets to see.
+"""A temporary copy of a snapshot's files, which is all that a refiner gets to see.
 
 So it can read a commit or a bare repository, meets no save half-way, and finds no settings,
 environment or compiled module of the repository's.
@@ -14,16 +14,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import lock_descriptor
+
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.storage import privacy
 
-_PREFIX = "grepo-jedi-"
 _GRACE_SECONDS = 60  # Between making a folder and locking it.
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL, errno.EEXIST, errno.EISDIR)
 
 
 class Mirror:
-    def __init__(self, tree: Path) -> None:
+    def __init__(self, tree: Path, refiner: str) -> None:
+        self._refiner = refiner
         self.tree = tree  # The folder above it is for scratch files, and goes with it.
         self._is_written: dict[str, bool] = {}
 
@@ -39,25 +41,27 @@ class Mirror:
             return (self.tree / path).read_bytes() if self._is_written[path] else b""
         except OSError as error:
             raise GrepoError(
-                f"cannot read Jedi's copy of {path} ({error.strerror}): run again to resume"
+                f"cannot read {self._refiner}'s copy of {path} ({error.strerror}): "
+                "run again to resume"
             ) from error
 
 
 @contextmanager
-def mirror(sources: Iterable[tuple[str, str]]) -> Iterator[Mirror]:
+def mirror(sources: Iterable[tuple[str, str]], refiner: str) -> Iterator[Mirror]:
     """`sources` are paths and their texts, of which none is kept in memory."""
-    _remove_abandoned()
+    prefix = f"grepo-{refiner.lower()}-"
+    _remove_abandoned(prefix)
     with ExitStack() as stack:
         try:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX))
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=prefix))
             with suppress(OSError):
                 stack.enter_context(_locked(folder))
-            copy = Mirror(Path(folder).resolve() / "tree")
+            copy = Mirror(Path(folder).resolve() / "tree", refiner)
             for path, source in sources:
                 copy.add(path, source)
         except OSError as error:
             raise GrepoError(
-                f"cannot copy the Python files for Jedi ({error.strerror}): "
+                f"cannot copy the files for {refiner} ({error.strerror}): "
                 "free some space, or set TMPDIR to another folder"
             ) from error
         yield copy
@@ -77,9 +81,9 @@ def _write(tree: Path, path: str, source: str) -> bool:
     return True
 
 
-def _remove_abandoned() -> None:
+def _remove_abandoned(prefix: str) -> None:
     """Those of processes that were killed, as a server's is whenever it has other work."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+    for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
         with suppress(OSError):
             if folder.lstat().st_mtime < time.time() - _GRACE_SECONDS:
                 with _locked(folder):
@@ -91,11 +95,10 @@ def _locked(folder: str | Path) -> Iterator[None]:
     """Raises `OSError` if another process holds the folder, or if nobody can tell."""
     if sys.platform == "win32":
         raise OSError("folders cannot be locked")
-    import fcntl
-
     handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not lock_descriptor(handle, blocking=False):
+            raise BlockingIOError(f"{folder} is in use")
         yield
     finally:
         os.close(handle)

@@ -7,7 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.graph.snapshot import Listing
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.index import Index
 from grepo_indexer.runs.layers import is_ancestor, read_layers
 from grepo_indexer.runs.reader import Traces

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
+from grepo_indexer.languages import language_for
 from grepo_indexer.languages.parsed import ParsedFile
 
 # By path: the file's blob, or "" if runs saw different ones; and a checksum of each function.
@@ -49,9 +50,7 @@ def count_changed(
         if path in snapshot.file_numbers:
             file = snapshot.files[snapshot.file_numbers[path]]
         else:
-            from grepo_indexer.languages.python.parsing.extract import parse
-
-            file = parse(text.encode())
+            file = language_for(path).parse(text.encode())
         changed -= len(_checksums(file, text, suspects[path]).items() & suspects[path].items())
     return changed
 

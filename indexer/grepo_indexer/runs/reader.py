@@ -13,7 +13,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
 from grepo_indexer.runs.ageing import count_changed
-from grepo_indexer.runs.blends import Blend, blend_cases
+from grepo_indexer.runs.cases import Blend, blend_cases
 from grepo_indexer.runs.layers import Counted, Layer, count_tests
 from grepo_indexer.runs.store import DAMAGE, UNKNOWN, decode, encode, unpack, unpack_ids
 

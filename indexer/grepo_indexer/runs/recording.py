@@ -8,7 +8,7 @@ from grepo_indexer.arrays import Ints
 from grepo_indexer.history.moves import Place
 from grepo_indexer.runs.cases import Case
 from grepo_indexer.runs.collection import Collection
-from grepo_indexer.runs.store import TEST_CODE, UNKNOWN, UNNAMED
+from grepo_indexer.runs.store import UNKNOWN, UNNAMED
 
 
 @dataclass(slots=True)
@@ -44,20 +44,3 @@ class Recording:
         if earlier := cases.get(case):
             calls, failed = np.concatenate([earlier.calls, calls]), earlier.failed or failed
         cases[case] = Case.of(calls, failed)
-
-
-def depths(callers: Ints, callees: Ints, test: int) -> tuple[Ints, Ints]:
-    """The functions in one test's calls, and the fewest calls from test code to each, or 0.
-
-    A caller has run even if nothing called it: a generator may have been started earlier.
-    """
-    ids, ends = np.unique(np.concatenate([callers, callees]), return_inverse=True)
-    sources, targets = ends[: len(callers)], ends[len(callers) :]
-    is_test = (ids == TEST_CODE) | (ids == test)
-    found = np.zeros(len(ids), np.int32)
-    reached, depth = is_test.copy(), 0
-    while len(step := targets[reached[sources] & ~reached[targets]]):
-        depth += 1
-        found[step], reached[step] = depth, True
-    is_function = ~is_test & (ids != UNKNOWN)
-    return ids[is_function], found[is_function]

@@ -16,10 +16,10 @@ from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
 from grepo_indexer.runs import store
 from grepo_indexer.runs.ageing import fingerprints
-from grepo_indexer.runs.cases import Case, all_calls, cases_in, partly_shown, shown_cases
+from grepo_indexer.runs.cases import Case, all_calls, cases_in, depths, partly_shown, shown_cases
 from grepo_indexer.runs.layers import is_ancestor, read_layers
 from grepo_indexer.runs.merging import Merger
-from grepo_indexer.runs.recording import Recording, depths
+from grepo_indexer.runs.recording import Recording
 from grepo_indexer.runs.store import pack, pack_ids, unpack, unpack_ids
 from grepo_indexer.storage import privacy
 

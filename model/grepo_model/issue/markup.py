@@ -2,7 +2,10 @@
 
 import re
 
-FENCE = re.compile(r"[\s>]*+(?:```++|~~~++) ?[\w+-]*+\s*+$")
+from grepo_indexer.languages import suffix_pattern
+from grepo_indexer.languages.stacks import FENCE
+
+SUFFIX = re.compile(suffix_pattern())  # Of a file in any language.
 # {code:python}, {code}, {noformat}; but not f"{code}" or "status {code} came back"
 _JIRA_BLOCK = re.compile(
     r"^[ \t]*+\{(?:code|noformat)(?::[^}\n]{0,200}+)?\}"
@@ -17,10 +20,12 @@ _LAYOUT = re.compile(
     r"</?(?:details|summary|pre|br ?/?)>|<img [^<>]{0,1000}+>|!\[[^\[\]]{0,200}+\](?=\()"
 )
 # A permalink copied from GitHub's page: "pkg/io.py", "Lines 35 to 37", "in", "2950f66"
-_SHOWN_PERMALINK = re.compile(r"\.py\s++Lines? (\d{1,7})(?: to \d++)?\s++in\s++(?=[0-9a-f]{7})")
+_SHOWN_PERMALINK = re.compile(
+    rf"({SUFFIX.pattern})\s++Lines? (\d{{1,7}})(?: to \d++)?\s++in\s++(?=[0-9a-f]{{7}})"
+)
 # VS Code and JupyterLab link each place: "[133](file:///…)", "<a href='file:///…'>133</a>"
 _LINKED_PLACE = re.compile(
-    r"\[((?:[^\[\]\n]{1,300}?\.py:|line )?\d{1,7})\]"
+    rf"\[((?:[^\[\]\n]{{1,300}}?{SUFFIX.pattern}:|line )?\d{{1,7}})\]"
     r"\((?:file:|vscode-|https?://(?:localhost|127\.|file\+))[^()\s]{0,1000}+\)"
     r"|<a href='(?:file:|vscode-)[^'\n]{0,1000}+'>(\d{1,7})</a>"
 )
@@ -34,7 +39,7 @@ def without_markup(text: str) -> str:
         text = _JIRA_BLOCK.sub("\n```\n", text)
     if "](" in text or "<a href" in text:
         text = _LINKED_PLACE.sub(lambda link: link[1] or link[2], text)
-    return _SHOWN_PERMALINK.sub(r".py#L\1 ", text)
+    return _SHOWN_PERMALINK.sub(r"\1#L\2 ", text)
 
 
 def plain_prose(line: str) -> str:
@@ -43,7 +48,7 @@ def plain_prose(line: str) -> str:
         line = _JIRA_STYLE.sub(" ", _JIRA_NAME.sub(r"`\1`", line))
     if ("<" in line or "![" in line) and "`" not in line:
         line = _LAYOUT.sub(" ", line)
-    return line if ".py" in line else line.replace("\\_", "_")
+    return line if SUFFIX.search(line) else line.replace("\\_", "_")
 
 
 def apart_from_fence(line: str) -> list[str]:

@@ -7,13 +7,13 @@ from enum import IntEnum
 from itertools import groupby
 from urllib.parse import unquote
 
+from grepo_indexer.languages import all_languages
+from grepo_indexer.languages.stacks import FENCE, Frame
 from grepo_model.issue.characters import plain_text, scripts_apart
-from grepo_model.issue.frames import Frame
-from grepo_model.issue.layout import restored_lines
-from grepo_model.issue.markup import FENCE, apart_from_fence, plain_prose, without_markup
+from grepo_model.issue.frames import read_stacks, restored_lines
+from grepo_model.issue.markup import SUFFIX, apart_from_fence, plain_prose, without_markup
 from grepo_model.issue.sections import Slot, heading
 from grepo_model.issue.strings import out_of_strings
-from grepo_model.issue.tracebacks import Traces
 
 
 class Part(IntEnum):
@@ -67,14 +67,15 @@ _URL = re.compile(r"https?://[^\s<>\"')\]`]+")
 _DOCUMENTED = re.compile(r"#(\w+(?:\.\w+)+)$|/(\w+(?:\.\w+)+)\.html(?:#.*)?$")
 # pkg/io.py, pkg\io.py:133, …/blob/main/pkg/io.py#L133, "io.py line 133"
 _PATH = re.compile(
-    r"(?<![\w./\\-])([\w./\\-]{1,300}?\.py)\b"
+    rf"(?<![\w./\\-])([\w./\\-]{{1,300}}?{SUFFIX.pattern})\b"
     r"(?:(?:\?plain=1)?(?:#L|:|`?,? \(?(?:at |on )?[lL]ines? )(\d{1,7}))?"
 )
-_PROMPT = re.compile(r"^\s*+(?:>>>|\.\.\.:?|In ?\[\d*\]:)(?: |$)")
+_PROMPTS = "|".join(prompt for language in all_languages() for prompt in language.prompts)
+_PROMPT = re.compile(rf"^\s*+(?:{_PROMPTS})(?: |$)")
+_STATEMENTS = "|".join(start for language in all_languages() for start in language.statements)
+# Besides: a shell's command, an assignment, a call, a closing bracket, a test's failing line
 _CODE = re.compile(
-    r"\s*+(?:from [\w.]++ import |import [\w.]++(?: as \w++|,.*)?\s*+$|(?:async )?def \w++ ?\("
-    r"|class \w++[(:]|@[\w.]++(?:\(|$)|(?:if|elif|for|while|with|try|else|except)\b.*:$|\$ \w"
-    r"|(?<=\s)(?:return|yield|raise|assert) |[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
+    rf"\s*+(?:{_STATEMENTS}|\$ \w|[\w.\[\]'\"]++(?:, \w++)*+ ?[-+*|]?= ?\S"
     r"|[\w.]++\((?:.*[),:])?\s*+$|[)\]}]++,?$)|> {3}"
 )
 # "2024-05-01 12:00:03,120 INFO …", "[0618 07:42:45 @io.py] …", "INFO:root:…", '{"level": …'
@@ -101,7 +102,7 @@ def read_issue(text: str) -> Issue:
     """Takes any text. The first line is the title, unless it is part of a traceback."""
     plain = without_markup(plain_text(out_of_strings(text))).strip()
     raw = [piece for line in restored_lines(plain) for piece in apart_from_fence(line)]
-    traces = Traces(raw)
+    traces = read_stacks(raw)
     lines: list[Line] = []
     sections: dict[Slot, list[str]] = defaultdict(list)
     paths: list[PathMention] = []
@@ -127,7 +128,7 @@ def read_issue(text: str) -> Issue:
             paths += paths_in(line)
         if "://" in line:
             line = _URL.sub(_documented_name, line)
-        if ".py" in line:
+        if SUFFIX.search(line):
             line = _PATH.sub(r"\1", line)  # The word "line" would match `iter_lines`.
         if number == 0 and _may_be_title(line) and (not in_trace or 0 in traces.errors):
             part = Part.TITLE
@@ -189,7 +190,7 @@ def _documented_name(url: re.Match[str]) -> str:
 
 
 def paths_in(line: str) -> list[PathMention]:
-    if ".py" not in line:
+    if not SUFFIX.search(line):
         return []
     return [
         PathMention(re.sub(r"\\+", "/", path), int(number) if number else None)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
+from grepo_indexer.languages import all_languages, suffix_pattern
 from grepo_indexer.terms import name_term, split
 from grepo_model.issue.reader import Issue, Line, Part, PathMention, paths_in
 from grepo_model.issue.sections import Slot
@@ -19,14 +20,16 @@ _MOST_KEYWORDS = 400
 _MOST_PATHS = 200
 _LONGEST_QUERY = 20_000
 
+_DEFINERS = "|".join(word for language in all_languages() for word in language.definers)
+_ALSO_ENGLISH = "class "  # So it defines only a name that a bracket follows.
 # Reader.read, read(, size=, def read, Reader().read
 _NAME = re.compile(
-    r"(?<!\w)(?P<defined>(?:def|class) )?"
+    rf"(?<!\w)(?P<defined>(?:{_DEFINERS}) )?"
     r"(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::)[^\W\d]\w*+){0,12})"
     r"(?P<after>\(|=(?!=))?"
 )
 _CODE_LIKE = re.compile(r"[_.]|[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d")
-_FILE_NAME = re.compile(r"\.(?:py|txt|md|rst|html|cfg|toml|ini|ya?ml)$")
+_FILE_NAME = re.compile(rf"(?:{suffix_pattern()}|\.(?:txt|md|rst|html|cfg|toml|ini|ya?ml))$")
 _WORD = re.compile(r"\w+")
 
 
@@ -117,7 +120,7 @@ def _names_in(text: str) -> Iterable[tuple[str, int]]:
                 usage |= Usage.ATTRIBUTE.value
             if found["after"] == "=":
                 usage |= Usage.ARGUMENT.value
-            elif found["defined"] and (found["after"] or found["defined"] == "def "):
+            elif found["defined"] and (found["after"] or found["defined"] != _ALSO_ENGLISH):
                 usage |= Usage.DEFINED.value
             elif found["after"]:
                 usage |= Usage.CALLED.value

@@ -1,6 +1,6 @@
 """Words that say nothing about where a bug is."""
 
-import keyword
+from grepo_indexer.languages import all_languages
 
 _ENGLISH = """
     about above after again also although always am an and another any anyone anything are aren
@@ -16,8 +16,9 @@ _ENGLISH = """
 _REPORTING = """
     bug issue problem please thanks thank hi hello think seems seem like following follows see
     using use used try trying tried work works working expected behavior behaviour reproduce
-    example currently happens traceback recent py self cls python site packages lib usr home
-    github com org www
+    example currently happens traceback recent lib usr home github com org www
 """
 
-STOPWORDS = frozenset([*_ENGLISH.split(), *_REPORTING.split(), *map(str.lower, keyword.kwlist)])
+_OF_CODE = [word.lower() for language in all_languages() for word in language.stopwords]
+
+STOPWORDS = frozenset([*_ENGLISH.split(), *_REPORTING.split(), *_OF_CODE])

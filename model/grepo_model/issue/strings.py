@@ -1,18 +1,13 @@
-"""Issues and tracebacks that arrive inside a string, of JSON, of Python or of CSV."""
+"""Issues and tracebacks that arrive inside a string, of JSON, of a program or of CSV."""
 
 import re
 
-from grepo_model.issue.escaped import unescaped
+from grepo_indexer.languages import stack_readers
+from grepo_indexer.languages.records import unescaped
 from grepo_model.issue.exported import out_of_export
-from grepo_model.issue.frame_data import out_of_frame_data
 
 # An escaped line end or colour. In a path such as pkg\new\node.py, a small letter comes next.
 _ESCAPED_LINES = re.compile(r"(?<!\\)\\(?:n[ A-Z\\/]|(?:u001b|x1b)\[)")
-# File "io.py", line 133; io.py:133: in read; --> 133
-_TRACE = re.compile(
-    r"Traceback \(most recent|\", line \d|\.py(?::\d++[:, ]|, line \d|\\?\"? in [\w<])"
-    r"|\\n-++> ++\d|\\(?:u001b|x1b)\["
-)
 _SINGLE_QUOTED = re.compile(r"""File "|^\s*+'|(?<!\\)\\'""")  # As by `repr`, and never in JSON.
 _DRIVE = re.compile(r"\b[A-Z]:\\(?!\\)")
 _STRINGS = {
@@ -24,7 +19,9 @@ _DOUBLED_QUOTES = re.compile(r'File ""[^"\n]{1,300}+"",|""(?:frames|stackTrace)"
 
 
 def out_of_strings(text: str) -> str:
-    text = out_of_frame_data(_out_of_cells(out_of_export(text)))
+    text = _out_of_cells(out_of_export(text))
+    for reader in stack_readers():
+        text = reader.out_of_records(text)
     if "\\" not in text or not _ESCAPED_LINES.search(text):
         return text
     return "\n".join(_unquoted(line) if _holds_trace(line) else line for line in text.split("\n"))
@@ -36,7 +33,7 @@ def _out_of_cells(text: str) -> str:
 
     def opened(cell: re.Match[str]) -> str:
         content = cell[1].replace('""', '"')
-        if "\n" in content and (is_csv or _TRACE.search(content)):
+        if "\n" in content and (is_csv or _has_stack(content)):
             return f"\n{content}\n"
         return content if is_csv else cell[0]
 
@@ -45,8 +42,12 @@ def _out_of_cells(text: str) -> str:
     return text.replace('""', '"') if is_csv and _DOUBLED_QUOTES.search(text) else text
 
 
+def _has_stack(text: str) -> bool:
+    return any(reader.sign.search(text) for reader in stack_readers())
+
+
 def _holds_trace(line: str) -> bool:
-    return bool(_ESCAPED_LINES.search(line) and _TRACE.search(line) and not _DRIVE.search(line))
+    return bool(_ESCAPED_LINES.search(line) and _has_stack(line) and not _DRIVE.search(line))
 
 
 def _unquoted(line: str) -> str:

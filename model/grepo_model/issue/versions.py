@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from grepo_indexer.languages import all_languages
 from grepo_model.issue.stopwords import STOPWORDS
 
 _MOST_NUMBERS = 2000
@@ -24,6 +25,7 @@ _FILLERS = frozenset(
         good bad broken fine ok worked installed affected tested between package library""",
     )
 )
+_LANGUAGES = frozenset(language.name for language in all_languages())
 _PLACING = frozenset(["in", "on", "since", "from", "to", "under", "until", "before", "after"])
 _LISTED = re.compile(r"[\s`)]*(?:,|/|,? ?(?:and|or)\b)[\s`]*(?P<name>[\w-]*)\W*")
 _ARROW = re.compile(r"\s*(?:-+>|=>|→)\s*v?\d")
@@ -105,7 +107,7 @@ def _subject(before: str) -> tuple[str, bool]:
         words.pop()
         is_labelled = True
     name = words[-1] if words else ""
-    if not name or name in _FILLERS or (name in STOPWORDS and name != "python"):
+    if not name or name in _FILLERS or (name in STOPWORDS and name not in _LANGUAGES):
         return "", is_labelled or name in _PLACING
     return name, True
 

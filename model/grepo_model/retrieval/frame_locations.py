@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import language_for
 from grepo_indexer.languages.parsed import Kind
-from grepo_model.issue.frames import Frame
+from grepo_indexer.languages.stacks import Fit, Frame
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.retrieval.reported_paths import Fit
 from grepo_model.retrieval.sources import Sources
 
 _MOST_FRAMES = 400
@@ -53,22 +53,21 @@ class _Locator:
         if frame.code and (len(nodes) > 1 or fit is not Fit.SURE):
             quoting = [n for n in nodes if _is_quoted(frame, self._lines(Location(path, n)))]
             nodes = quoting or (nodes if fit is Fit.SURE else [])
-        elif fit is not Fit.SURE:  # The reporter's own `views.py` has a `get` too.
-            is_named = fit is Fit.LIKELY and _own_name(frame).isidentifier()
+        elif fit is not Fit.SURE:  # The reporter's own `views` has a `get` too.
+            is_named = fit is Fit.LIKELY and _own_name(path, frame).isidentifier()
             nodes = [n for n in nodes if is_named and self._distance(n, frame) <= _NEARBY_LINES]
         return Location(path, min(nodes, key=lambda n: self._distance(n, frame))) if nodes else None
 
     def _named(self, file: int, frame: Frame) -> list[int]:
         """By name first: the reporter's line numbers may be those of another version."""
-        snapshot, name = self._snapshot, _own_name(frame)
-        qualified = (frame.function or "").partition(".<locals>")[0]
-        if "." in qualified and (node := snapshot.lookup(file, qualified)) is not None:
-            return [node]
-        if name == "<module>":
-            return [int(snapshot.modules[file])]
-        if not name or name.startswith("<"):
+        snapshot = self._snapshot
+        qualified = _defined_name(snapshot.paths[file], frame)
+        if qualified is None:
             node = snapshot.node_at(file, frame.line or 0)
             return [] if node is None else [node]
+        owner, _, name = qualified.rpartition(".")
+        if (owner or not name) and (node := snapshot.lookup(file, qualified)) is not None:
+            return [node]
         if found := [n for n in snapshot.named.get(name, ()) if snapshot.file_of[n] == file]:
             return found
         scopes = enumerate(snapshot.files[file].scopes, int(snapshot.modules[file]))
@@ -80,14 +79,15 @@ class _Locator:
 
     def _may_hold(self, path: str, fit: Fit, frame: Frame) -> bool:
         """For a file that is not parsed, and may not even be checked out."""
-        lines, name = self._sources.of_file(path), _own_name(frame)
+        lines, name = self._sources.of_file(path), _own_name(path, frame)
         if not lines:
             return fit is not Fit.DOUBTFUL
         if fit is not Fit.SURE and frame.code:
             return _is_quoted(frame, lines)
         if not name.isidentifier():
             return fit is Fit.SURE
-        defined = re.search(rf"\b(?:def|class) +{name}\b", "\n".join(lines))
+        definers = "|".join(language_for(path).definers)
+        defined = re.search(rf"\b(?:{definers}) +{name}\b", "\n".join(lines))
         return fit is not Fit.DOUBTFUL and defined is not None
 
     def _lines(self, place: Location) -> Iterable[str]:
@@ -102,8 +102,13 @@ class _Locator:
         )
 
 
-def _own_name(frame: Frame) -> str:
-    return (frame.function or "").partition(".<locals>")[0].rpartition(".")[2]
+def _defined_name(path: str, frame: Frame) -> str | None:
+    reader = language_for(path).stack_reader()
+    return reader.defined_name(frame.function or "") if reader else None
+
+
+def _own_name(path: str, frame: Frame) -> str:
+    return (_defined_name(path, frame) or "").rpartition(".")[2]
 
 
 def _is_quoted(frame: Frame, lines: Iterable[str]) -> bool:

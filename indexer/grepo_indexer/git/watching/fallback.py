@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import errno
+import os
+import sys
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.git.mounts import shared_file_system
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.git.watching.support import obstacle
 
 if TYPE_CHECKING:
     from grepo_indexer.git.watching.watcher import Watcher
@@ -23,9 +25,8 @@ class Watching:
         self._repository = repository
         self._on_change = on_change
         self._watcher: Watcher | None = None
-        folders = filter(None, (repository.root, repository.common_dir))
         # Why there is no watcher, so that the caller has to poll.
-        self.trouble = "the repository is bare" if repository.bare else obstacle(folders)
+        self.trouble = _obstacle(repository)
         self._next_try = float("inf") if self.trouble else 0.0
 
     def catch_up(self) -> Watcher | None:
@@ -69,3 +70,17 @@ class Watching:
         if self._watcher is not None:
             watcher, self._watcher = self._watcher, None
             watcher.close()
+
+
+def _obstacle(repository: Repository) -> str | None:
+    """Why the system's events cannot be trusted to report every change, if they cannot."""
+    if repository.bare:
+        return "the repository is bare"
+    if os.environ.get("GREPO_POLL"):
+        return "GREPO_POLL is set"
+    if sys.platform != "linux":
+        return "only Linux is watched"
+    for folder in filter(None, (repository.root, repository.common_dir)):
+        if kind := shared_file_system(folder):
+            return f"{folder} is on a shared file system ({kind})"
+    return None

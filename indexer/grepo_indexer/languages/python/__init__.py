@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from grepo_indexer.languages.outline import Outline
     from grepo_indexer.languages.parsed import ParsedFile
     from grepo_indexer.languages.refiner import Refiner
+    from grepo_indexer.languages.stacks import StackReader
 
 # test_io.py, io_test.py, tests.py; but not test.py, which may be a command
 _TEST = re.compile(r"(?:test_[^/]*|[^/]*_tests?|tests|conftest)\.py")
@@ -27,7 +28,15 @@ class Python(Language):
     version = 3
     tag = ""  # Its rows are older than tags.
 
-    keywords = keyword.kwlist
+    stopwords = (*keyword.kwlist, "py", "self", "cls", "python", "site", "packages")
+    statements = (
+        r"from [\w.]++ import |import [\w.]++(?: as \w++|,.*)?\s*+$",
+        r"(?:async )?def \w++ ?\(|class \w++[(:]|@[\w.]++(?:\(|$)",
+        r"(?:if|elif|for|while|with|try|else|except)\b.*:$",
+        r"(?<=\s)(?:return|yield|raise|assert) ",
+    )
+    prompts = (">>>", r"\.\.\.:?", r"In ?\[\d*\]:")
+
     definers = ("def", "class")
     header_starts = signatures.HEADER_STARTS
     aside_starts = ("#", "@", "import ", "from ", "__all__")
@@ -57,6 +66,11 @@ class Python(Language):
             return Role.VENDORED
         is_build = path in ("setup.py", "versioneer.py", "noxfile.py")
         return Role.AUXILIARY if is_build else Role.SOURCE
+
+    def stack_reader(self) -> StackReader:
+        from grepo_indexer.languages.python.stacks import Tracebacks
+
+        return Tracebacks()
 
     def why_skipped(self, data: bytes) -> str | None:
         return super().why_skipped(data) or limits.why_refused(data)

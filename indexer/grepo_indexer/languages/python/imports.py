@@ -8,9 +8,7 @@ from functools import cached_property
 from posixpath import basename, dirname, join
 
 from grepo_indexer.languages import Role, role_of
-from grepo_indexer.languages.python.paths import module_of
 
-__all__ = ["Imports", "module_of"]
 _SOURCE_ROOTS = ("", "src", "lib")
 
 

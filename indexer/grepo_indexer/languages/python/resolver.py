@@ -16,8 +16,6 @@ from grepo_indexer.languages.python.paths import module_of
 if TYPE_CHECKING:
     from grepo_indexer.languages.python.testing import Tests
 
-CONSTRUCTORS = LANGUAGE.constructors
-
 
 class ValueKind(Enum):
     MODULE = auto()
@@ -78,9 +76,8 @@ class Resolver(Linker):
         """The nodes that calling a value enters."""
         if value.kind is ValueKind.FUNCTION:
             return [value.node]
-        names = {ValueKind.CLASS: CONSTRUCTORS, ValueKind.INSTANCE: ("__call__",)}.get(
-            value.kind, ()
-        )
+        by_kind = {ValueKind.CLASS: LANGUAGE.constructors, ValueKind.INSTANCE: ("__call__",)}
+        names = by_kind.get(value.kind, ())
         methods = (self.attribute(value, name) for name in names)
         entered = [
             method.node for method in methods if method and method.kind is ValueKind.FUNCTION
@@ -232,13 +229,13 @@ class Resolver(Linker):
         return self._global(self._file_of[node], name)
 
     def _global(self, file: int, name: str) -> Value | None:
-        for source in self.star_sources(file):
+        for source in self.star_sources(file, name):
             if found := self._local(self._modules[source], name):
                 return found
         return None
 
-    def star_sources(self, file: int) -> list[int]:
-        """A file, and those whose names it takes by `import *`, nearest and latest first."""
+    def star_sources(self, file: int, name: str) -> list[int]:
+        """A file, and those that `import *` may take a name from, nearest and latest first."""
         if file not in self._stars:
             sources = [file]
             for source in sources:
@@ -247,7 +244,11 @@ class Resolver(Linker):
                     if found is not None and found not in sources:
                         sources.append(found)
             self._stars[file] = sources
-        return self._stars[file]
+        if not name.startswith("_"):
+            return self._stars[file]
+        # Only `__all__` can hand on such a name. What it lists is not parsed.
+        files, (_, *others) = self.snapshot.files, self._stars[file]
+        return [file, *(other for other in others if "__all__" in files[other].scopes[0].bindings)]
 
     def _local(self, node: int, name: str) -> Value | None:
         """What a node itself defines or binds under a name."""

@@ -1,11 +1,13 @@
 """A definition's header, from `def` or `class` to the colon that ends it."""
 
 import re
-import tokenize
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+
+from grepo_indexer.languages.python.parsing.repair import without_text
 
 HEADER_STARTS = ("def ", "async def ", "class ")
+_HEADER = re.compile(rb"^[^\S\n]*+(?:def|async def|class) ", re.MULTILINE)
+_MARK = re.compile(rb"[][(){}]|:(?!=)")
 # "f( a, b, )" -> "f(a, b)"
 _PADDING = re.compile(r"(?<=[(\[{])\n|,?\n(?=[)\]}])")
 
@@ -26,31 +28,29 @@ def header_length(lines: Sequence[str]) -> int:
 
 
 def _start(lines: Sequence[str]) -> int:
-    """By tokens where it can, since a decorator's string may hold a line that starts so too."""
-    starts = [n for n, line in enumerate(lines) if line.lstrip().startswith(HEADER_STARTS)]
-    if starts and starts[0] > 0:
-        for token in _tokens(lines):
-            if token.string in ("def", "class") and token.start[0] - 1 in starts:
-                return token.start[0] - 1
-    return next(iter(starts), 0)
+    """Outside strings where it can, since a decorator's may hold a line that starts so too."""
+    source = _encoded(lines)
+    found = _HEADER.match(source) or _HEADER.search(without_text(source)) or _HEADER.search(source)
+    return source.count(b"\n", 0, found.start()) if found else 0
 
 
 def _header(lines: Sequence[str], *, comments: bool) -> list[str]:
     start = _start(lines)
     margin = len(lines[start]) - len(lines[start].lstrip()) if lines else 0
     header = [line[:margin].lstrip() + line[margin:] for line in lines[start:]]
-    depth = 0
-    for token in _tokens(header):
-        row, column = token.start
-        depth += (token.string in ("(", "[", "{")) - (token.string in (")", "]", "}"))
-        if token.type == tokenize.COMMENT and not comments:
-            header[row - 1] = header[row - 1][:column]
-        elif token.string == ":" and depth == 0:
-            return [*header[: row - 1], header[row - 1][:column]]
+    source = _encoded(header)
+    code, depth = without_text(source), 0
+    for mark in _MARK.finditer(code):
+        depth += (mark[0] in b"([{") - (mark[0] in b")]}")
+        if mark[0] == b":" and depth == 0:
+            source = source[: mark.start()]
+            if not comments:  # They are spaces in `code`, and strings are not.
+                source = bytes(
+                    c if c == ord(" ") else s for s, c in zip(source, code, strict=False)
+                )
+            return source.decode(errors="surrogatepass").split("\n")
     return [line.strip() for line in header[:1]]
 
 
-def _tokens(lines: Sequence[str]) -> Iterator[tokenize.TokenInfo]:
-    """Up to the first error."""
-    with suppress(tokenize.TokenError, SyntaxError):
-        yield from tokenize.generate_tokens((line + "\n" for line in lines).__next__)
+def _encoded(lines: Sequence[str]) -> bytes:
+    return "\n".join(lines).encode(errors="surrogatepass")

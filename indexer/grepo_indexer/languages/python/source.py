@@ -5,15 +5,8 @@ import re
 import tokenize
 from importlib.util import decode_source
 
-from grepo_indexer.languages import language
-
-MAX_FILE_BYTES = language.MAX_FILE_BYTES
 _MAY_NAME_ENCODING = re.compile(rb"(?:.*+\n)?.*coding[:=]")
 _UNDECODABLE = (SyntaxError, UnicodeError, LookupError)
-
-
-def is_python(path: str) -> bool:
-    return path.endswith(".py")
 
 
 def decode(data: bytes) -> bytes | None:
@@ -24,11 +17,6 @@ def decode(data: bytes) -> bytes | None:
         return decode_source(data).encode(errors="replace")
     except _UNDECODABLE:
         return None
-
-
-def normalize(data: bytes) -> bytes:
-    """A file that Python would refuse holds no code."""
-    return decode(data) or b""
 
 
 def as_saved(text: str) -> bytes:

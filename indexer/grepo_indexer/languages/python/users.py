@@ -1,18 +1,14 @@
-"""The edges that lead to a node. The resolver gives those that leave it.
+"""The code that may use a node.
 
-None is stored. Only code that spells a node's name, or another name for it, can reach it, so
-a question resolves just that code.
+Only code that spells its name, or another name for it, can. So a question resolves just that.
 """
 
 from collections.abc import Iterable, Iterator
 
-from grepo_indexer.languages.linker import Linker
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.resolver import Resolver, Value, ValueKind
 
 _MOST_NAMES = 100  # Each is a search of all files. Past this, resolving everything is quicker.
-
-users, overriders = Linker.users, Linker.overriders
 
 
 class Search:

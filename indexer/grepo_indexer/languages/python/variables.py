@@ -10,7 +10,6 @@ from grepo_indexer.languages.linker import Uses, Variable
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.resolver import Resolver, ValueKind
 
-__all__ = ["Uses", "Variable", "named", "uses"]
 _RECEIVERS = ("@self", "@class")
 
 
@@ -131,7 +130,7 @@ class _Search:
         return member is not None or name in snapshot.access(node).assigns
 
     def _is_global(self, file: int | None, name: str, seen: set[tuple[int, str]]) -> bool:
-        for source in [] if file is None else self._resolver.star_sources(file):
+        for source in [] if file is None else self._resolver.star_sources(file, name):
             module = int(self._snapshot.modules[source])
             if (module, name) == self._variable:
                 return True

@@ -10,7 +10,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Ints
 from grepo_indexer.history.moves import Place
-from grepo_indexer.runs.lines import FileLines
+from grepo_indexer.runs.coverage_data.lines import FileLines
 
 # What may begin in one test and go on in another.
 _RESUMABLE = re.compile(r"\b(?:yield|await|async|lambda|def|class)\b")

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.graph.snapshot import Listing
 from grepo_indexer.history.moves import Place
-from grepo_indexer.languages.python.parsing.extract import parse
-from grepo_indexer.languages.python.source import MAX_FILE_BYTES, normalize
-from grepo_indexer.runs.lines import FileLines
+from grepo_indexer.languages import MAX_FILE_BYTES
+from grepo_indexer.languages.python import LANGUAGE
+from grepo_indexer.runs.coverage_data.lines import FileLines
 
 _RECENT_COMMITS = 100
 # :100644 100644 <old blob> <new blob> M\0path\0
@@ -61,8 +61,8 @@ class Versions:
         blobs = {*self._recent[path], self._committed.get(path, "")}
         with self._repository.blobs() as reader:
             for blob in blobs - {"", self._listing.blobs[path]}:
-                source = normalize(reader.read(blob, MAX_FILE_BYTES) or b"")
-                other = FileLines(parse(source), source.decode())
+                source = LANGUAGE.normalize(reader.read(blob, MAX_FILE_BYTES) or b"")
+                other = FileLines(LANGUAGE.parse(source), source.decode())
                 if not other.could_run(rows.values()):
                     continue
                 rival: Rival = defaultdict(lambda: (set(), set()))

@@ -3,7 +3,13 @@
 import re
 from dataclasses import replace
 
-from grepo_model.issue.frames import NOTEBOOK, Frame, Listing, frames_in, running_tasks_in
+from grepo_indexer.languages.python.stacks.frames import (
+    NOTEBOOK,
+    Order,
+    frames_in,
+    running_tasks_in,
+)
+from grepo_indexer.languages.stacks import Frame, Stacks
 
 # The failing line in IPython and rich: "--> 133     return parse(text)"
 _POINTED = re.compile(r"[\s│]*+(?:-*+>|❱|\\u2771) *+(?P<line>\d{1,7})\b(?P<code>.*)")
@@ -51,17 +57,14 @@ _PYTEST_DEFINITION = re.compile(r" {4}(?:async )?def (\w++)")
 _PYTEST_RULE = re.compile(r"(?:_ ){5}|(?P<next_test>[_=]{3,}+ )")
 
 
-class Traces:
-    """Reads lines one by one. Line numbers count from 0."""
+class TracebackReader:
+    """Reads lines one by one."""
 
-    def __init__(self, lines: list[str]) -> None:
-        self.tracebacks: list[tuple[Frame, ...]] = []  # Each from outermost to innermost frame.
-        self.errors: dict[int, str] = {}
-        self.causes: set[str] = set()  # The errors that Django gives in a joint, with no class.
-        self.texts: dict[int, str] = {}  # For each line of a traceback, the words worth matching.
+    def __init__(self, lines: list[str], found: Stacks) -> None:
+        self._found = found
         self._frames: list[Frame] = []
         self._innermost_first = False
-        self._listing = Listing.CPYTHON
+        self._order = Order.CPYTHON
         self._is_oldest_first = False  # Sentry's page shows the order that its reader chose.
         self._error_line = ""  # The one that ended these frames.
         self._lines = lines
@@ -69,9 +72,11 @@ class Traces:
         self._django_error = ""  # Its type, until its value has come.
         self._after_frame: tuple[int, int] = (-1, 0)  # The next line, and the frame's indent.
         self._latest = -1
-        for number, line in enumerate(lines):
+
+    def read(self) -> None:
+        for number, line in enumerate(self._lines):
             if (text := self._read(number, line)) is not None:
-                self.texts[number], self._latest = text, number
+                self._found.texts[number], self._latest = text, number
         self._finish()
 
     def _read(self, number: int, line: str) -> str | None:
@@ -89,10 +94,10 @@ class Traces:
         if joint := self._frames and _JOINT.match(line):
             self._finish()
             if joint[1]:
-                self.errors[number] = joint[1]
-                self.causes.add(joint[1])
+                self._found.errors[number] = joint[1]
+                self._found.causes.add(joint[1])
             return joint[1] or ""
-        if self._listing is not Listing.CPYTHON and self._frames and text.endswith(_SUSPECT):
+        if self._order is not Order.CPYTHON and self._frames and text.endswith(_SUSPECT):
             code = text.removesuffix(_SUSPECT).rstrip()
             self._frames[-1] = replace(self._frames[-1], code=code)
             return code
@@ -112,9 +117,9 @@ class Traces:
         else:
             self._read_other_start(number, text)
         error = _error_in(text)
-        frames, listing = frames_in(line)
+        frames, order = frames_in(line)
         if frames:
-            self._add(frames, listing)
+            self._add(frames, order)
             self._after_frame = (number + 1, _indent(line))
             if error is None and len(frames) == 1:
                 return _words_of(frames[0])
@@ -123,13 +128,13 @@ class Traces:
         elif self._frames and number - self._latest <= _GAP:
             if not self._error_line:
                 error = error or _EXCEPTION.fullmatch(text)
-            if self._listing is Listing.CPYTHON and self._read_source(number, line, bool(error)):
+            if self._order is Order.CPYTHON and self._read_source(number, line, bool(error)):
                 return line
-        if self._frames and self._listing is not Listing.CPYTHON and not frames:
+        if self._frames and self._order is not Order.CPYTHON and not frames:
             # Among its source and variables, only a line that is an error and no more counts.
             error = _ERROR.match(line) or _EXCEPTION.fullmatch(line)
         if error:
-            self.errors[number], self._error_line = error[0], line
+            self._found.errors[number], self._error_line = error[0], line
         return line if error or frames else None
 
     def _read_other_start(self, number: int, text: str) -> None:
@@ -140,7 +145,7 @@ class Traces:
                 self._finish()
                 self._innermost_first = False
         elif "running at" in text and (frames := running_tasks_in(text)) and not _error_in(text):
-            self.tracebacks.append(frames)
+            self._found.tracebacks.append(frames)
 
     def _read_source(self, number: int, line: str, may_be_error: bool) -> bool:
         """Whether this is a line of source under the latest frame."""
@@ -173,7 +178,7 @@ class Traces:
         if not name:
             return None
         error = f"{name}: {(value[1] if value else line).strip()}"
-        self.errors[number] = self._error_line = error
+        self._found.errors[number] = self._error_line = error
         return error
 
     def _function_above(self, number: int) -> str | None:
@@ -186,10 +191,10 @@ class Traces:
                 break
         return None
 
-    def _add(self, frames: list[Frame], listing: Listing) -> None:
-        if listing is not self._listing:
+    def _add(self, frames: list[Frame], order: Order) -> None:
+        if order is not self._order:
             self._finish()
-            self._listing = listing
+            self._order = order
         is_place_only = frames[0].function is None
         if self._error_line and not (is_place_only and _PYTEST_ERROR.match(self._error_line)):
             self._finish()
@@ -201,11 +206,11 @@ class Traces:
 
     def _finish(self) -> None:
         if self._frames:
-            if self._listing is Listing.CPYTHON:
+            if self._order is Order.CPYTHON:
                 is_reversed = self._innermost_first
             else:
-                is_reversed = self._listing is Listing.INNERMOST_FIRST and not self._is_oldest_first
-            self.tracebacks.append(tuple(self._frames[:: -1 if is_reversed else 1]))
+                is_reversed = self._order is Order.INNERMOST_FIRST and not self._is_oldest_first
+            self._found.tracebacks.append(tuple(self._frames[:: -1 if is_reversed else 1]))
         self._frames, self._error_line = [], ""
 
 

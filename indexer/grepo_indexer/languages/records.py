@@ -1,4 +1,4 @@
-"""Finds JSON objects and Python dicts in a text.
+"""Finds JSON objects in a text, also as a program prints them with single quotes.
 
 Unlike `json`, it takes a record that a log has cut short or mail has quoted, and it reads each
 character once, however many brackets lead nowhere.
@@ -8,17 +8,27 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from grepo_model.issue.escaped import unescaped
-
 Value: TypeAlias = dict[str, "Value"] | list["Value"] | str | int | None
 
 _DEEPEST = 50
+_ESCAPE = re.compile(r"\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|(.))")
+_MEANINGS = {"n": "\n", "r": "\r", "t": "\t", **{mark: mark for mark in "\"'\\/"}}
 _START = re.compile(r"""(?:\[[\s>]*+)?\{(?=[\s>]*+["'][^"'\n]{1,100}+["']\s*+:)""")
 _TOKEN = re.compile(
     r"""[\s,:>]*+(?:(?P<opening>[\[{])|(?P<closing>[\]}])"""
     r"""|(?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
     r"""|(?P<number>\d{1,9}+)(?![\w.])|-?\d[\d.eE+-]*+|(?i:true|false|null|none)\b)"""
 )
+
+
+def unescaped(text: str) -> str:
+    """Unlike `json.loads`, this takes a string that a log has cut short."""
+
+    def meaning(escape: re.Match[str]) -> str:
+        code = escape[1] or escape[2]
+        return chr(int(code, 16)) if code else _MEANINGS.get(escape[3], escape[0])
+
+    return _ESCAPE.sub(meaning, text)
 
 
 def records_in(text: str) -> Iterator[tuple[int, int, Value]]:

@@ -3,7 +3,11 @@
 import re
 from itertools import pairwise
 
-from grepo_model.issue.frames import BOX_TOP, frame_matches, matches_of_every_form
+from grepo_indexer.languages.python.stacks.frames import (
+    BOX_TOP,
+    frame_matches,
+    matches_of_every_form,
+)
 
 # What began a line: a header, "--> 133", "   134 ", "E   ", "KeyError: ", "____ test_it ____"
 _LINE_START = re.compile(

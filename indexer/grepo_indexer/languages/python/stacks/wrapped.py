@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, groupby
 
-from grepo_model.issue.markup import FENCE
+from grepo_indexer.languages.stacks import FENCE
 
 
 def _breakable(text: str) -> str:

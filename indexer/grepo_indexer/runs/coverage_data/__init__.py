@@ -18,10 +18,10 @@ from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
 from grepo_indexer.runs.collection import Inheritance, own_case
-from grepo_indexer.runs.coverage_core import FirstRuns
-from grepo_indexer.runs.coverage_names import Contexts, match_files
-from grepo_indexer.runs.coverage_versions import Versions, lead_over
-from grepo_indexer.runs.lines import FileLines
+from grepo_indexer.runs.coverage_data.first_runs import FirstRuns
+from grepo_indexer.runs.coverage_data.lines import FileLines
+from grepo_indexer.runs.coverage_data.names import Contexts, match_files
+from grepo_indexer.runs.coverage_data.versions import Versions, lead_over
 from grepo_indexer.runs.recording import Recording
 from grepo_indexer.runs.store import UNKNOWN, UNNAMED
 
