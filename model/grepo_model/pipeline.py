@@ -19,7 +19,7 @@ from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.ranking.adapted import find_adapted
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
-from grepo_model.ranking.ranker import Bm25, Ranker
+from grepo_model.ranking.ranker import Ranker
 from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.retrieval.corpus import Corpus
@@ -168,7 +168,3 @@ class Pipeline:
 def _unread_tests(suite: Suite | None) -> tuple[str, ...]:
     count = suite.whole.unparsed if suite else 0
     return (f"indexing is not done: {count:,} test files are not read yet",) if count else ()
-
-
-def rank_bm25(index: Index, request: Request) -> Ranking:
-    return Pipeline(index, ranker=Bm25(), tests=False).rank(request)

@@ -34,12 +34,6 @@ def has_gpu() -> bool:
     return not failed and count.value > 0
 
 
-def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def has_onnx_gpu() -> bool:
     """The driver is asked last, since it is slow to start."""
     providers = _onnxruntime().get_available_providers

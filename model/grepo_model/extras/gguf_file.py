@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_model.extras.devices import NO_GPU, cores, has_gpu, refusal
+from grepo_indexer.languages.workers import cores
+from grepo_model.extras.devices import NO_GPU, has_gpu, refusal
 from grepo_model.extras.hub import Hosted, NotDownloadedError, damaged, local_path
 
 _MAGIC = b"GGUF"

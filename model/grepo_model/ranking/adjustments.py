@@ -107,6 +107,7 @@ def _lowered(role: Role, evidence: Evidence, nodes: Ints, scores: Floats) -> Flo
 
 
 def _named_variable(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
+    """Without it, an issue that names a table and its file gets only the table's readers."""
     strengths = evidence.signal(Variables).strengths
     return np.asarray(scores + np.array([strengths.get(node, 0) for node in nodes.tolist()]))
 

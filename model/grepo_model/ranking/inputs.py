@@ -77,7 +77,7 @@ def build_subgraph(
     budget: int,
     nearest: tuple[Nearest, ...] = (),
 ) -> Subgraph:
-    """With no adjustment and every column, for training."""
+    """With every column and no adjustment, as training wants it."""
     return cut(weigh(Context.of(corpus, query, history, suite, eligible, nearest)), budget)
 
 

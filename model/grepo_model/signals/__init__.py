@@ -1,1 +1,1 @@
-"""Evidence for where a fix belongs. A signal owns its feature columns and words its reasons."""
+"""One module for each kind of evidence. `evidence.py` lists and runs them."""

@@ -87,10 +87,6 @@ class Evidence(Context):
     def ran(self) -> dict[int, list[int]]:
         return self.signal(TracedTests).ran
 
-    @property
-    def lift(self) -> Floats:
-        return self.signal(TracedTests).only_lead
-
 
 def weigh(context: Context, kinds: Sequence[type[Signal]] = SIGNALS) -> Evidence:
     size = len(context.corpus.snapshot)

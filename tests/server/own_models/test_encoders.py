@@ -9,6 +9,8 @@ import pytest
 from grepo import GrepoError, InputError, Localizer
 from grepo.engine import Engine
 from grepo_indexer.index import Index
+from grepo_model.extras.devices import open_session
+from grepo_model.extras.encoders import onnx_encoder
 from grepo_model.extras.encoders.conventions import Conventions, read_conventions
 from grepo_model.extras.encoders.embeddings import Embeddings
 from grepo_model.extras.encoders.loading import load_encoder
@@ -162,13 +164,21 @@ def test_a_family_has_conventions_and_settings_count_over_them():
     )
 
 
-def test_a_gpus_padded_batches_give_the_same_vectors(encoder):
-    """On the CPU's session, which is all of that path that runs without a GPU."""
+def test_a_gpus_padded_batches_give_the_same_vectors(encoder, monkeypatch):
+    """A session on the CPU stands in for the GPU's."""
     model, texts = loaded(encoder), ["money basket invoice", "cost", "", "francs money"]
     alone = model.embed_code(texts)
-    vars(model)["_gpu_session"] = model._cpu_session
+    on_gpu = []
+
+    def open_on_cpu(path, *, gpu):
+        on_gpu.append(gpu)
+        return open_session(path)
+
+    monkeypatch.setattr(onnx_encoder, "has_onnx_gpu", lambda: True)
+    monkeypatch.setattr(onnx_encoder, "open_session", open_on_cpu)
 
     assert model.embed_code(texts, bulk=True) == pytest.approx(alone)
+    assert on_gpu == [True]
 
 
 @pytest.mark.parametrize(

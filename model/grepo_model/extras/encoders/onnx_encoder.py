@@ -10,7 +10,8 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from grepo_indexer.errors import InputError
-from grepo_model.extras.devices import NoGpuError, cores, has_onnx_gpu, open_session
+from grepo_indexer.languages.workers import cores
+from grepo_model.extras.devices import NoGpuError, has_onnx_gpu, open_session
 from grepo_model.extras.encoders.conventions import Conventions
 from grepo_model.extras.encoders.encoder import Encoder, Vectors, pooled
 from grepo_model.extras.hub import damaged
