@@ -2,25 +2,32 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
-from grepo_indexer.deadline import LEAST_FILES, Deadline
+from grepo_indexer.deadline import Deadline
 from grepo_indexer.errors import GrepoError, IndexLostError, RepositoryChangedError
-from grepo_indexer.git import worktree
 from grepo_indexer.git.listing import Lister, Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.git.unsaved import with_unsaved
+from grepo_indexer.graph.file_table import FileTable
+from grepo_indexer.graph.imported_tests import with_imported_tests
+from grepo_indexer.graph.segment import path_key
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages import MAX_FILE_BYTES, Role, all_languages, language_for, role_of
-from grepo_indexer.languages.parsed import ParsedFile, ParseKey
+from grepo_indexer.graph.stored_part import StoredPart
+from grepo_indexer.languages import MAX_FILE_BYTES, Role, language_for, role_of, suffixes
+from grepo_indexer.languages.parsed import ParsedFile
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.storage import array_files
+from grepo_indexer.storage.loader import MISSING, Loader
 from grepo_indexer.storage.pruning import Pruner, prune_commits
+from grepo_indexer.storage.remembered import Remembered
 from grepo_indexer.storage.store import Store
 
-_FILES_PER_WRITE = 200
-_MISSING = "missing from this clone"
 _ATTEMPTS = 3
 _T = TypeVar("_T")
 
@@ -42,19 +49,18 @@ class Index:
         self.repository = path if isinstance(path, Repository) else Repository.find(path)
         self._footing = self.repository.footing()
         self.lister = Lister(self.repository, lambda: self.store)
-        self.files_parsed = 0  # By this object, so far.
-        self._parsed_when_done = 0  # What that will be, once hurried queries are made up for.
+        self._loader = Loader(self.repository, lambda: self.store, jobs)
+        self._parsed_when_done = 0  # `files_parsed`, once hurried queries are made up for.
         self.source_roots: tuple[str, ...] = ()  # For the snapshots to come.
-        self._jobs = jobs
         self._opened: Store | None = None
-        self._loaded: dict[ParseKey, ParsedFile] = {}
+        self._parts: dict[bool, StoredPart] = {}  # Of the tests, and of the rest.
         self._latest: dict[bool, Snapshot] = {}  # With tests and without: a server needs both.
         self._generation = 0  # Of the store, when those two were filled.
         self._pruner = Pruner()
         self._notes: dict[str, None] = {}
         self._is_recovering = False
         self._unsaved: Mapping[str, str] = {}
-        self._hurry: Deadline | None = None
+        self._deadline: Deadline | None = None
 
     @property
     def store(self) -> Store:
@@ -62,6 +68,11 @@ class Index:
         if self._opened is None:
             self._opened = Store(self.repository.index_folder(), self._notes.setdefault)
         return self._opened
+
+    @property
+    def files_parsed(self) -> int:
+        """By this object, so far."""
+        return self._loader.files_parsed
 
     @property
     def files_put_off(self) -> int:
@@ -111,22 +122,23 @@ class Index:
         if self._opened is not None:
             self._opened.check()
             self._opened.catch_up()
-            if self._generation != self._opened.generation:
+            is_spoilt = any(part.was_overwritten() for part in self._parts.values())
+            if is_spoilt or self._generation != self._opened.generation:
                 self._generation = self._opened.generation
                 self._forget()
         return action()
 
     def _forget(self) -> None:
-        self._loaded, self._latest, self._pruner = {}, {}, Pruner()
+        self._parts, self._latest, self._pruner = {}, {}, Pruner()
 
     @contextmanager
-    def asked_with(self, unsaved: Mapping[str, str], hurry: Deadline | None) -> Iterator[None]:
+    def asked_with(self, unsaved: Mapping[str, str], deadline: Deadline | None) -> Iterator[None]:
         """Meanwhile, snapshots read these texts in place of files, and may lack unparsed ones."""
-        self._unsaved, self._hurry = unsaved, hurry
+        self._unsaved, self._deadline = unsaved, deadline
         try:
             yield
         finally:
-            self._unsaved, self._hurry = {}, None
+            self._unsaved, self._deadline = {}, None
             if (whole := self._latest.get(True)) is not None:
                 whole.shrink()
 
@@ -151,62 +163,93 @@ class Index:
     def _snapshot(self, listing: Listing, tests: bool, progress: Progress) -> Snapshot:
         self._latest = {key: kept for key, kept in self._latest.items() if kept.listing == listing}
         if (latest := self._latest.get(tests)) is not None:
-            absent = [path for path, why in latest.skipped.items() if why == _MISSING]
-            if not absent or not list(self._read(listing, absent, {})):  # Nor fetched since.
+            absent = [path for path, why in latest.skipped.items() if why == MISSING]
+            if not absent or not list(self._loader.read(listing, absent, {})):  # Nor fetched since.
                 return latest
-        paths = [path for path in listing.blobs if tests or role_of(path) is not Role.TEST]
         self._pruner.note_use(self.store, listing)
-        loaded: dict[ParseKey, ParsedFile] = {}
         parsed_before = self.files_parsed
-        files, skipped = self._files(listing, paths, loaded, progress)
-        unparsed = len(paths) - len(files) - len(skipped)
+        skipped: dict[str, str] = {}
 
-        def parse_more(more: set[str]) -> dict[str, ParsedFile]:
-            return self._files(listing, sorted(more), loaded, silent)[0]
+        def obtain(paths: list[str], report: Progress) -> dict[str, ParsedFile]:
+            return self._loader.parsed(listing, paths, skipped, report, self._deadline)
 
-        imported = [
-            path
-            for language in all_languages()
-            for path in language.imported_tests(listing, files, parse_more)
-        ]
-        files |= {path: loaded[_key(listing, path)] for path in imported}
-        snapshot = Snapshot(listing, files, skipped, unparsed, frozenset(imported))
+        snapshot = self._assemble(listing, tests, obtain, skipped, progress)
         self._pruner.prune(self.store, listing, has_grown=self.files_parsed > parsed_before)
-        listed = {_key(listing, path) for path in listing.blobs}
-        self._loaded = {key: self._loaded[key] for key in self._loaded.keys() & listed} | loaded
         if not snapshot.unparsed:
             self._latest[tests] = snapshot
         if listing.in_worktree and (snapshot.unparsed or tests):
-            left = listed - self._loaded.keys() if snapshot.unparsed else ()
-            self._parsed_when_done = self.files_parsed + len(left)
+            left = len(listing.blobs) - len(snapshot.paths) if snapshot.unparsed else 0
+            self._parsed_when_done = self.files_parsed + left
         return snapshot
-
-    def _files(
-        self,
-        listing: Listing,
-        paths: list[str],
-        loaded: dict[ParseKey, ParsedFile],
-        progress: Progress,
-    ) -> tuple[dict[str, ParsedFile], dict[str, str]]:
-        """Those that are parsed in time, which `loaded` gets too, and why any is skipped."""
-        keys = {path: _key(listing, path) for path in paths}
-        loaded |= self._load(set(keys.values()) - loaded.keys())
-        new = {path: key for path, key in keys.items() if key not in loaded}
-        skipped = self._parse(listing, new, loaded, progress) if new else {}
-        keys |= {path: _key(listing, path) for path in new}  # Some were saved again meanwhile.
-        found = (path for path in paths if path not in skipped and keys[path] in loaded)
-        return {path: loaded[keys[path]] for path in found}, skipped
 
     def survey(self) -> Survey:
         """Parses nothing."""
         listing = self.lister.listing(None)
-        keys = {path: _key(listing, path) for path in listing.blobs}
-        loaded = self._load(set(keys.values()))
-        files = {path: loaded[key] for path, key in keys.items() if key in loaded}
+
+        def obtain(paths: list[str], _: Progress) -> dict[str, ParsedFile]:
+            return self._loader.stored(listing, paths)
+
         skipped: dict[str, str] = {}
-        new = [path for path in listing.blobs if path not in files]
-        pending = [path for path, _ in self._read(listing, new, skipped)]
-        return Survey(Snapshot(listing, files, skipped), pending)
+        snapshot = self._assemble(listing, True, obtain, skipped, silent)
+        new = [path for path in listing.blobs if path not in snapshot.file_numbers]
+        pending = [path for path, _ in self._loader.read(listing, new, skipped)]
+        return Survey(Snapshot(listing, snapshot.files, skipped), pending)
+
+    def _assemble(
+        self,
+        listing: Listing,
+        tests: bool,
+        obtain: Callable[[list[str], Progress], dict[str, ParsedFile]],
+        skipped: dict[str, str],
+        progress: Progress,
+    ) -> Snapshot:
+        """`obtain` gives what it can of the files that no segment has, and fills `skipped`."""
+        wanted: dict[bool, dict[str, str]] = {False: {}, True: {}}
+        of_source, of_tests = (self._part(kind).known_paths() for kind in wanted)
+        for path, blob in listing.blobs.items():
+            is_test = path not in of_source and (path in of_tests or role_of(path) is Role.TEST)
+            wanted[is_test][path] = blob
+        missing = {kind: self._part(kind).missing(wanted[kind]) for kind in {False, tests}}
+        found = obtain(sorted(chain(*missing.values())), progress)
+        unparsed = sum(map(len, missing.values())) - len(found) - len(skipped)
+        current = self.lister.current  # Of other commits there are too many to store.
+        is_current = current and (current.commit, current.root) == (listing.commit, listing.root)
+        keep = bool(is_current) and not unparsed and not self.store.is_behind
+        pieces = []
+        for kind, paths in missing.items():
+            new = {path: found.pop(path) for path in paths if path in found}
+            pieces += self._part(kind).pieces(new, listing.blobs, keep=keep)
+        files = with_imported_tests(
+            listing, FileTable(pieces), lambda more: obtain(more, silent), self._imported, keep=keep
+        )
+        return Snapshot(listing, files, skipped, unparsed)
+
+    def _part(self, tests: bool) -> StoredPart:
+        if tests not in self._parts:
+            path = self._cache_file("tests" if tests else "source")
+            # Another machine may replace a file that this one has mapped.
+            self._parts[tests] = StoredPart(path, mapped=not self.store.is_on_network)
+        return self._parts[tests]
+
+    @cached_property
+    def _imported(self) -> Remembered:
+        return Remembered(self._cache_file("imported"))
+
+    def _cache_file(self, kind: str) -> Path:
+        """Each working tree has its own, and so has each served part of one."""
+        served = "\0".join((str(self.repository.root), *self.repository.within))
+        return self.store.path.with_name(array_files.FOLDER) / f"{path_key(served):016x}.{kind}"
+
+    def committed(self, commit: str) -> dict[str, str]:
+        """The blob of each file in a language. Every query asks for the commit that it is on."""
+        current, known = self.lister.current, suffixes()
+
+        def find() -> tuple[dict[str, str], bool]:
+            tree = self.repository.tree(commit)
+            return {path: blob for path, blob in tree.items() if path.endswith(known)}, True
+
+        keep = current is not None and current.commit == commit
+        return Remembered(self._cache_file("tree")).answer((commit, *known), find, keep=keep)
 
     def prune(self) -> int:
         """Does now what queries do once a day, and drops the commits that no ref reaches.
@@ -220,88 +263,6 @@ class Index:
         """The text of files, as `normalize` gives it. Files that are gone are left out."""
         return {
             path: language_for(path).normalize(data).decode()
-            for path, data in self._contents(snapshot.listing, paths)
+            for path, data in self._loader.contents(snapshot.listing, paths)
             if data is not None and len(data) <= MAX_FILE_BYTES
         }
-
-    def _load(self, keys: set[ParseKey]) -> dict[ParseKey, ParsedFile]:
-        kept = {key: self._loaded[key] for key in keys & self._loaded.keys()}
-        return kept | self.store.parsed(keys - kept.keys())
-
-    def _parse(
-        self,
-        listing: Listing,
-        new: dict[str, ParseKey],
-        loaded: dict[ParseKey, ParsedFile],
-        report: Progress,
-    ) -> dict[str, str]:
-        """Adds the new files to the store and to `loaded`. Returns why any was skipped."""
-        from grepo_indexer.languages.workers import parse_all
-
-        skipped: dict[str, str] = {}
-        paths, hurry = list(new), self._hurry
-        if hurry and len(paths) > LEAST_FILES:
-            paths = hurry.order(paths, self._read(listing, paths, {}))
-
-        def distinct_sources() -> Iterator[tuple[ParseKey, bytes]]:
-            sent: set[ParseKey] = set()
-            for path, data in self._read(listing, paths, skipped):
-                if hurry and hurry.is_over(len(sent)):
-                    return
-                if listing.in_worktree:  # It may have been saved again since it was listed.
-                    listing.blobs[path] = self.repository.blob_id(data)
-                if (key := _key(listing, path)) not in sent:
-                    sent.add(key)
-                    yield key, data
-
-        total = len(set(new.values()))
-        batch: dict[ParseKey, ParsedFile] = {}
-        done = 0
-        report("Parsing", done, total)
-        with closing(parse_all(distinct_sources(), total, self._jobs)) as results:
-            for done, (key, parsed) in enumerate(results, 1):
-                loaded[key] = batch[key] = parsed
-                self.files_parsed += 1
-                if len(batch) == _FILES_PER_WRITE:
-                    self.store.add_parsed(batch, drafts=listing.in_worktree)
-                    batch = {}
-                if done < total:
-                    report("Parsing", done, total)
-        if batch:
-            self.store.add_parsed(batch, drafts=listing.in_worktree)
-        report("Parsing", done if hurry and hurry.is_over(done) else total, total)
-        return skipped
-
-    def _read(
-        self, listing: Listing, paths: Iterable[str], skipped: dict[str, str]
-    ) -> Iterator[tuple[str, bytes]]:
-        """The content of each file that can be parsed. The others go into `skipped`."""
-        for path, data in self._contents(listing, paths):
-            if data is None:
-                skipped[path] = "unreadable" if listing.in_worktree else _MISSING
-            elif why := language_for(path).why_skipped(data):
-                skipped[path] = why
-            else:
-                yield path, data
-
-    def _contents(
-        self, listing: Listing, paths: Iterable[str]
-    ) -> Iterator[tuple[str, bytes | None]]:
-        if listing.in_worktree:
-            for path in paths:
-                file = self.repository.root / path
-                yield path, listing.unsaved.get(path) or worktree.read(file, MAX_FILE_BYTES + 1)
-        else:
-            assert listing.commit
-            missing: set[str] = set()
-            with self.repository.blobs() as blobs:
-                for path in paths:
-                    blob = listing.blobs[path]
-                    data = None if blob in missing else blobs.read(blob, MAX_FILE_BYTES + 1)
-                    if data is None and not missing:  # Each that is asked for costs a process.
-                        missing = self.repository.missing(listing.commit) | {blob}
-                    yield path, data
-
-
-def _key(listing: Listing, path: str) -> ParseKey:
-    return listing.blobs[path], language_for(path)

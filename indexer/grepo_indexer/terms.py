@@ -21,6 +21,7 @@ from grepo_indexer.arrays import Bools, Ints
 STEMMER_VERSION: str = Stemmer.version()
 _LONGEST_WORD = 80  # Longer ones are encoded data.
 _WHOLE = 1 << 32
+_MIX = np.uint32(0x9E3779B1)
 # HTTPServer -> HTTP Server; parse_utf8 -> parse utf 8; URLs -> URLs
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z]+")
 _SNAKE_CASE = re.compile(rb"_*+[a-z]++(?:_++[a-z]++)++_*+")
@@ -116,3 +117,12 @@ def tokenize_each(texts: Iterable[str]) -> tuple[Ints, Ints]:
     tokens = tokenize(b"".join(encoded))
     ends = np.cumsum([len(text) for text in encoded])
     return tokens.terms, np.searchsorted(ends, tokens.offsets, "right")
+
+
+def phrase_hashes(words: Ints, length: int) -> Ints:
+    """A hash of the `length` words that start at each position."""
+    count = max(len(words) - length + 1, 0)
+    hashes = words[:count]
+    for shift in range(1, length):
+        hashes = hashes * _MIX + words[shift : shift + count]
+    return hashes

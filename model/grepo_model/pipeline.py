@@ -116,7 +116,6 @@ class Pipeline:
         timeline, _ = window_of(self.history, corpus.snapshot, window, progress, wait=False)
         if suite := self.suite(corpus.snapshot, progress):
             suite.files.timeline(timeline.window)
-            suite.files.corpus.terms.sort()
         corpus.warm()
         self.own.prepare(corpus.snapshot, progress)
 

@@ -151,7 +151,10 @@ class Engine:
         request = replace(request, exclude=(*chosen.settings.exclude, *request.exclude))
         request, notes = self._fetched(request)
         subject = " ".join((request.issue, *request.queries, *request.entities, *request.under))
-        with self._querying(progress, unsaved, deadline, subject) as report:
+        with (
+            self._querying(progress, unsaved, deadline, subject) as report,
+            nullcontext() if request.at else self._index.lister.asking_ahead(),  # Imports are slow.
+        ):
             self._tests = request.include_tests
             pipeline = self._pipeline(chosen.settings)
             pipeline.own.deadline = math.inf if deadline is None else deadline

@@ -3,7 +3,10 @@ from textwrap import dedent
 
 import pytest
 
-from grepo_indexer.graph.snapshot import Listing, Snapshot
+from grepo_indexer.git.listing import Listing
+from grepo_indexer.graph.file_table import FileTable, Piece
+from grepo_indexer.graph.segment import Segment
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.languages.python.parsing.extract import parse
 
@@ -36,7 +39,8 @@ def snapshot_of():
 
     def snapshot(sources):
         files = {path: _parse_text(source) for path, source in sources.items()}
-        return Snapshot(Listing(None, dict.fromkeys(files, ""), ()), files, {})
+        listing = Listing(None, dict.fromkeys(files, ""), ())
+        return Snapshot(listing, FileTable([Piece.whole(Segment.pack(files, listing.blobs))]))
 
     return snapshot
 

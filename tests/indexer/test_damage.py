@@ -28,8 +28,9 @@ def built(repo, open_index, monkeypatch, tmp_path):
     """The file of a closed index, and the parsed files that it holds."""
     monkeypatch.setenv("GREPO_INDEX_DIR", str(tmp_path))
     index = open_index(repo.path)
-    files = index.snapshot().files
+    files = index.snapshot().files[:]
     index.close()
+    shutil.rmtree(index.store.path.with_name("snapshots"))  # Or no row would be read.
     return index.store.path, files
 
 
@@ -69,7 +70,7 @@ def test_it_is_set_aside_and_rebuilt_with_a_note(repo, built, open_index, damage
     DAMAGE[damage](database)
     damaged = database.read_bytes()
     index = open_index(repo.path)
-    assert index.snapshot().files == files
+    assert index.snapshot().files[:] == files
     [note] = index.take_notes()
     assert note.startswith("the index was damaged (")
     assert note.endswith(f"moved it to {database.parent}/damaged.sqlite and started a new one")
@@ -77,7 +78,7 @@ def test_it_is_set_aside_and_rebuilt_with_a_note(repo, built, open_index, damage
     assert index.take_notes() == []
     assert (database.parent / "damaged.sqlite").read_bytes() == damaged
     later = open_index(repo.path)
-    assert (later.snapshot().files, later.files_parsed, later.take_notes()) == (files, 0, [])
+    assert (later.snapshot().files[:], later.files_parsed, later.take_notes()) == (files, 0, [])
 
 
 def test_no_random_damage_changes_an_answer(repo, built, open_index):
@@ -86,8 +87,9 @@ def test_no_random_damage_changes_an_answer(repo, built, open_index):
     for _ in range(25):
         start, noise = chance.randrange(100, len(whole)), chance.randbytes(chance.choice([1, 9000]))
         database.write_bytes(whole[:start] + noise + whole[start + len(noise) :])
+        shutil.rmtree(database.with_name("snapshots"), ignore_errors=True)
         with closing(open_index(repo.path)) as index:
-            assert index.snapshot().files == files
+            assert index.snapshot().files[:] == files
             found += len(index.take_notes())
     assert found
 
@@ -98,7 +100,7 @@ def test_only_the_last_damaged_copy_is_kept(repo, built, open_index):
         database.write_bytes(garbage)
         with closing(open_index(repo.path)) as index:
             index.snapshot()
-    assert sorted(os.listdir(database.parent)) == ["damaged.sqlite", "index.sqlite"]
+    assert sorted(os.listdir(database.parent)) == ["damaged.sqlite", "index.sqlite", "snapshots"]
     assert (database.parent / "damaged.sqlite").read_bytes() == garbage
 
 
@@ -114,12 +116,12 @@ def test_only_the_last_damaged_copy_is_kept(repo, built, open_index):
 def test_a_bad_log_costs_only_what_it_held(repo, built, open_index, monkeypatch, tmp_path, spoil):
     monkeypatch.setenv("GREPO_INDEX_DIR", str(tmp_path / "running"))
     open_index(repo.path).snapshot()
-    shutil.copytree(tmp_path / "running", tmp_path / "killed")
+    shutil.copytree(tmp_path / "running", tmp_path / "killed", ignore=lambda *_: ["snapshots"])
     [log] = tmp_path.glob("killed/*/index.sqlite-wal")
     rewrite(spoil)(log)
     monkeypatch.setenv("GREPO_INDEX_DIR", str(tmp_path / "killed"))
     index = open_index(repo.path)
-    assert (index.snapshot().files, index.files_parsed) == (built[1], len(FILES))
+    assert (index.snapshot().files[:], index.files_parsed) == (built[1], len(FILES))
     assert execute(index.store.path, "PRAGMA integrity_check") == [("ok",)]
 
 
@@ -151,7 +153,7 @@ def test_a_mistaken_statement_is_not_damage(repo, built, open_index):
     index = open_index(repo.path)
     with pytest.raises(sqlite3.IntegrityError), index.store.writing() as db:
         db.execute("INSERT INTO parsed SELECT * FROM parsed")
-    assert (index.snapshot().files, index.files_parsed, index.take_notes()) == (built[1], 0, [])
+    assert (index.snapshot().files[:], index.files_parsed, index.take_notes()) == (built[1], 0, [])
 
 
 LOSSES = {
@@ -167,7 +169,7 @@ def test_a_server_rebuilds_what_was_deleted_under_it(repo, built, open_index, lo
     server = open_index(repo.path)
     server.snapshot()
     LOSSES[loss](database)
-    assert server.snapshot().files == files
+    assert server.snapshot().files[:] == files
     [note] = server.take_notes()
     assert "deleted" in note
     assert execute(database, "SELECT count(*) FROM parsed") == [(len(FILES),)]
@@ -231,4 +233,4 @@ def test_a_server_with_the_old_file_open_leaves_the_new_one_whole(
     query_at_once(repo, 1)  # All that it writes is still in the log.
     if then == "closes":
         server.close()
-    assert (server.snapshot().files, server.files_parsed) == (files, 0)
+    assert (server.snapshot().files[:], server.files_parsed) == (files, 0)

@@ -62,7 +62,7 @@ def test_an_index_that_had_a_log_keeps_its_rows(repo, file, mount, open_index, t
     index = open_index(repo.path)
     assert (index.snapshot().names, index.files_parsed) == (["", "a", "", "b"], 0)
     assert (journal_mode(index), index.take_notes()) == ("delete", [])
-    assert sorted(os.listdir(file.parent)) == ["index.sqlite", "on-network"]
+    assert sorted(os.listdir(file.parent)) == ["index.sqlite", "on-network", "snapshots"]
 
 
 def test_the_machine_that_exports_it_starts_no_log(repo, mount, open_index):

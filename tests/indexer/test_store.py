@@ -3,14 +3,10 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.history import History
-from grepo_indexer.storage.database import FORMAT
-from grepo_indexer.storage.store import PARSER
 
 FILES = {f"m{number}.py": f"def f{number}(): ..." for number in range(20)}
 NEWER = "format 999, from a newer release: upgrade"
@@ -33,7 +29,8 @@ def execute(database, sql):
 
 def contents(folder):
     """Without the `-shm` file, which is only SQLite's shared memory."""
-    return {path.name: path.read_bytes() for path in folder.iterdir() if "-shm" not in path.name}
+    files = (path for path in folder.rglob("*") if path.is_file() and "-shm" not in path.name)
+    return {path.name: path.read_bytes() for path in files}
 
 
 @pytest.mark.parametrize("state", ["closed", "killed", "damaged"])
@@ -64,23 +61,6 @@ def test_a_server_stops_using_an_index_that_a_newer_release_upgrades(indexed, op
     assert contents(database.parent) == before
 
 
-def test_format_1_is_upgraded_in_place(make_repo, indexed, open_index):
-    repo = make_repo({"a.py": "def f():\n    g()\ndef g(): ...\n"})  # As in that index.
-    database = repo.path / ".git/grepo/index.sqlite"
-    database.parent.mkdir()
-    with closing(sqlite3.connect(database, isolation_level=None)) as db:
-        db.executescript(Path(__file__).with_name("format_1.sql").read_text())
-    index = open_index(repo.path)
-    assert list(index.store.stamps(Path("/project"))) == ["a.py"]
-    assert execute(database, "PRAGMA user_version") == [(FORMAT,)]
-    tables = "SELECT name, sql FROM sqlite_master ORDER BY name"
-    assert execute(database, tables) == execute(indexed[1], tables)
-    snapshot = index.snapshot()
-    assert (snapshot.names, History(index).extend(snapshot.listing.commit)) == (["", "f", "g"], 1)
-    assert execute(database, "SELECT parser FROM parsed") == [(PARSER,)]
-    assert index.take_notes() == []
-
-
 def test_an_unusable_folder_names_the_remedy(make_repo, open_index, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("GREPO_INDEX_DIR", str(tmp_path / "file"))
@@ -91,6 +71,7 @@ def test_an_unusable_folder_names_the_remedy(make_repo, open_index, monkeypatch,
 def test_the_work_of_another_parser_is_not_used(indexed, open_index):
     folder, database = indexed
     execute(database, "UPDATE parsed SET parser = 'other'")
+    shutil.rmtree(database.with_name("snapshots"))
     index = open_index(folder)
     index.snapshot()
     assert index.files_parsed == 20

@@ -10,40 +10,8 @@ from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.inputs import LAYOUT
 from grepo_model.request import Request
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.term_index import TermIndex
 
 ISSUE = "`Cart.apply_coupon()` says: cannot order 0 copies of a single product"
-
-
-@pytest.mark.parametrize("size", [0, 1, 5000])
-def test_a_term_index_finds_the_same_once_it_is_sorted(size):
-    random = np.random.default_rng(size)
-    kinds = np.array([0, 2**32 - 1, *random.integers(2**32, size=60)], np.uint32)
-    hashes, wanted = random.choice(kinds[:50], size), random.permutation(kinds[[0, 1, 7, 9, 55]])
-    expected = np.nonzero(hashes[:, None] == wanted)
-    term_index = TermIndex(hashes)
-
-    scanned, counts, bisected = (
-        term_index.find(wanted),
-        term_index.count(wanted),
-        term_index.find(wanted),
-    )
-
-    assert np.array_equal(scanned, expected)
-    assert np.array_equal(bisected, expected)
-    assert np.array_equal(counts, np.bincount(expected[1], minlength=len(wanted)))
-    assert not len(term_index.find(wanted[:0])[0])
-
-
-def test_a_term_index_with_many_positions_and_many_wanted():
-    hashes = np.random.default_rng(0).permutation(1 << 17).astype(np.uint32)
-    term_index = TermIndex(hashes)
-    term_index.sort()
-
-    positions, which = term_index.find(np.arange(1 << 16, dtype=np.uint32))
-
-    assert np.array_equal(positions, np.flatnonzero(hashes < 1 << 16))
-    assert np.array_equal(which, hashes[positions])
 
 
 def test_columns_start_as_zeros_of_their_own():

@@ -53,7 +53,7 @@ def rows_in():
 
     def rows(folder):
         with TemporaryDirectory() as copy:
-            for path in folder.glob("*/*"):
+            for path in folder.glob("*/*.sqlite*"):
                 assert path.name.startswith("index.sqlite")  # None was set aside.
                 shutil.copy(path, copy)
             with closing(sqlite3.connect(f"{copy}/index.sqlite")) as db:

@@ -70,7 +70,7 @@ def test_a_kill_at_a_random_step(steps, killed, assert_resumes, seed):
     assert_resumes()
 
 
-@pytest.mark.parametrize("statement", ["CREATE", "ALTER", "COMMIT"])
+@pytest.mark.parametrize("statement", ["CREATE", "COMMIT"])
 def test_a_kill_while_the_tables_are_made(steps, killed, assert_resumes, statement):
     assert killed("step", steps.index(["SQL", statement]) + 2) == signal.SIGKILL
     assert_resumes()

@@ -68,7 +68,7 @@ def test_all_that_is_stored_has_the_mode(repo, shared, expected):
         index.snapshot()
         assert sorted(os.listdir(stores[0])) == [
             *("answers", "bytecode", "damaged.sqlite", "embeddings", "history.lock"),
-            *("index.sqlite", "index.sqlite-shm", "index.sqlite-wal"),
+            *("index.sqlite", "index.sqlite-shm", "index.sqlite-wal", "snapshots"),
         ]
         assert modes(*stores) == expected
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -60,6 +62,7 @@ class Lister:
         self._generation = 0  # Of the store that holds those.
         self._of_commit: Listing | None = None
         self._watching: Watching | None = None
+        self._asked: Future[tuple[worktree.Names, str | None]] | None = None
         self._names: worktree.Names | None = None  # The last, which the next two are made from.
         self._sources: list[str] = []
         self._others: tuple[str, ...] = ()
@@ -83,6 +86,20 @@ class Lister:
     def why_unwatched(self) -> str | None:
         """None while `on_change` can be relied on. Listings are right either way."""
         return "no watching was asked for" if self._watching is None else self._watching.trouble
+
+    @contextmanager
+    def asking_ahead(self) -> Iterator[None]:
+        """Git lists the working tree meanwhile, for the first listing inside, and no later one."""
+        with ThreadPoolExecutor(1) as thread:
+            if self._watching is None and not self.repository.bare:
+                self._asked = thread.submit(self._ask_git)
+            try:
+                yield
+            finally:
+                self._asked = None
+
+    def _ask_git(self) -> tuple[worktree.Names, str | None]:
+        return worktree.list_names(self.repository), self.repository.head()
 
     def listing(self, at: str | None) -> Listing:
         repository = self.repository
@@ -111,7 +128,8 @@ class Lister:
         if watcher := self._watching.catch_up() if self._watching else None:
             names, commit = watcher.names, watcher.commit
         else:
-            names, commit = worktree.list_names(repository), repository.head()
+            asked, self._asked = self._asked, None
+            names, commit = asked.result() if asked else self._ask_git()
         if names is not self._names:
             self._names, (self._sources, self._others) = names, _apart(names.paths)
         blobs = self._identify(self._sources)
@@ -132,8 +150,9 @@ class Lister:
         root = self.repository.root
         store, known = self._store(), self._stamps
         if known is None or self._generation != store.generation:
-            stored = store.stamps(root).items()
-            known = {path: entry for path, entry in stored if self.repository.holds(path)}
+            known = store.stamps(root)
+            if self.repository.within:
+                known = {path: it for path, it in known.items() if self.repository.holds(path)}
         seen, changed = {}, {}
         for path, stamp in worktree.stamps(root, paths):
             entry = known.get(path)

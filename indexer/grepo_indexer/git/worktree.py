@@ -10,7 +10,7 @@ from pathlib import Path
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git import plain_folder
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages import all_languages, language_of
+from grepo_indexer.languages import all_languages, suffixes
 
 # A file can change again within one tick of its timestamp, so a recent stamp proves nothing.
 _SETTLED_NS = 2_000_000_000
@@ -33,7 +33,7 @@ def list_names(repository: Repository) -> Names:
     if repository.common_dir is None:
         return _list_plain(root)
     output = repository.git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
-    listed, submodules, skipped = [], [], []
+    listed, submodules, skipped, known = [], [], [], suffixes()
     # "? new", "H 100644 <blob> 0\tkept", "S 100644 <blob> 0\tfar", "H 160000 ..."
     for entry in os.fsdecode(output).split("\0")[:-1]:
         path = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
@@ -42,10 +42,10 @@ def list_names(repository: Repository) -> Names:
         listed.append(path)
         if entry.startswith(("H 160", "S 160", "M 160")):
             submodules.append(path)
-        elif entry.startswith("S 100") and language_of(path):
+        elif entry.startswith("S 100") and path.endswith(known):
             skipped.append(path)
     # Git still lists the files of a tracked folder whose place a link has taken.
-    folders = folders_of(filter(language_of, listed)) - {""}
+    folders = folders_of(path for path in listed if path.endswith(known)) - {""}
     links = tuple(f"{folder}/" for folder in folders if os.path.islink(f"{root}/{folder}"))
     if links:
         listed = [path for path in listed if not path.startswith(links)]

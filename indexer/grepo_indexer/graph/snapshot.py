@@ -2,19 +2,19 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Ints, Records, offsets
 from grepo_indexer.git.listing import Listing
-from grepo_indexer.languages import Language, Role, all_languages, language_for, role_of
-from grepo_indexer.languages.parsed import NODE, POSTING, Access, Kind, Mark, ParsedFile, Scope
+from grepo_indexer.graph.file_table import FileTable
+from grepo_indexer.graph.grouping import Grouping
+from grepo_indexer.languages import Language, Role, all_languages, language_for
+from grepo_indexer.languages.parsed import Access, Kind, Scope
 
-__all__ = ["Listing", "Snapshot"]
 _MOST_DECODED_BYTES = 1_000_000  # Of the test files' scopes as text. Decoded, it is far more.
 
 
@@ -25,23 +25,18 @@ class Snapshot:
     """
 
     def __init__(
-        self,
-        listing: Listing,
-        files: dict[str, ParsedFile],
-        skipped: dict[str, str],
-        unparsed: int = 0,
-        imported: frozenset[str] = frozenset(),
+        self, listing: Listing, files: FileTable, skipped: Mapping[str, str] = {}, unparsed: int = 0
     ) -> None:
         self.listing = listing
         self.skipped = skipped  # Why each of these files is not here.
         self.unparsed = unparsed  # How many more are not, because the time for parsing ran out.
-        self._imported = imported  # Named like tests, but imported by source.
-        self.paths = sorted(files)
-        self.files = [files[path] for path in self.paths]
-        self.nodes: Records = np.frombuffer(b"".join(f.node_bytes for f in self.files), NODE)
+        self.paths, self.files = files.paths, files
+        self.nodes: Records = files.joined("nodes")
         self.kinds: Ints = self.nodes["kind"].copy()
         self.modules: Ints = np.flatnonzero(self.kinds == Kind.MODULE)
-        self.file_of: Ints = np.cumsum(self.kinds == Kind.MODULE) - 1
+        self.file_of: Ints = np.repeat(
+            np.arange(len(files)), np.diff(self.modules, append=len(self))
+        )
         self.parents: Ints = self.nodes["parent"] + self.modules[self.file_of]
 
     def __len__(self) -> int:
@@ -49,24 +44,16 @@ class Snapshot:
 
     @cached_property
     def names(self) -> list[str]:
-        return [name for file in self.files for name in file.names]
+        return self.files.listed("nodes", attrgetter("names"))
 
     @cached_property
-    def _own_names(self) -> list[str]:
-        return list(chain.from_iterable(file.own_names for file in self.files))
-
-    @cached_property
-    def named(self) -> dict[str, list[int]]:
+    def named(self) -> Grouping:
         """Classes and functions by the last part of their name."""
-        named = defaultdict(list)
-        for node, name in enumerate(self._own_names):
-            named[name].append(node)
-        named.pop("", None)
-        return dict(named)
+        return Grouping(self.files.listed("nodes", attrgetter("own_names")))
 
     @cached_property
     def file_numbers(self) -> dict[str, int]:
-        return {path: file for file, path in enumerate(self.paths)}
+        return dict(zip(self.paths, range(len(self.paths)), strict=True))
 
     @cached_property
     def languages(self) -> list[Language]:
@@ -80,42 +67,27 @@ class Snapshot:
     def language(self, node: int) -> Language:
         return language_for(self.path(node))
 
-    def role(self, path: str) -> Role:
-        return Role.SOURCE if path in self._imported else role_of(path)
-
     @cached_property
     def roles(self) -> Ints:
         """Of each node: its file's, unless it is marked as test code."""
-        roles = np.array(list(map(self.role, self.paths)), np.uint8)[self.file_of]
-        roles[self.nodes["traits"] & int(Mark.TEST_CODE | Mark.TEST) > 0] = Role.TEST
-        return roles
+        return self.files.joined("roles")
 
     @cached_property
     def tests(self) -> Bools:
         """The functions that a runner would take. The rest of test code is their helpers."""
-        tests = (self.roles == Role.TEST) & (self.kinds == Kind.FUNCTION)
-        for file in np.unique(self.file_of[tests]).tolist():
-            is_test_name, first = language_for(self.paths[file]).is_test_name, self.modules[file]
-            names = self.files[file].name_lines.split("\n")
-            named = [is_test_name(name.rpartition(".")[2]) for name in names]
-            tests[first : first + len(named)] &= named
-        return np.asarray(tests | (self.nodes["traits"] & int(Mark.TEST) > 0))
+        return self.files.joined("tests")
 
     def is_test(self, node: int) -> bool:
         return bool(self.tests[node])
 
-    def only(self, files: Iterable[int]) -> "Snapshot":
-        chosen = {self.paths[file]: self.files[file] for file in files}
-        return Snapshot(self.listing, chosen, {}, imported=self._imported)
-
     @cached_property
     def postings(self) -> Records:
         """A row per node and term, ordered by node."""
-        return np.frombuffer(b"".join(file.posting_bytes for file in self.files), POSTING)
+        return self.files.joined("postings")
 
-    @cached_property
+    @property
     def posting_terms(self) -> Ints:
-        return self.postings["term"].copy()
+        return self.postings["term"]
 
     @cached_property
     def posting_nodes(self) -> Ints:
@@ -124,26 +96,24 @@ class Snapshot:
     @cached_property
     def words(self) -> Ints:
         """The running text of each node in turn, as the terms of its words' parts."""
-        return np.frombuffer(b"".join(file.word_bytes for file in self.files), "<u4")
+        return self.files.joined("words")
 
     @cached_property
     def word_fields(self) -> Ints:
-        return np.frombuffer(b"".join(file.word_field_bytes for file in self.files), np.uint8)
+        return self.files.joined("word_fields")
 
     @cached_property
     def word_starts(self) -> Ints:
         return offsets(self.nodes["words"])
 
-    @cached_property
-    def _test_files(self) -> list[ParsedFile]:
-        """Each once: a project may have hundreds of empty ones, which are one object."""
-        files = zip(self.paths, self.files, strict=True)
-        tests = {id(file): file for path, file in files if self.role(path) is Role.TEST}
-        return list(tests.values())
-
     def shrink(self) -> None:
         """Each query reads other test files, so a server would end up with all of them decoded."""
-        decoded = [file for file in self._test_files if file.is_decoded]
+        decoded = [
+            file
+            for segment, _ in self.files.pieces
+            for number, file in segment.opened.items()
+            if file.is_decoded and int(segment["files"]["role"][number]) == Role.TEST
+        ]
         if sum(len(file.scope_json) for file in decoded) > _MOST_DECODED_BYTES:
             for file in decoded:
                 file.shrink()
@@ -167,7 +137,7 @@ class Snapshot:
 
     def own_name(self, node: int) -> str:
         """`read`, for `Reader.read`."""
-        return self._own_names[node]
+        return self.names[node].rpartition(".")[2]
 
     def is_method(self, node: int) -> bool:
         kinds = int(self.kinds[node]), int(self.kinds[self.parents[node]])
@@ -185,11 +155,10 @@ class Snapshot:
         encoded = json.dumps(name)[1:-1]
         # The look-behind comes last, so that the engine can skip from one occurrence to the next.
         word = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w.{{{len(name)}}})")
-        for module, file in zip(self.modules.tolist(), self.files, strict=True):
-            if encoded in file.scope_json:
-                for position, chains in enumerate(file.chain_texts):
-                    if word.search(chains):
-                        yield module + position
+        for file in self.files.holding(encoded.encode()):
+            for node, chains in enumerate(self.files[file].chain_texts, int(self.modules[file])):
+                if word.search(chains):
+                    yield node
 
     def span(self, node: int, lines: Iterable[int] = ()) -> tuple[int, int]:
         """First and last line. Of several definitions: the one with `lines`, else the longest."""

@@ -8,7 +8,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import log
 from grepo_indexer.history.changes import Change, FilePair, How, compare
 from grepo_indexer.index import Index
-from grepo_indexer.languages import MAX_FILE_BYTES, Language, language_for, language_of
+from grepo_indexer.languages import MAX_FILE_BYTES, Language, language_for
 from grepo_indexer.languages.outline import Outline
 
 # Of those that no new file resembles. A sparse checkout lacks thousands, and none has moved.
@@ -26,8 +26,7 @@ class Overlay:
 
     def __init__(self, index: Index, commit: str, clone: log.Clone) -> None:
         self._index, self._clone = index, clone
-        tree = index.repository.tree(commit)
-        self._blobs = {path: blob for path, blob in tree.items() if language_of(path)}
+        self._blobs = index.committed(commit)
         self._absent: set[str] = set()
         self._compared: dict[_Edit, tuple[Outline | None, Outline | None] | None] = {}
 

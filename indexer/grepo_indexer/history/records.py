@@ -1,16 +1,14 @@
 """The `commits` table. A row depends on a commit and its parent alone, not on any branch."""
 
-import hashlib
 import json
-import os
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from grepo_indexer.errors import BadRowError
+from grepo_indexer.graph.segment import path_key
 from grepo_indexer.history.changes import Change
 from grepo_indexer.history.log import Clone, Step
 from grepo_indexer.history.messages import Commit
@@ -72,11 +70,6 @@ class Record(NamedTuple):
 
 
 _COLUMNS = ", ".join(Record._fields)
-
-
-@lru_cache(maxsize=1 << 16)
-def path_key(path: str) -> int:
-    return int.from_bytes(hashlib.blake2b(os.fsencode(path), digest_size=8).digest()) >> 1
 
 
 def place_key(place: Place) -> int:

@@ -1,6 +1,5 @@
 """The past of each node of a snapshot."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from grepo_indexer.history.changes import Change, How
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.moves import Place
 from grepo_indexer.history.places import place_of
-from grepo_indexer.history.records import CHANGE, pack, path_key
+from grepo_indexer.history.records import CHANGE, pack
 from grepo_indexer.history.window import GONE, Window, follow
 from grepo_indexer.languages.parsed import Kind
 
@@ -39,7 +38,7 @@ class Timeline:
     ) -> None:
         self.snapshot, self.window = snapshot, window
         self.uncommitted = {change.place: change for change in uncommitted}
-        keys = _node_keys(snapshot)
+        keys = snapshot.files.joined("place_keys")
         # The working tree may have moved definitions from where the last commit has them.
         committed: dict[int, int] = {}
         moves = np.frombuffer(pack(change for change in uncommitted if change.origin), CHANGE)
@@ -108,10 +107,3 @@ class Timeline:
         partners = np.flatnonzero(closeness)
         ranked = partners[np.argsort(-closeness[partners], kind="stable")]
         return list(zip(ranked.tolist(), shared[ranked].tolist(), strict=True))
-
-
-def _node_keys(snapshot: Snapshot) -> Ints:
-    """`place_key` of every node."""
-    names = "\n".join(file.name_lines for file in snapshot.files).encode().split(b"\n")
-    paths = np.array([path_key(path) for path in snapshot.paths], np.int64)
-    return paths[snapshot.file_of] ^ np.fromiter(map(zlib.crc32, names), np.int64, len(snapshot))

@@ -16,7 +16,7 @@ from grepo_indexer.errors import (
     IndexBusyError,
     IndexLostError,
 )
-from grepo_indexer.storage import failures, privacy
+from grepo_indexer.storage import array_files, failures, privacy
 from grepo_indexer.storage.index_file import Identity, IndexFile
 
 FORMAT = 2
@@ -38,6 +38,7 @@ class Database:
         self._file = IndexFile(folder)
         self.path = self._file.path
         self.generation = 0  # Rises when all rows are lost. What was remembered of them is void.
+        self.is_on_network = False  # Known once it is open.
         self._note = note
         self._db: sqlite3.Connection | None = None
         self._identity: Identity = ()
@@ -60,6 +61,11 @@ class Database:
         wait = 0 if self._postponed else _CACHE_WAIT_SECONDS
         self._postponed.append(write)
         self.catch_up(wait)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether any write is put off."""
+        return bool(self._postponed)
 
     def catch_up(self, wait: float = 0) -> None:
         """Stores what was put off, if that is possible by now."""
@@ -137,7 +143,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         self._file.drop_orphans()
         privacy.make_file(self.path)
-        is_on_network = self._file.is_on_network()
+        self.is_on_network = is_on_network = self._file.is_on_network()
         if is_on_network:
             # Whoever has a log open keeps it for as long as it runs.
             _retry(self._end_log, _LOG_WAIT_SECONDS if self._file.has_log() else _WAIT_SECONDS)
@@ -163,7 +169,10 @@ class Database:
 
     def _prepare(self, db: sqlite3.Connection, *, with_log: bool) -> None:
         found = self._format(db)
+        if 0 < found < FORMAT:
+            raise BadRowError(f"no release wrote format {found}")
         if not found:
+            array_files.remove_old(self.path.with_name(array_files.FOLDER), days=0)
             db.execute("PRAGMA page_size = 16384")
             _patiently(db, "PRAGMA auto_vacuum = FULL", _WAIT_SECONDS)
         # Without spills, a writer that has no log keeps readers out only while it commits.
@@ -171,13 +180,13 @@ class Database:
         for setting in (mode, "synchronous = NORMAL", f"journal_size_limit = {_LOG_BYTES_KEPT}"):
             _patiently(db, f"PRAGMA {setting}", _WAIT_SECONDS)
         if self._format(db) < FORMAT:  # Reading also opens the log, while the folder is locked.
-            from grepo_indexer.storage.schema import upgrade
+            from grepo_indexer.storage.schema import create
 
             with db:
                 _patiently(db, "BEGIN IMMEDIATE", _WAIT_SECONDS)
-                self._format(db)
-                upgrade(db)
-                db.execute(f"PRAGMA user_version = {FORMAT}")
+                if self._format(db) < FORMAT:  # Unless another process was first.
+                    create(db)
+                    db.execute(f"PRAGMA user_version = {FORMAT}")
                 _patiently(db, "COMMIT", _WAIT_SECONDS)
 
     def _format(self, db: sqlite3.Connection, wait: float = _WAIT_SECONDS) -> int:

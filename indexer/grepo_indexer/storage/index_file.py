@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import lock_descriptor
+
 from grepo_indexer.git.mounts import shared_file_system
-from grepo_indexer.storage import privacy
+from grepo_indexer.storage import array_files, privacy
 
 Identity = tuple[tuple[int, int] | None, ...]
 _SUFFIXES = ("", "-wal", "-shm")
@@ -29,11 +31,9 @@ class IndexFile:
         folder = None
         try:
             if sys.platform != "win32":  # Which lets nobody replace a file that is open.
-                import fcntl
-
                 with suppress(OSError):  # The folder is gone, or its file system has no locks.
                     folder = os.open(self.path.parent, os.O_RDONLY)
-                    fcntl.flock(folder, fcntl.LOCK_EX)
+                    lock_descriptor(folder, poll_interval=0.002)
             yield
         finally:
             if folder is not None:
@@ -46,7 +46,8 @@ class IndexFile:
         )
 
     def size(self) -> int:
-        return sum(status.st_size for status in map(_status, _trio(self.path)) if status)
+        paths = (*_trio(self.path), *self.path.with_name(array_files.FOLDER).glob("*"))
+        return sum(status.st_size for status in map(_status, paths) if status)
 
     def has_log(self) -> bool:
         return _trio(self.path)[1].exists()

@@ -10,6 +10,7 @@ from grepo_indexer.errors import BadRowError, GrepoError
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import Language, all_languages
+from grepo_indexer.storage import array_files
 from grepo_indexer.storage.database import Database
 from grepo_indexer.terms import STEMMER_VERSION
 
@@ -78,9 +79,11 @@ class Pruner:
         if spare:
             store.write_soon(lambda db: _remove_drafts(db, spare))
         if is_due:
+            array_files.remove_old(store.path.with_name(array_files.FOLDER))
             store.write_soon(lambda db: self._is_due(db) and self._sweep_some(db))
 
     def sweep(self, store: Database) -> None:
+        array_files.remove_old(store.path.with_name(array_files.FOLDER))
         is_done = False
         while not is_done:
             with store.writing() as db:

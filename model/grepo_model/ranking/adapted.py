@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.graph.snapshot import Listing
 from grepo_indexer.index import Index
 from grepo_indexer.runs.layers import is_ancestor
 from grepo_model.ranking.network import BUNDLED_MODEL, Network, load_network

@@ -1,36 +1,25 @@
 """What ranking derives from a snapshot once, whatever the issue."""
 
-from collections import defaultdict
 from copy import copy
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats, Ints, occurrences, offsets
+from grepo_indexer.arrays import Bools, Floats, Ints, offsets, ranges
 from grepo_indexer.graph.edges import Edges
+from grepo_indexer.graph.grouping import Grouping
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages import module_of
+from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages.linker import Linker
 from grepo_indexer.languages.parsed import Field, Kind
 from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.languages.python.resolver import Resolver
-from grepo_indexer.terms import name_term, tokenize_each
+from grepo_indexer.terms import name_term
 from grepo_model.retrieval.columns import Nodes
 from grepo_model.retrieval.reported_paths import ReportedPaths
 from grepo_model.retrieval.sources import ReadFiles
-from grepo_model.retrieval.term_index import TermIndex
-
-_MIX = np.uint32(0x9E3779B1)
-
-
-def phrase_hashes(words: Ints, length: int) -> Ints:
-    """A hash of the `length` words that start at each position."""
-    count = max(len(words) - length + 1, 0)
-    hashes = words[:count]
-    for shift in range(1, length):
-        hashes = hashes * _MIX + words[shift : shift + count]
-    return hashes
 
 
 def fold(name: str) -> str:
@@ -48,6 +37,9 @@ class Corpus:
         self.snapshot, self.read_files = snapshot, read_files
         self.functions: Bools = snapshot.kinds == Kind.FUNCTION
         self.function_nodes: Ints = np.flatnonzero(self.functions)
+        self.terms, self._calls, self.pairs, self.triples = (
+            TermIndex(snapshot.files, column) for column in ("terms", "calls", "pairs", "triples")
+        )
         self.function_count = max(len(self.function_nodes), 1)
         self.steps: dict[int, list[Step]] = {}  # Filled by `steps_from`.
         self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
@@ -62,13 +54,10 @@ class Corpus:
         return cast(Resolver, self.edges.linker(LANGUAGE))
 
     def warm(self) -> None:
-        """Derives now what the first query would, and what pays only over several."""
+        """Derives now what the first query would."""
         for name, member in vars(Corpus).items():
             if isinstance(member, cached_property):
                 getattr(self, name)
-        for term_index in (self.terms, self.pairs, self.triples):
-            term_index.sort()
-        self.name_terms(np.arange(len(self.snapshot)))
 
     def resolved_by(self, edges: Edges | Linker) -> "Corpus":
         """The same code, with other answers about its calls and bases."""
@@ -80,7 +69,7 @@ class Corpus:
     @cached_property
     def lengths(self) -> Floats:
         """Terms in each node."""
-        return self._per_node(self.snapshot.postings["count"])
+        return self._lengths("all")
 
     @cached_property
     def relative_lengths(self) -> Floats:
@@ -90,33 +79,30 @@ class Corpus:
 
     @cached_property
     def code_lengths(self) -> Floats:
-        return self._per_node(self.snapshot.postings["in_code"])
+        return self._lengths("code")
 
     @cached_property
     def name_lengths(self) -> Floats:
-        return self._per_node(self.snapshot.postings["fields"] & int(Field.NAME) > 0)
+        return self._lengths("name")
 
-    @cached_property
-    def popularity(self) -> Floats:
-        """How many nodes call something of each node's name, whatever it resolves to."""
+    def _lengths(self, kind: str) -> Floats:
+        return self.snapshot.files.joined("lengths")[kind].astype(np.float64)
+
+    def popularity(self, nodes: Nodes) -> Floats:
+        """How many nodes call something of each one's name, whatever it resolves to."""
         snapshot = self.snapshot
-        fields = snapshot.postings["fields"]
-        called = np.sort(snapshot.posting_terms[fields & int(Field.CALL) > 0])
-        rows = np.flatnonzero(fields & int(Field.NAME))
-        callers = occurrences(called, snapshot.posting_terms[rows])
+        counts = snapshot.nodes["postings"][nodes]
+        rows = ranges(self.posting_starts[:-1][nodes], counts)
+        in_name = snapshot.postings["fields"][rows] & int(Field.NAME) > 0
+        callers = self._calls.count(snapshot.posting_terms[rows[in_name]]).astype(np.float64)
         # The whole of a name is its rarest term.
-        popularity = np.where(self.name_lengths > 0, np.inf, 0.0)
-        np.minimum.at(popularity, snapshot.posting_nodes[rows], callers.astype(np.float64))
+        popularity = np.where(self.name_lengths[nodes] > 0, np.inf, 0.0)
+        np.minimum.at(popularity, np.repeat(np.arange(len(counts)), counts)[in_name], callers)
         return popularity
 
     @cached_property
     def posting_starts(self) -> Ints:
         return offsets(self.snapshot.nodes["postings"])
-
-    @cached_property
-    def terms(self) -> TermIndex:
-        """Of the postings, so a term's count is how many nodes have it."""
-        return TermIndex(self.snapshot.posting_terms)
 
     def name_terms(self, nodes: Ints) -> Ints:
         """The term of each node's whole short name."""
@@ -153,48 +139,30 @@ class Corpus:
         folders = (path.rpartition("/")[0] for path in self.snapshot.paths)
         return np.array([numbers.setdefault(name, len(numbers)) for name in folders], np.int64)
 
-    def _per_node(self, values: Ints | Bools) -> Floats:
-        totals = np.concatenate(([0], np.cumsum(values, dtype=np.int64)))
-        return np.diff(totals[self.posting_starts]).astype(np.float64)
-
-    @cached_property
-    def _modules(self) -> list[str]:
-        return list(map(module_of, self.snapshot.paths))
-
     @cached_property
     def path_terms(self) -> tuple[Ints, Ints]:
-        """The terms of every path, and the file of each."""
-        return tokenize_each(self._modules)
+        """The terms of every module's path, and the file of each."""
+        return self._with_files("path_terms")
 
     @cached_property
     def stem_terms(self) -> tuple[Ints, Ints]:
         """The same for the last name of each path."""
-        return tokenize_each(module.rpartition("/")[2] for module in self._modules)
+        return self._with_files("stem_terms")
 
-    @cached_property
-    def pairs(self) -> TermIndex:
-        return TermIndex(phrase_hashes(self.snapshot.words, 2))
+    def _with_files(self, column: str) -> tuple[Ints, Ints]:
+        files = self.snapshot.files
+        return files.joined(column), np.repeat(np.arange(len(files)), files.counts(column))
 
-    @cached_property
-    def triples(self) -> TermIndex:
-        return TermIndex(phrase_hashes(self.snapshot.words, 3))
-
-    @cached_property
+    @property
     def name_groups(self) -> Ints:
-        """A number for each node, shared by those of one short name."""
-        groups = np.zeros(len(self.snapshot), np.int64)
-        named = self.snapshot.named.values()
-        members = [node for nodes in named for node in nodes]
-        groups[members] = np.repeat(np.arange(1, len(named) + 1), [len(nodes) for nodes in named])
-        return groups
+        """A number for each node, shared by those of one short name. A module's is 0."""
+        return self.snapshot.named.groups
 
     @cached_property
-    def folded_names(self) -> dict[str, list[str]]:
-        """Short names by their letters alone: `queryset` -> `QuerySet`, `_query_set`."""
-        folded = defaultdict(list)
-        for name in self.snapshot.named:
-            folded[fold(name)].append(name)
-        return dict(folded)
+    def folded_names(self) -> Grouping:
+        """Nodes by the letters of their short names: `queryset` has `QuerySet` and `_query_set`."""
+        own_names = self.snapshot.files.listed("nodes", attrgetter("own_names"))
+        return Grouping(fold("\n".join(own_names)).split("\n"))
 
     @cached_property
     def paths(self) -> ReportedPaths:

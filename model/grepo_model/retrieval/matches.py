@@ -34,7 +34,9 @@ class Matches:
         self.keywords = list(query.keywords.values())
         self.hashes: Ints = np.array(list(query.keywords), np.uint32)
         rows, self.terms = corpus.terms.find(self.hashes)
-        self.nodes: Ints = snapshot.posting_nodes.take(rows).astype(np.int64)
+        self.nodes: Ints = np.repeat(
+            np.arange(len(snapshot)), np.diff(rows.searchsorted(corpus.posting_starts))
+        )
         postings = snapshot.postings.take(rows)
         self.fields: Ints = postings["fields"].copy()
         self.counts: Floats = postings["count"].astype(np.float64)

@@ -24,11 +24,11 @@ def update(index: Index, *, history: int | None, precise: bool, progress: Progre
 
 
 def contents_of(snapshot: Snapshot) -> Contents:
-    parsed = zip(snapshot.paths, snapshot.files, strict=True)
+    is_clean = zip(snapshot.paths, snapshot.files.joined("files")["clean"], strict=True)
     return Contents(
         files=len(snapshot.paths),
         classes=int((snapshot.kinds == Kind.CLASS).sum()),
         functions=int((snapshot.kinds == Kind.FUNCTION).sum()),
-        syntax_errors=tuple(path for path, file in parsed if not file.clean),
+        syntax_errors=tuple(path for path, clean in is_clean if not clean),
         skipped=dict(sorted(snapshot.skipped.items())),
     )

@@ -79,7 +79,7 @@ def _matching(
     modules: dict[str, list[int]] = {}
     for path, module in zip(snapshot.paths, snapshot.modules.tolist(), strict=True):
         modules.setdefault(basename(module_of(path)), []).append(module)
-    names = list(snapshot.named | modules)
+    names = list({**snapshot.named, **modules})
     for entity in sorted(query.entities, key=strength, reverse=True)[:_MOST_ENTITIES]:
         if strength(entity) >= _LEAST_STRENGTH:
             similar = process.extract(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Ints, occurrences
+from grepo_indexer.arrays import Bools, Ints, distinct
 from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.history.window import Window
 from grepo_indexer.languages import Role
-from grepo_indexer.languages.parsed import Field
 from grepo_indexer.runs import Traces
 from grepo_indexer.terms import name_term
 from grepo_model.retrieval.corpus import Corpus
@@ -32,22 +32,17 @@ class TestFiles:
         self.corpus = Corpus(snapshot)
         self.tests: Bools = snapshot.tests
         self.count = int(self.tests.sum())
-        self._called = self._terms_in(Field.CALL)
-        self._named = self._terms_in(Field.NAME | Field.OWNER)
+        self._called = TermIndex(snapshot.files, "test_calls")
+        self._named = TermIndex(snapshot.files, "test_names")
         self._timeline: Timeline | None = None
-
-    def _terms_in(self, fields: Field) -> Ints:
-        snapshot, postings = self.snapshot, self.snapshot.postings
-        in_tests = np.repeat(snapshot.roles == Role.TEST, snapshot.nodes["postings"])
-        return np.sort(postings["term"][(postings["fields"] & int(fields) > 0) & in_tests])
 
     def callers_of(self, names: list[str]) -> Ints:
         """How many tests and helpers call something of each name."""
-        return occurrences(self._called, np.array(list(map(name_term, names)), np.uint32))
+        return self._called.count(np.array(list(map(name_term, names)), np.uint32))
 
     def named_with(self, terms: Ints) -> Ints:
         """How many have each term in their name, or in their class's."""
-        return occurrences(self._named, terms)
+        return self._named.count(terms)
 
     def timeline(self, window: Window) -> Timeline:
         if self._timeline is None or self._timeline.window is not window:
@@ -62,12 +57,11 @@ class Suite:
         self.whole = whole
         self.traces: Traces | None = None  # Set for each query, since they change by themselves.
         self.edges = Edges(whole)
-        tests = whole.only(np.unique(whole.file_of[whole.roles == Role.TEST]).tolist())
-        known = earlier.files.snapshot if earlier else None
-        if earlier and known and (known.paths, known.files) == (tests.paths, tests.files):
+        tests = whole.files.only(distinct(whole.file_of[whole.roles == Role.TEST]))
+        if earlier and earlier.files.snapshot.files.is_same(tests):
             self.files: TestFiles = earlier.files
         else:
-            self.files = TestFiles(tests)
+            self.files = TestFiles(Snapshot(whole.listing, tests))
 
     def shown(self, tests: list[MatchedTest]) -> list[MatchedTest]:
         """The first few that a runner would collect."""

@@ -157,7 +157,7 @@ class Names(Signal):
         for position, (entity, name) in enumerate(unknown):
             same = [(fold(name), 100.0)] if fold(name) in folded else []
             for choice, score in similar.get(position, same):
-                nodes = [node for real in folded[choice] for node in self.snapshot.named[real]]
+                nodes = folded[choice]
                 value = strength(entity) * (score / 100) ** 4 / math.sqrt(len(nodes))
                 columns.raise_to("named_nearly", nodes, value)
                 for node in nodes if value >= 2 * _SHOWN_FROM else ():

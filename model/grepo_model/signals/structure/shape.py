@@ -79,7 +79,7 @@ def _formulas(corpus: Corpus) -> dict[str, Formula]:
         "code_size": lambda nodes: np.log1p(code_lengths[nodes]) / 6,
         "prose_size": prose_size,
         "namesakes": lambda nodes: peers(groups, nodes) * (groups[nodes] > 0),
-        "popularity": lambda nodes: np.log1p(corpus.popularity[nodes]) / 5,
+        "popularity": lambda nodes: np.log1p(corpus.popularity(nodes)) / 5,
         "siblings": partial(peers, snapshot.parents),
         "file_size": partial(peers, snapshot.file_of),
     }
@@ -104,7 +104,7 @@ def _flags(corpus: Corpus) -> dict[str, _Flag]:
         "is_constructor": partial(is_named, lambda language, name: name in language.initializers),
         "is_special": partial(is_named, lambda language, name: language.is_special(name)),
         "is_private": partial(is_named, lambda language, name: language.is_private(name)),
-        "is_uncalled": lambda nodes: corpus.popularity[nodes] == 0,
+        "is_uncalled": lambda nodes: corpus.popularity(nodes) == 0,
     }
 
 

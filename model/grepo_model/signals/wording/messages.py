@@ -7,12 +7,11 @@ import numpy as np
 
 from grepo_indexer.arrays import Ints, distinct
 from grepo_indexer.languages.parsed import Field
-from grepo_indexer.terms import tokenize
+from grepo_indexer.terms import phrase_hashes, tokenize
 from grepo_model.issue.reader import Line, Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.corpus import phrase_hashes
 from grepo_model.retrieval.quoting import Quote, common_text
 from grepo_model.signals.base import Earlier, Signal
 

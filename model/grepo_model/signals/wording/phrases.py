@@ -7,16 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, distinct, run_starts
+from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages.parsed import Field
-from grepo_indexer.terms import hash_term, tokenize
+from grepo_indexer.terms import hash_term, phrase_hashes, tokenize
 from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.corpus import phrase_hashes
 from grepo_model.retrieval.matches import rarity
 from grepo_model.retrieval.quoting import Quote, common_text
-from grepo_model.retrieval.term_index import TermIndex
 from grepo_model.signals.base import Earlier, Signal
 
 _STOP_TERMS = np.array(sorted({hash_term(word) for word in STOPWORDS}), np.uint32)

@@ -1,0 +1,181 @@
+"""Stored arrays only save work: whatever happens to them, a snapshot is the same."""
+
+import os
+import random
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from grepo_indexer.graph.term_index import TermIndex
+from grepo_indexer.languages import Role
+from grepo_indexer.languages.parsed import Field
+from grepo_indexer.terms import phrase_hashes
+
+WORDS = ["cart", "total", "price", "net_sum", "tax", "Order", "line", "test_mode"]
+BUILD = "import sys; from grepo_indexer.index import Index; Index(sys.argv[1], jobs=1).snapshot()"
+
+
+def source(seed):
+    pick = random.Random(seed).choice
+    return "".join(
+        f"def {pick(WORDS)}_{n}({pick(WORDS)}):\n    return {pick(WORDS)}('{pick(WORDS)} due')\n"
+        for n in range(seed % 4)
+    )
+
+
+def path_of(number):
+    return f"shop/p{number % 7}/{'test_' * (number % 3 == 0)}m{number}.py"
+
+
+@pytest.fixture
+def repo(make_repo):
+    return make_repo({path_of(n): source(n) for n in range(90)})
+
+
+def folder_of(repo):
+    return repo.path / ".git/grepo/snapshots"
+
+
+def contents(snapshot):
+    columns = ("nodes", "roles", "tests", "lengths", "place_keys", "postings", "words", "scopes")
+    arrays = [snapshot.files.joined(column).tobytes() for column in (*columns, "path_terms")]
+    return snapshot.paths, snapshot.names, dict(snapshot.named), list(snapshot.files), arrays
+
+
+@pytest.fixture
+def fresh(open_index, tmp_path):
+    """What a snapshot holds when nothing at all is stored."""
+
+    def build(repo, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GREPO_INDEX_DIR", str(tmp_path / "fresh"))
+            with closing(open_index(repo.path)) as index:
+                found = contents(index.snapshot(**options))
+        shutil.rmtree(tmp_path / "fresh")
+        return found
+
+    return build
+
+
+def assert_searches_agree_with_a_scan(snapshot):
+    wanted = np.append(np.unique(snapshot.posting_terms)[::2], np.uint32(2**32 - 1))[::-1]
+    holds = snapshot.posting_terms[:, None] == wanted
+    terms = TermIndex(snapshot.files, "terms")
+    assert np.array_equal(terms.find(wanted), np.nonzero(holds))
+    assert np.array_equal(terms.count(wanted), holds.sum(axis=0))
+    is_call = snapshot.postings["fields"] & int(Field.CALL) > 0
+    is_call &= snapshot.roles[snapshot.posting_nodes] == Role.TEST
+    assert np.array_equal(
+        TermIndex(snapshot.files, "test_calls").count(wanted), is_call @ holds.astype(int)
+    )
+    pairs = phrase_hashes(snapshot.words, 2)
+    inside = ~np.isin(np.arange(len(pairs)) + 1, snapshot.word_starts)
+    wanted = np.unique(pairs)[::2]
+    expected = np.nonzero((pairs[:, None] == wanted) & inside[:, None])
+    assert len(expected[0])
+    assert np.array_equal(TermIndex(snapshot.files, "pairs").find(wanted), expected)
+
+
+def test_any_edits_give_what_a_fresh_index_does(repo, open_index, fresh):
+    chance, server = random.Random(0), open_index(repo.path)
+    for step, edits in enumerate([0, 1, 5, 30, 2, 150, 3, 1]):
+        for _ in range(edits):
+            path = path_of(chance.randrange(130))
+            is_deleted = (repo.path / path).exists() and chance.random() < 0.3
+            repo.write({path: None if is_deleted else source(chance.randrange(1000))})
+        for options in ({"tests": False}, {}, {"at": "HEAD"})[: 2 + step % 2]:
+            expected = fresh(repo, **options)
+            for index in (server, open_index(repo.path)):
+                snapshot = index.snapshot(**options)
+                assert contents(snapshot) == expected
+                assert_searches_agree_with_a_scan(snapshot)
+
+
+def test_a_later_process_reads_no_row_and_writes_no_file(repo, open_index, fresh):
+    with closing(open_index(repo.path)) as first:
+        first.snapshot()
+    with closing(sqlite3.connect(first.store.path, isolation_level=None)) as db:
+        db.execute("DELETE FROM parsed")
+    before = [path.stat().st_ino for path in sorted(folder_of(repo).glob("*.[st]*"))]
+    repo.write({path_of(1): source(999)})
+    index = open_index(repo.path)
+    assert (contents(index.snapshot()), index.files_parsed) == (fresh(repo), 1)
+    assert [path.stat().st_ino for path in sorted(folder_of(repo).glob("*.[st]*"))] == before
+
+
+def flip(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 8)
+        file.write(b"\xff" * (path.stat().st_size // 2))
+
+
+def as_another_release(path):
+    status = path.stat()
+    data = path.read_bytes().replace(b"grepo snapshot 1", b"grepo snapshot 9")
+    path.write_bytes(b"\xff" * (len(data) // 2) + data[len(data) // 2 :])
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+DAMAGE = {
+    "overwritten": flip,
+    "emptied": lambda path: os.truncate(path, 0),
+    "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "deleted": os.unlink,
+    "a folder": lambda path: (path.unlink(), path.mkdir()),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_changes_nothing_even_under_a_server(repo, open_index, fresh, damage):
+    server = open_index(repo.path)
+    server.snapshot()
+    for path in folder_of(repo).iterdir():
+        DAMAGE[damage](path)
+    for index in (server, open_index(repo.path)):
+        assert contents(index.snapshot()) == fresh(repo)
+        assert index.take_notes() == []
+
+
+def test_another_releases_arrays_are_not_used(repo, open_index, fresh):
+    with closing(open_index(repo.path)) as index:
+        index.snapshot()
+    as_another_release(next(folder_of(repo).glob("*.source")))
+    assert contents(open_index(repo.path).snapshot()) == fresh(repo)
+
+
+def test_several_writers_at_once(repo, open_index, fresh):
+    builders = [subprocess.Popen([sys.executable, "-c", BUILD, repo.path]) for _ in range(4)]
+    assert [builder.wait() for builder in builders] == [0] * 4
+    assert sorted(path.suffix for path in folder_of(repo).iterdir()) == [
+        ".imported",
+        ".source",
+        ".tests",
+    ]
+    assert contents(open_index(repo.path).snapshot()) == fresh(repo)
+
+
+def test_a_kill_leaves_a_draft_that_is_not_used_and_is_pruned(repo, open_index, fresh):
+    doomed = f"import os; os.fsync = lambda _: os.kill(os.getpid(), 9); {BUILD}"
+    assert subprocess.run([sys.executable, "-c", doomed, repo.path]).returncode == -signal.SIGKILL
+    [draft] = folder_of(repo).iterdir()
+    assert draft.stat().st_mode & 0o777 == 0o600
+    index = open_index(repo.path)
+    assert contents(index.snapshot()) == fresh(repo)
+    [source_file], [tests_file] = folder_of(repo).glob("*.source"), folder_of(repo).glob("*.tests")
+    for path, days in ((draft, 2), (source_file, 2), (tests_file, 31)):
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+    index.prune()
+    assert [path.exists() for path in (draft, source_file, tests_file)] == [False, True, False]
+
+
+def test_other_commits_are_not_stored(repo, open_index):
+    repo.commit({path_of(1): source(999)})
+    open_index(repo.path).snapshot("HEAD^")
+    assert not folder_of(repo).exists()
