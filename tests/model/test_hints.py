@@ -34,7 +34,8 @@ def repo(make_repo):
 
 def test_a_wrong_guess_leaves_the_issues_own_suspects(repo, ask):
     own = [result.name for result in ask(repo, ISSUE).results[:2]]
-    found = ask(repo, ISSUE, entities=("html.render_html",), queries=("render html page",), top=5)
+    guess = {"entities": ("shop/html.py::render_html",), "queries": ("render html page",)}
+    found = ask(repo, ISSUE, **guess, top=5)
     assert {*own, "render_html"} <= {result.name for result in found.results}
 
 
