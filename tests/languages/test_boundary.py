@@ -12,7 +12,6 @@ EXEMPT = (
     "indexer/grepo_indexer/languages/python/",
     "indexer/grepo_indexer/runs/",
     "server/grepo/tracing/",
-    "model/grepo_model/retrieval/corpus.py",  # For `Corpus.resolver`, which nothing uses.
 )
 # ".py", "*.py", r"\.py$" and "__init__.py"; but not an example in help, such as "pkg/io.py"
 SUFFIX = re.compile(r"(?:(?<!\w)|__init__|conftest)\.py\b")

@@ -3,7 +3,7 @@
 from copy import copy
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.grouping import Grouping
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
-from grepo_indexer.languages.linker import Linker
 from grepo_indexer.languages.parsed import Field, Kind
-from grepo_indexer.languages.python import LANGUAGE
-from grepo_indexer.languages.python.resolver import Resolver
 from grepo_indexer.terms import name_term
 from grepo_model.retrieval.columns import Nodes
 from grepo_model.retrieval.reported_paths import ReportedPaths
@@ -48,22 +45,16 @@ class Corpus:
     def edges(self) -> Edges:
         return Edges(self.snapshot)
 
-    @property
-    def resolver(self) -> Resolver:
-        """Python's alone. Use `edges`."""
-        return cast(Resolver, self.edges.linker(LANGUAGE))
-
     def warm(self) -> None:
         """Derives now what the first query would."""
         for name, member in vars(Corpus).items():
             if isinstance(member, cached_property):
                 getattr(self, name)
 
-    def resolved_by(self, edges: Edges | Linker) -> "Corpus":
+    def resolved_by(self, edges: Edges) -> "Corpus":
         """The same code, with other answers about its calls and bases."""
         corpus = copy(self)
-        corpus.edges = edges if isinstance(edges, Edges) else Edges(self.snapshot, [edges])
-        corpus.steps = {}
+        corpus.edges, corpus.steps = edges, {}
         return corpus
 
     @cached_property
