@@ -1,4 +1,4 @@
-"""Every command, argument, setting, state and capability stands in docs/lsp.md."""
+"""Every command, argument, setting, state and capability stands in the protocol's page."""
 
 import dataclasses
 import re
@@ -9,7 +9,9 @@ import pytest
 
 from grepo.lsp import arguments, repositories, session
 
-PAGE = (Path(__file__).parents[2] / "docs/lsp.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "editor-clients/PROTOCOL.md").read_text(encoding="utf-8")
+SEARCHING = (ROOT / "docs/searching.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^###? `?(.+?)`?\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))
 SHAPES = {
     "grepo.localizeIssue": arguments.Search,
@@ -24,7 +26,10 @@ SHAPES = {
 
 
 def missing(names, section):
-    return [name for name in names if f"`{name}`" not in SECTIONS[section]]
+    text = SECTIONS[section]
+    if "searching.md#options)" in text:
+        text += SEARCHING.partition("## Options")[2].partition("\n## ")[0]
+    return [name for name in names if f"`{name}`" not in text]
 
 
 def test_commands(editor):

@@ -18,15 +18,23 @@ from grepo.operations.replies import Status, Symbol
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+def read(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
 def section(page, heading):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    sections = dict(re.findall(r"^## `?(.+?)`?\n(.*?)(?=^## |\Z)", text, re.M | re.S))
+    sections = dict(re.findall(r"^###? `?(.+?)`?\n(.*?)(?=^##|\Z)", read(page), re.M | re.S))
     assert heading in sections, f"docs/{page} has no section on {heading}"
-    return sections[heading]
+    return with_options(sections[heading])
+
+
+def with_options(text):
+    """The options of a search stand in one table, to which each front end links."""
+    return text + section("searching.md", "Options") if "searching.md#options)" in text else text
 
 
 def missing(names, text):
-    return [name for name in names if not re.search(rf"`{re.escape(name)}[ `]", text)]
+    return [name for name in names if not re.search(rf"`{re.escape(name)}[ `=]", text)]
 
 
 def fields(shape):
@@ -51,7 +59,8 @@ def test_tools_and_their_arguments(tmp_path):
     server = build_server(Workspace([str(tmp_path)]), wait=30)
 
     for tool in asyncio.run(server.list_tools()):
-        assert missing(tool.input_schema["properties"], section("mcp.md", tool.name)) == []
+        text = section("mcp.md", "Tools") + section("mcp.md", tool.name)
+        assert missing(tool.input_schema["properties"], text) == []
     for prompt in asyncio.run(server.list_prompts()):
         assert missing([one.name for one in prompt.arguments], section("mcp.md", prompt.name)) == []
 
@@ -60,6 +69,9 @@ def test_the_python_api():
     public = [getattr(grepo, name) for name in grepo.__all__]
     names = [name for shape in public if dataclasses.is_dataclass(shape) for name in fields(shape)]
     _, *arguments = inspect.signature(grepo.Localizer.localize).parameters
-    text = (DOCS / "python-api.md").read_text(encoding="utf-8")
+    keywords = inspect.signature(grepo.Localizer).parameters
+    api, answers = with_options(read("python-api.md")), read("answers.md")
 
-    assert missing([*grepo.__all__, *names, *arguments], text) == []
+    assert missing([*keywords, *arguments], api) == []
+    assert missing(names, answers) == []
+    assert missing(grepo.__all__, api + answers) == []

@@ -1,4 +1,4 @@
-/** The commands of `grepo lsp`, as docs/lsp.md describes them. Lines count from 1. */
+/** The commands of `grepo lsp`, as ../../PROTOCOL.md describes them. Lines count from 1. */
 
 import type { Location } from "vscode-languageclient";
 

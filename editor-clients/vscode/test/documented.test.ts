@@ -7,7 +7,7 @@ test("the manual lists every command and setting", () => {
   const manual = readFileSync("../../docs/vscode.md", "utf8");
   const entries = [
     ...contributes.commands.map(({ title }) => `| ${title} |`),
-    ...Object.keys(contributes.configuration.properties).map((name) => `| \`${name}\` |`),
+    ...Object.keys(contributes.configuration.properties).map((name) => `\`${name}\``),
   ];
   assert.deepEqual(
     entries.filter((entry) => !manual.includes(entry)),
