@@ -18,6 +18,7 @@ def fresh_clone(repository: str) -> Iterator[tuple[Path, Path]]:
     with TemporaryDirectory() as scratch:
         checkout, index = Path(scratch, "checkout").resolve(), Path(scratch, "index")
         os.environ["GREPO_INDEX_DIR"] = str(index)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         # As over a network, so that `.git` holds what a user's would, and no more.
         clone = ("git", "clone", "--quiet", "--no-local", "--", repository, str(checkout))
         subprocess.run(clone, check=True)

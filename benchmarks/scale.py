@@ -29,7 +29,7 @@ from harness import HEADINGS, fresh_clone, row, seconds
 from speed import Bench, peaks, size
 from startup import first_call
 
-_QUERY_TARGET = 3
+_QUERY_TARGET = 2
 _COMMIT = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "commit")
 
 

@@ -10,6 +10,7 @@ import platform
 import shutil
 import statistics
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,7 @@ from harness import HEADINGS, fresh_clone, row, seconds
 
 _ISSUES = 20
 _GIT_LOG = ("git", "log", "-p", "-U0", "--first-parent", "--", "*.py")
+_IMPORTS = "import click, numpy, onnxruntime"
 _RIPGREP = ("rg", "--count", "def __init__", ".")
 
 
@@ -47,10 +49,10 @@ class Bench:
         first = self.cold("localize", text=self.issues[0])
         row("First `grepo localize`", first, parsing, "parsing")
         snapshot = statistics.median(self.cold("index", "--history", "0") for _ in range(3))
-        row("First snapshot", snapshot, parsing, "parsing", 4)
+        row("First snapshot", snapshot, parsing, "parsing", 2.2)
         log = seconds([partial(self.run, *_GIT_LOG, output=subprocess.DEVNULL)])
         whole = seconds([partial(self.run, *GREPO, "index", "--history", "all")])
-        row("Whole history", whole, log, "`git log`", 10)
+        row("Whole history", whole, log, "`git log`", 6)
         stored, git = size(self.index.rglob("*")), size((self.checkout / ".git").rglob("*"))
         row("Index with whole history", stored / 1e6, git / 1e6, "`.git`", 1, "MB")
 
@@ -60,15 +62,17 @@ class Bench:
             edited = self.checkout / server.localize(self.issues[0])["results"][0]["path"]
             time.sleep(5)  # Its worker finds that there is nothing to index.
             warm = seconds(partial(server.localize, issue) for issue in self.issues)
-            row("Query to a running server", warm, search, "ripgrep", 2)
+            row("Query to a running server", warm, search, "ripgrep", 1)
             saved = seconds(partial(save_and_ask, edited, server, issue) for issue in self.issues)
-            row("The same, right after saving a file", saved, search, "ripgrep", 4)
+            row("The same, right after saving a file", saved, search, "ripgrep", 2)
         self.run("git", "checkout", "--quiet", "--", ".")
         whole = seconds(partial(self.run, *GREPO, "localize", text=text) for text in self.issues)
-        row("`grepo localize`, whole process", whole, search, "ripgrep", 15)
+        row("`grepo localize`, whole process", whole, search, "ripgrep", 6)
+        floor = seconds([partial(self.run, sys.executable, "-c", _IMPORTS)] * _ISSUES)
+        row("Of which, starting Python and its libraries", floor, search, "ripgrep")
 
-    def memory(self, jedi_seconds: int) -> None:
-        """From an empty index: the snapshot, the whole history, queries, and then Jedi."""
+    def memory(self) -> None:
+        """From an empty index: the snapshot, the whole history, and then queries."""
         shutil.rmtree(self.index)
         with McpClient(self.checkout) as server, peaks(server.process.pid) as peak:
             server.localize(self.issues[0])
@@ -76,11 +80,9 @@ class Bench:
                 time.sleep(5)
             for issue in self.issues:
                 server.localize(issue)
-            time.sleep(jedi_seconds)
-        resolved = self.status()["precise_files"]
-        for what, used in zip(("Server's peak memory", "With its workers"), peak, strict=True):
-            print(f"| {what} | {used / 1e6:.0f} MB | | | 500 MB |")
-        print(f"\nThe idle server's Jedi resolved {resolved:,} files.")
+        targets = {"Server's peak memory": "250 MB", "With its workers": ""}
+        for (what, target), used in zip(targets.items(), peak, strict=True):
+            print(f"| {what} | {used / 1e6:.0f} MB | | | {target} |")
 
     def cold(self, *arguments: str, text: str = "") -> float:
         shutil.rmtree(self.index, ignore_errors=True)
@@ -144,8 +146,7 @@ def save_and_ask(path: Path, server: McpClient, issue: str) -> None:
 @click.command(help=__doc__)
 @click.argument("repository", type=click.Path(exists=True, file_okay=False, resolve_path=True))
 @click.option("--tasks", type=click.Path(path_type=Path), required=True, help="Issues to ask.")
-@click.option("--idle", default=120, show_default=True, help="Seconds to leave the server idle.")
-def main(repository: str, tasks: Path, idle: int) -> None:
+def main(repository: str, tasks: Path) -> None:
     if shutil.which("rg") is None:
         raise click.ClickException("ripgrep is the baseline: install it")
     issues = [task.problem_statement for task in read_tasks(tasks)[:_ISSUES]]
@@ -153,7 +154,7 @@ def main(repository: str, tasks: Path, idle: int) -> None:
         bench = Bench(checkout, index, issues)
         bench.indexing()
         bench.queries()
-        bench.memory(idle)
+        bench.memory()
 
 
 if __name__ == "__main__":

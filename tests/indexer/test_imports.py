@@ -79,6 +79,23 @@ def test_a_star_import_takes_a_private_name_only_from_a_list(calls, listing, exp
     assert calls("user.py", "from a import *\n_a()", files) == expected
 
 
+@pytest.mark.parametrize(
+    ("listing", "expected"),
+    [
+        ("__all__ = ['write']", "a"),
+        ("__all__ = ['write', 'read']", "b"),
+        ("__all__ = ['write']\n__all__ += ['read']", "b"),
+        ("import a\n__all__ = ['write'] + a.__all__", "b"),
+        ("__all__ = [name for name in dir()]", "b"),
+        ("__all__ = []\ndef public(f): __all__.append(f.__name__)", "b"),
+    ],
+)
+def test_a_star_import_leaves_what_is_not_listed(calls, listing, expected):
+    files = {"a.py": READ, "b.py": f"{listing}\n{READ}"}
+    code = "from a import *\nfrom b import *\nread()"
+    assert calls("user.py", code, files) == [f"{expected}.py::read"]
+
+
 def test_circular_imports_end(calls):
     files = {
         "a.py": "from b import *\nfrom b import lost",

@@ -38,7 +38,9 @@ class FileTable(Sequence[ParsedFile]):
         self.paths = list(map(paths.__getitem__, order))
         numbered = (kept | number << 32 for number, (_, kept) in enumerate(self.pieces))
         self._places = places = np.concatenate([np.zeros(0, np.int64), *numbered])[order]
-        self._segments = [self.pieces[number].segment for number in (places >> 32).tolist()]
+        self._segments: list[Segment] = [
+            self.pieces[number].segment for number in (places >> 32).tolist()
+        ]
         self._files: list[int] = (places & 0xFFFFFFFF).tolist()
         starts = run_starts(places - np.arange(len(places))).tolist()
         self._runs = [

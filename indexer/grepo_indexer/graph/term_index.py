@@ -21,7 +21,8 @@ class TermIndex:
         """The positions that hold one of the distinct `wanted`, in order, and which one each is."""
         shift, level = len(wanted).bit_length(), LEVELS[self._column]
         hits = {segment: self._hits(segment, wanted, shift) for segment, _ in self._table.pieces}
-        parts, position = [np.zeros(0, np.int64)], 0
+        parts: list[Ints] = [np.zeros(0, np.int64)]
+        position = 0
         for segment, start, end in self._table.stretches(level):
             first, last = hits[segment].searchsorted((start << shift, end << shift))
             parts.append(hits[segment][first:last] + (position - start << shift))
@@ -51,7 +52,7 @@ class TermIndex:
     @cached_property
     def _left_out(self) -> Ints:
         """The terms of the segments' files that the snapshot does not have."""
-        terms = [np.zeros(0, np.uint32)]
+        terms: list[Ints] = [np.zeros(0, np.uint32)]
         for segment, kept in self._table.pieces:
             files = np.setdiff1d(np.arange(len(segment)), kept, assume_unique=True)
             starts = segment.starts("postings")

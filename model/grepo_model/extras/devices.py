@@ -97,4 +97,6 @@ def _onnxruntime() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    if os.environ["ORT_DISABLE_TELEMETRY"] == "1":  # It is read only by the first import.
+        onnxruntime.disable_telemetry_events()
     return onnxruntime

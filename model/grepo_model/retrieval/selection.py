@@ -1,11 +1,11 @@
 """Which nodes a request allows as results."""
 
 import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pathspec import GitIgnoreSpec
 
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
@@ -25,20 +25,13 @@ class Selection:
 
     def __init__(self, root: Path, request: Request) -> None:
         self.prefixes = {place: _relative(place, root) for place in request.under}
-        try:
-            self._globs = GitIgnoreSpec.from_lines(
-                glob.removeprefix("./") for glob in request.exclude
-            )
-        except ValueError as error:
-            raise InputError(
-                f"cannot read an exclude glob ({error}): write it as in .gitignore"
-            ) from error
+        self._excludes = _matcher(request.exclude) if request.exclude else None
 
     def is_under(self, path: str) -> bool:
         return not self.prefixes or f"{path}/".startswith(tuple(self.prefixes.values()))
 
     def allows(self, path: str) -> bool:
-        return self.is_under(path) and not (self._globs and self._globs.match_file(path))
+        return self.is_under(path) and not (self._excludes and self._excludes(path))
 
 
 def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
@@ -59,6 +52,17 @@ def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     ):  # Test files are left out already, but not tests among other code.
         allowed &= snapshot.roles != Role.TEST
     return Eligible(ranked & allowed, ~ranked & allowed)
+
+
+def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec  # It is slow to import, and most queries have no glob.
+
+    try:
+        return GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in globs).match_file
+    except ValueError as error:
+        raise InputError(
+            f"cannot read an exclude glob ({error}): write it as in .gitignore"
+        ) from error
 
 
 def _relative(place: str, root: Path) -> str:

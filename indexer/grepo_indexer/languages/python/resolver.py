@@ -1,14 +1,15 @@
 """The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.linker import Linker, Snippet, Uses, Variable
-from grepo_indexer.languages.parsed import Kind, Trait
+from grepo_indexer.languages.parsed import Kind, ParsedFile, Trait
 from grepo_indexer.languages.python import LANGUAGE
+from grepo_indexer.languages.python.exports import export_rule
 from grepo_indexer.languages.python.imports import Imports
 from grepo_indexer.languages.python.memo import Memo
 from grepo_indexer.languages.python.paths import module_of
@@ -42,6 +43,8 @@ class Resolver(Linker):
         # Views give plain integers, and copy nothing.
         self._kinds, self._parents = snapshot.kinds.data, snapshot.parents.data
         self._file_of, self._modules = snapshot.file_of.data, snapshot.modules.data
+        self._file: Callable[[int], ParsedFile] = cache(snapshot.files.__getitem__)
+        self._exports: dict[int, Callable[[str], bool]] = {}
         self._memo = Memo()
         self._stars: dict[int, list[int]] = {}
 
@@ -205,7 +208,7 @@ class Resolver(Linker):
         if value.kind is not ValueKind.FUNCTION:
             return value
         file = self._file_of[value.node]
-        traits = self.snapshot.files[file].nodes["traits"][value.node - self._modules[file]]
+        traits = self._file(file).nodes["traits"][value.node - self._modules[file]]
         return self._result(value) if traits & Trait.PROPERTY.value else value
 
     def _result(self, value: Value) -> Value | None:
@@ -239,21 +242,23 @@ class Resolver(Linker):
         if file not in self._stars:
             sources = [file]
             for source in sources:
-                for star in reversed(self.snapshot.files[source].scopes[0].stars):
+                for star in reversed(self._file(source).scopes[0].stars):
                     found = self.imports.file(star, source)
                     if found is not None and found not in sources:
                         sources.append(found)
             self._stars[file] = sources
-        if not name.startswith("_"):
-            return self._stars[file]
-        # Only `__all__` can hand on such a name. What it lists is not parsed.
-        files, (_, *others) = self.snapshot.files, self._stars[file]
-        return [file, *(other for other in others if "__all__" in files[other].scopes[0].bindings)]
+        own, *others = self._stars[file]
+        return [own, *(other for other in others if self._may_export(other, name))]
+
+    def _may_export(self, file: int, name: str) -> bool:
+        if file not in self._exports:
+            self._exports[file] = export_rule(self._file(file))
+        return self._exports[file](name)
 
     def _local(self, node: int, name: str) -> Value | None:
         """What a node itself defines or binds under a name."""
         file = self._file_of[node]
-        parsed, module = self.snapshot.files[file], self._modules[file]
+        parsed, module = self._file(file), self._modules[file]
         owner = parsed.names[node - module]
         if name and (defined := parsed.positions.get(f"{owner}.{name}" if owner else name)):
             return self.value_of(module + defined)
@@ -262,7 +267,7 @@ class Resolver(Linker):
     def bound(self, node: int, name: str) -> Value | None:
         """What a node assigns to a name, or imports under it."""
         file = self._file_of[node]
-        bound = self.snapshot.files[file].scopes[node - self._modules[file]].bindings.get(name)
+        bound = self._file(file).scopes[node - self._modules[file]].bindings.get(name)
         if not bound:
             return None
         return self._memo.answer((node, name), lambda: self._meaning(node, name, bound), None)
