@@ -16,14 +16,13 @@ from grepo_indexer.git.repository import Repository
 from grepo_indexer.git.unsaved import with_unsaved
 from grepo_indexer.graph.file_table import FileTable
 from grepo_indexer.graph.imported_tests import with_imported_tests
-from grepo_indexer.graph.segment import path_key
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_part import StoredPart
 from grepo_indexer.languages import MAX_FILE_BYTES, Role, language_for, role_of, suffixes
 from grepo_indexer.languages.parsed import ParsedFile
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.storage import array_files
-from grepo_indexer.storage.loader import MISSING, Loader
+from grepo_indexer.storage import array_files, privacy
+from grepo_indexer.storage.loader import MISSING, UNREADABLE, Loader
 from grepo_indexer.storage.pruning import Pruner, prune_commits
 from grepo_indexer.storage.remembered import Remembered
 from grepo_indexer.storage.store import Store
@@ -66,6 +65,7 @@ class Index:
     def store(self) -> Store:
         """Its file is opened on first use, so that bad input leaves no index behind."""
         if self._opened is None:
+            privacy.restrict_stores(self.repository)
             self._opened = Store(self.repository.index_folder(), self._notes.setdefault)
         return self._opened
 
@@ -163,8 +163,8 @@ class Index:
     def _snapshot(self, listing: Listing, tests: bool, progress: Progress) -> Snapshot:
         self._latest = {key: kept for key, kept in self._latest.items() if kept.listing == listing}
         if (latest := self._latest.get(tests)) is not None:
-            absent = [path for path, why in latest.skipped.items() if why == MISSING]
-            if not absent or not list(self._loader.read(listing, absent, {})):  # Nor fetched since.
+            absent = [path for path, why in latest.skipped.items() if why in (MISSING, UNREADABLE)]
+            if not absent or not list(self._loader.read(listing, absent, {})):  # Nor back since.
                 return latest
         self._pruner.note_use(self.store, listing)
         parsed_before = self.files_parsed
@@ -237,8 +237,8 @@ class Index:
 
     def _cache_file(self, kind: str) -> Path:
         """Each working tree has its own, and so has each served part of one."""
-        served = "\0".join((str(self.repository.root), *self.repository.within))
-        return self.store.path.with_name(array_files.FOLDER) / f"{path_key(served):016x}.{kind}"
+        served = array_files.name_for("\0".join(self.repository.within))
+        return self.store.arrays / f"{array_files.name_for(self.repository.root)}-{served}.{kind}"
 
     def committed(self, commit: str) -> dict[str, str]:
         """The blob of each file in a language. Every query asks for the commit that it is on."""

@@ -6,7 +6,7 @@ import pytest
 from grepo_indexer.history import History
 from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.storage import pruning
-from grepo_indexer.storage.store import PARSER
+from grepo_indexer.storage.pruning import PARSER
 
 FILES = {"a.py": "def a(): ...", "b.py": "def b(): ...", "tests/test_a.py": "def test(): ..."}
 

@@ -179,3 +179,33 @@ def test_other_commits_are_not_stored(repo, open_index):
     repo.commit({path_of(1): source(999)})
     open_index(repo.path).snapshot("HEAD^")
     assert not folder_of(repo).exists()
+
+
+def test_a_removed_worktree_takes_its_arrays_along(repo, open_index, tmp_path):
+    open_index(repo.path).snapshot()
+    own = set(folder_of(repo).iterdir())
+    for name in ("first", "second"):
+        repo.git("worktree", "add", "-q", "--detach", tmp_path / name)
+        open_index(tmp_path / name).snapshot()
+        assert len(set(folder_of(repo).iterdir()) - own) == len(own)
+        repo.git("worktree", "remove", tmp_path / name)
+    open_index(repo.path).prune()
+    assert set(folder_of(repo).iterdir()) == own
+
+
+def test_an_answer_for_a_file_that_was_saved_meanwhile_is_not_kept(make_repo, open_index):
+    plain = {"app/ab_test.py": "def settle(): ..."}
+    repo = make_repo({"app/__init__.py": "", "app/main.py": "from app import ab_test", **plain})
+    as_test = {"app/ab_test.py": "import pytest\ndef test_it(): ..."}
+    first = open_index(repo.path).snapshot(tests=False, progress=lambda *_: repo.write(as_test))
+    repo.write(plain)
+    assert "app/ab_test.py" not in first.paths
+    assert "app/ab_test.py" in open_index(repo.path).snapshot(tests=False).paths
+
+
+def test_a_file_that_was_gone_for_a_moment_returns(make_repo, open_index):
+    repo = make_repo({"a.py": "def f(): ...", "b.py": "def g(): ..."})
+    index, file = open_index(repo.path), repo.path / "a.py"
+    assert index.snapshot(progress=lambda *_: file.unlink(missing_ok=True)).paths == ["b.py"]
+    repo.git("checkout", "a.py")
+    assert index.snapshot().paths == ["a.py", "b.py"]

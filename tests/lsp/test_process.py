@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-HEAVY = {"grepo.engine", "numpy", "onnxruntime", "pydantic", "sqlite_utils", "tree_sitter"}
+HEAVY = {"grepo.engine", "numpy", "onnxruntime", "pydantic", "tree_sitter"}
 
 
 def test_the_handshake_loads_and_indexes_nothing(start, make_shop):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from grepo_indexer.errors import InputError
+
 FAULT = 'def settle(order):\n    return order["rate"]\n'
 FILES = {
     "app/__init__.py": "",
@@ -154,3 +156,18 @@ def test_the_reporters_own_script_is_not_a_namesake_among_our_tests(make_repo, a
     repo = make_repo({"shop/cart.py": "def total():\n    return 1\n", "tests/sample/manage.py": ""})
     notes = ask(repo, "The cart total is wrong\nI ran manage.py check").notes
     assert not any("manage.py" in note for note in notes)
+
+
+def test_a_path_from_the_root_is_not_taken_for_a_longer_one(make_repo, ask):
+    code = "def total():\n    return 1\n"
+    repo = make_repo({"shop/util.py": code, "legacy/shop/util.py": code})
+    found = ask(repo, "The total is wrong in shop/util.py", under=("legacy",))
+    assert found.notes[0].startswith("the issue names shop/util.py, which was not searched")
+    assert "mention" not in {r.kind for r in found.results[0].reasons if "file" in r.text}
+
+
+def test_under_a_folder_that_the_checkout_leaves_out(make_repo, ask):
+    repo = make_repo({"src/a.py": "def f(): ...", "extra/b.py": "def g(): ..."})
+    repo.git("sparse-checkout", "set", "src")
+    with pytest.raises(InputError, match="`git sparse-checkout add extra`"):
+        ask(repo, "It fails", under=("extra",))

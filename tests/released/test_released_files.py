@@ -63,6 +63,16 @@ def test_the_index_is_used_and_not_set_aside(shop):
     assert grepo(shop, "status")["state"] == "current"
 
 
+def test_what_everyone_could_read_becomes_private(shop):
+    files = [shop.path / ".git" / place for place in STORES.values()]
+    for file in files:
+        file.chmod(0o644)
+        file.parent.chmod(0o755)
+    grepo(shop, "status")
+    modes = [(file.parent.stat().st_mode & 0o777, file.stat().st_mode & 0o777) for file in files]
+    assert modes == [(0o700, 0o600)] * 2
+
+
 def test_traces_keep_their_tests_failures_and_calls(shop):
     shown = grepo(shop, "show", "shop.py::net")
     assert [caller["name"] for caller in shown["callers"]] == ["total"]

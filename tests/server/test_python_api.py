@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
+from types import ModuleType
 
 import pytest
 
@@ -9,7 +10,8 @@ import grepo
 
 
 def test_the_public_names():
-    assert sorted(name for name in vars(grepo) if name[0] != "_") == [
+    names = (name for name, value in vars(grepo).items() if not isinstance(value, ModuleType))
+    assert sorted(name for name in names if name[0] != "_") == [
         "FileResult",
         "GrepoError",
         "InputError",

@@ -8,7 +8,7 @@ from grepo import __version__
 
 HEAVY = {
     *("filelock", "git", "httpx2", "mcp", "numpy", "onnxruntime", "pydantic", "rich"),
-    *("sqlite_utils", "tomlkit", "torch", "tree_sitter"),
+    *("pathspec", "tomlkit", "torch", "tree_sitter"),
 }
 
 
@@ -31,12 +31,13 @@ def test_import_and_help_are_light(grepo, tmp_path):
     assert heavy_imports(grepo.path, "--help", cwd=tmp_path) == set()
 
 
-def test_a_warm_query_loads_no_server_bar_or_migrations(grepo, shop, crash):
+def test_a_warm_query_loads_no_server_or_bar(grepo, shop, crash):
     grepo.text("index", cwd=shop.path)
 
     loaded = imports(grepo.path, "localize", crash, cwd=shop.path)
 
-    assert loaded & HEAVY <= {"numpy", "onnxruntime", "tree_sitter"}  # For the issue's own code.
+    # The last is for the issue's own code.
+    assert loaded & HEAVY <= {"filelock", "numpy", "onnxruntime", "tree_sitter"}
     assert not loaded & {"grepo.background", "grepo.integrations", "grepo.operations.replies"}
     assert "onnxruntime" not in heavy_imports(grepo.path, "status", cwd=shop.path)
 

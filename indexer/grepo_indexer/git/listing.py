@@ -111,7 +111,7 @@ class Lister:
             self.current = listing
         if not listing.blobs:
             place = repository.place if at is None else f"{repository.place} at {at}"
-            raise InputError(f"no {language_names()} files in {place}{_why_empty(listing)}")
+            raise InputError(f"no {language_names()} files in {place}{why_empty(listing)}")
         return listing
 
     def _list_commit(self, commit: str) -> Listing:
@@ -168,8 +168,8 @@ class Lister:
         return {path: blob for path, (_, blob) in seen.items()}
 
 
-def _why_empty(listing: Listing) -> str:
-    """The rest of the refusal."""
+def why_empty(listing: Listing) -> str:
+    """The rest of a refusal that starts "no files in"."""
     if listing.sparse:
         folder = shlex.quote(listing.sparse[0].partition("/")[0])
         return (

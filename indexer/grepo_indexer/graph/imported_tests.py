@@ -28,11 +28,13 @@ def with_imported_tests(
     importers = np.flatnonzero(is_source & facts["mentions_tests"]).tolist()
 
     def find() -> tuple[dict[str, str], bool]:
-        lacking: set[str] = set()
+        lacking: set[str] = set()  # Or saved again, since the question was put.
 
         def parse(paths: set[str]) -> Mapping[str, ParsedFile]:
             found = obtain(sorted(paths))
-            lacking.update(paths - found.keys())
+            lacking.update(
+                path for path in paths if path not in found or blobs[path] != keyed[path]
+            )
             return found
 
         source = {files.paths[file]: files[file] for file in importers}
@@ -41,7 +43,8 @@ def with_imported_tests(
 
     # What the other source files hold makes no difference.
     bystanders = dict.fromkeys(compress(files.paths, is_source & ~facts["mentions_tests"]), "")
-    inputs = (VERSION, *listing.source_roots, "", *blobs, *(blobs | bystanders).values())
+    keyed = blobs | bystanders
+    inputs = (VERSION, *listing.source_roots, "", *blobs, *keyed.values())
     inputs += tuple(files.paths[file] for file in importers)
     if not (imported := remembered.answer(inputs, find, keep=keep)):
         return files

@@ -11,7 +11,7 @@ from grepo_indexer.graph.file_table import Piece
 from grepo_indexer.graph.segment import FORMAT, Segment
 from grepo_indexer.languages.parsed import ParsedFile
 from grepo_indexer.storage.array_files import ArrayFile, write_arrays
-from grepo_indexer.storage.store import PARSER
+from grepo_indexer.storage.pruning import PARSER
 
 VERSION = f"grepo snapshot {FORMAT}, parser {PARSER}"
 # An overlay is built by each process, so past so many files a new segment costs less.

@@ -6,7 +6,8 @@ import os
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages import Language
 from grepo_indexer.languages.refiner import Findings, Refiner, Targets
-from grepo_indexer.storage.store import Store, checksum, parser_of
+from grepo_indexer.storage.pruning import parser_of
+from grepo_indexer.storage.store import Store, checksum
 
 # Raise it when other questions are asked, or other answers given, for the same files.
 _VERSION = 1

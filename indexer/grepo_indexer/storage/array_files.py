@@ -4,6 +4,7 @@ Summing a file at each opening would cost what mapping it saves. So its footer n
 it was given as its last change, and any later write gives it away.
 """
 
+import hashlib
 import json
 import mmap
 import os
@@ -15,10 +16,8 @@ from pathlib import Path
 from grepo_indexer.files import replacing
 from grepo_indexer.storage import privacy
 
-FOLDER = "snapshots"  # In the index's.
 _ALIGNMENT = 64
 _LENGTH_BYTES = 8
-_DAYS_KEPT = 30
 _DAY = 86_400
 
 
@@ -72,9 +71,13 @@ def _seal(version: str, written: int, size: int) -> bytes:
     return f"{version} {written} {size}".encode()
 
 
-def remove_old(folder: Path, days: float = _DAYS_KEPT) -> None:
+def name_for(owner: str | bytes | Path) -> str:
+    return hashlib.sha256(os.fsencode(owner)).hexdigest()[:12]
+
+
+def remove_old(folder: Path, days: float, start: str = "") -> None:
     """And the drafts that killed processes have left. What is still in use is only made again."""
-    for path in folder.glob("*"):
+    for path in folder.glob(f"{start}*"):
         with suppress(OSError):
             age = (time.time() - path.stat().st_mtime) / _DAY
             if age >= (min(days, 1) if path.name.startswith(".") else days):

@@ -36,7 +36,7 @@ class Database:
 
     def __init__(self, folder: Path, note: Callable[[str], None]) -> None:
         self._file = IndexFile(folder)
-        self.path = self._file.path
+        self.path, self.arrays = self._file.path, self._file.arrays
         self.generation = 0  # Rises when all rows are lost. What was remembered of them is void.
         self.is_on_network = False  # Known once it is open.
         self._note = note
@@ -172,7 +172,7 @@ class Database:
         if 0 < found < FORMAT:
             raise BadRowError(f"no release wrote format {found}")
         if not found:
-            array_files.remove_old(self.path.with_name(array_files.FOLDER), days=0)
+            array_files.remove_old(self.arrays, days=0)
             db.execute("PRAGMA page_size = 16384")
             _patiently(db, "PRAGMA auto_vacuum = FULL", _WAIT_SECONDS)
         # Without spills, a writer that has no log keeps readers out only while it commits.

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import lock_descriptor
 
 from grepo_indexer.git.mounts import shared_file_system
-from grepo_indexer.storage import array_files, privacy
+from grepo_indexer.storage import privacy
 
 Identity = tuple[tuple[int, int] | None, ...]
 _SUFFIXES = ("", "-wal", "-shm")
@@ -22,6 +22,7 @@ _SUFFIXES = ("", "-wal", "-shm")
 class IndexFile:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "index.sqlite"
+        self.arrays = folder / "snapshots"
         self.damaged_path = folder / "damaged.sqlite"
         self._network_mark = folder / "on-network"
 
@@ -46,7 +47,7 @@ class IndexFile:
         )
 
     def size(self) -> int:
-        paths = (*_trio(self.path), *self.path.with_name(array_files.FOLDER).glob("*"))
+        paths = (*_trio(self.path), *self.arrays.glob("*"))
         return sum(status.st_size for status in map(_status, paths) if status)
 
     def has_log(self) -> bool:

@@ -13,6 +13,7 @@ from grepo_indexer.progress import Progress
 from grepo_indexer.storage.store import Store
 
 MISSING = "missing from this clone"
+UNREADABLE = "unreadable"
 _FILES_PER_WRITE = 200
 
 
@@ -82,7 +83,7 @@ class Loader:
         """The content of each file that can be parsed. The others go into `skipped`."""
         for path, data in self.contents(listing, paths):
             if data is None:
-                skipped[path] = "unreadable" if listing.in_worktree else MISSING
+                skipped[path] = UNREADABLE if listing.in_worktree else MISSING
             elif why := language_for(path).why_skipped(data):
                 skipped[path] = why
             else:

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 from grepo_indexer.errors import BadRowError, GrepoError
 from grepo_indexer.git.listing import Listing
@@ -28,6 +29,9 @@ def parser_of(language: Language) -> str:
     return f"{language.version} stemmer {STEMMER_VERSION} {language.tag}".rstrip()
 
 
+PARSER = ", ".join(map(parser_of, all_languages()))  # Changes when that of any language does.
+
+
 def _is_outdated(parser: str) -> bool:
     """Rows of a newer release, or in a language that this one lacks, are left to their owner."""
     version, *words = parser.split(" ")
@@ -43,7 +47,6 @@ class Pruner:
     """Saves push out the oldest drafts at once. The rest is swept once a day."""
 
     def __init__(self) -> None:
-        self._parser = ", ".join(map(parser_of, all_languages()))
         self._day = 0
         self._noted: set[str] = set()  # The blobs of the last commit that was read today.
 
@@ -68,6 +71,7 @@ class Pruner:
             if db.execute("SELECT * FROM worktrees WHERE root = ?", visit[:1]).fetchone() != visit:
                 db.execute("INSERT OR REPLACE INTO worktrees VALUES (?, ?, ?)", visit)
                 _keep(db, blobs, day)
+                _remove_worktrees(db, store.arrays)  # An agent may make one for each task.
 
         store.write_soon(write)
 
@@ -79,23 +83,22 @@ class Pruner:
         if spare:
             store.write_soon(lambda db: _remove_drafts(db, spare))
         if is_due:
-            array_files.remove_old(store.path.with_name(array_files.FOLDER))
-            store.write_soon(lambda db: self._is_due(db) and self._sweep_some(db))
+            store.write_soon(lambda db: self._is_due(db) and self._sweep_some(db, store.arrays))
 
     def sweep(self, store: Database) -> None:
-        array_files.remove_old(store.path.with_name(array_files.FOLDER))
         is_done = False
         while not is_done:
             with store.writing() as db:
-                is_done = self._sweep_some(db)
+                is_done = self._sweep_some(db, store.arrays)
 
     def _is_due(self, db: sqlite3.Connection) -> bool:
         query = "SELECT 1 FROM sweeps WHERE parser = ? AND day = ?"
-        return not db.execute(query, (self._parser, today())).fetchone()
+        return not db.execute(query, (PARSER, today())).fetchone()
 
-    def _sweep_some(self, db: sqlite3.Connection) -> bool:
+    def _sweep_some(self, db: sqlite3.Connection, arrays: Path) -> bool:
         """Returns whether that was all."""
-        _remove_worktrees(db)
+        _remove_worktrees(db, arrays)
+        array_files.remove_old(arrays, DAYS_KEPT)
         db.execute(
             "DELETE FROM uses WHERE day < ? AND blob NOT IN (SELECT blob FROM stamps)",
             (today() - DAYS_KEPT,),
@@ -109,7 +112,7 @@ class Pruner:
         ).rowcount
         db.execute("DELETE FROM precise WHERE blob NOT IN (SELECT blob FROM uses)")
         if removed < _ROWS_PER_SWEEP:
-            db.execute("INSERT OR REPLACE INTO sweeps VALUES (?, ?)", (self._parser, today()))
+            db.execute("INSERT OR REPLACE INTO sweeps VALUES (?, ?)", (PARSER, today()))
         return removed < _ROWS_PER_SWEEP
 
 
@@ -129,7 +132,7 @@ def prune_commits(store: Database, repository: Repository) -> int:
     return len(lost)
 
 
-def _remove_worktrees(db: sqlite3.Connection) -> None:
+def _remove_worktrees(db: sqlite3.Connection, arrays: Path) -> None:
     """Those that are gone, or that nobody asks about."""
     days = dict(db.execute("SELECT root, day FROM worktrees"))
     stamped = {root for (root,) in db.execute("SELECT DISTINCT root FROM stamps")}
@@ -139,6 +142,7 @@ def _remove_worktrees(db: sqlite3.Connection) -> None:
         if not os.path.isdir(root) or day < today() - DAYS_KEPT:
             db.execute("DELETE FROM stamps WHERE root = ?", (root,))
             db.execute("DELETE FROM worktrees WHERE root = ?", (root,))
+            array_files.remove_old(arrays, 0, array_files.name_for(root))
 
 
 def _keep(db: sqlite3.Connection, blobs: Iterable[str], day: int) -> None:

@@ -8,13 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from grepo_indexer.errors import BadRowError
-from grepo_indexer.languages import all_languages
 from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 from grepo_indexer.storage.database import Database
 from grepo_indexer.storage.pruning import parser_of, today
 
-__all__ = ["PARSER", "Store", "checksum", "parser_of"]
-PARSER = ", ".join(map(parser_of, all_languages()))  # Changes when that of any language does.
 _CONTENT = [field.name for field in fields(ParsedFile) if field.name != "clean"]
 _COLUMNS = ", ".join(["checksum", "clean", *_CONTENT])
 

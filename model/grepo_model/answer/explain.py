@@ -18,7 +18,6 @@ from grepo_model.results import FileResult, Localization, RelatedTest, Result, S
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.selection import Selection
 from grepo_model.retrieval.sources import Sources
-from grepo_model.retrieval.suite.commands import command_for
 from grepo_model.signals.evidence import Evidence
 
 _FOCUS_LINES = 3
@@ -102,7 +101,7 @@ def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
             suite.path(node),
             suite.names[node],
             suite.span(node)[0],
-            command_for(evidence.suite, node),
+            evidence.suite.command(node),
         )
         for node, _ in evidence.suite.shown(evidence.tests)
     )

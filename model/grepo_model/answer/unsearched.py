@@ -198,7 +198,7 @@ class _Finder:
 
 def _meant(files: ReportedPaths, path: str) -> list[str]:
     """A folder that differs gives another file away."""
-    paths, shared = files.ending_like(path)
+    paths, shared = files.named_as(path)
     installed = installed_path(path) or standard_path(path) or ""
     if shared <= installed.count("/"):
         return []

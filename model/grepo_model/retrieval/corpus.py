@@ -163,7 +163,7 @@ class Corpus:
 
     def files_ending_like(self, path: str) -> tuple[list[int], int]:
         """The searched files among those that end most like `path`, and in how many names."""
-        paths, shared = self.paths.ending_like(path)
+        paths, shared = self.paths.named_as(path)
         numbers = self.snapshot.file_numbers
         return [numbers[ours] for ours in paths if ours in numbers], shared
 

@@ -53,6 +53,11 @@ class ReportedPaths:
         originals = [ours for ours in paths if role_of(ours) is not Role.VENDORED]
         return Ending(originals or paths, longest)
 
+    def named_as(self, path: str) -> Ending:
+        """For a path that someone wrote. One from the root means that file, and no longer one."""
+        paths, shared = self.ending_like(path)
+        return Ending([path] if "/" in path and path in paths else paths, shared)
+
     def fits(self, path: str) -> dict[str, Fit]:
         """The files that a frame's path may be."""
         paths, shared = self.ending_like(path)

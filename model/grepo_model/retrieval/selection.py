@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
+from grepo_indexer.git.listing import Listing, why_empty
 from grepo_indexer.languages import Role, language_names
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.request import Request, RequestWithClasses
@@ -38,20 +40,24 @@ def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     snapshot, selection = corpus.snapshot, Selection(root, request)
     for place, prefix in selection.prefixes.items():
         if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
-            raise InputError(
-                f"no {language_names()} files under {place}: give a path inside {root}"
-            )
+            why = _why_none(snapshot.listing, prefix) or f": give a path inside {root}"
+            raise InputError(f"no {language_names()} files under {place}{why}")
     allowed = np.ones(len(snapshot.paths), np.bool_)
     if request.under or request.exclude:
         allowed[:] = list(map(selection.allows, snapshot.paths))
     has_classes = isinstance(request, RequestWithClasses)
     ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
     allowed = allowed[snapshot.file_of]
-    if (
-        not request.include_tests
-    ):  # Test files are left out already, but not tests among other code.
+    if not request.include_tests:  # Test files are out already, but not tests among other code.
         allowed &= snapshot.roles != Role.TEST
     return Eligible(ranked & allowed, ~ranked & allowed)
+
+
+def _why_none(listing: Listing, prefix: str) -> str:
+    sparse = tuple(path for path in listing.sparse if f"{path}/".startswith(prefix))
+    folders = (f"{folder}/" for folder in listing.nested)
+    nested = tuple(it[:-1] for it in folders if it.startswith(prefix) or prefix.startswith(it))
+    return why_empty(replace(listing, sparse=sparse, nested=nested)) if sparse or nested else ""
 
 
 def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:

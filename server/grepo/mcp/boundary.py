@@ -109,6 +109,15 @@ class Boundary:
         return replace(repository, within=tuple(within), note=note)
 
 
+def check_revision(repository: Repository, at: str | None) -> None:
+    """A clone made with `--shared` or `--reference` could read any commit of its lender's."""
+    git = repository.common_dir
+    if at and git and (git / "objects/info/alternates").exists():
+        unreached = ("--max-count=1", repository.resolve(at), "--not", "--all", "--reflog", "--")
+        if repository.git("rev-list", *unreached):
+            raise InputError(f"{at!r} is not in the history of {repository.root}: fetch it first")
+
+
 def _leads_to(path: Path, part: Repository) -> bool:
     """Whether it is the root, which replies name, or lies in what is served."""
     if not part.within or path == part.root:

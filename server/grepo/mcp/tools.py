@@ -12,6 +12,7 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
 from pydantic import BeforeValidator, Field, create_model
 
+from grepo.mcp.boundary import check_revision
 from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
 from grepo.mcp.progress import LISTING, Reporter, describe
 from grepo.mcp.ranking_answer import DEFAULT_TOP, RankingAnswer
@@ -113,6 +114,7 @@ class Tools:
             precise=precise,
         )
         engine, progress, deadline = self._begin(context, repo)
+        check_revision(engine.repository, at)
         found = engine.localize(request, progress, deadline=deadline)
         found = replace(found, notes=(*found.notes, *_ignored(context, self.localize_bug)))
         tokens = MOST_TOKENS if detailed or top > DEFAULT_TOP else DEFAULT_TOKENS
@@ -143,6 +145,7 @@ class Tools:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
         engine, progress, deadline = self._begin(context, repo)
         symbol = _from_root(symbol.strip(), engine.repository)
+        check_revision(engine.repository, at)
         found = engine.inspect(symbol, at or None, progress, deadline=deadline, precise=True)
         found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
         tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS

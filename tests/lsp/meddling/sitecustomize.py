@@ -25,7 +25,7 @@ def meddle(event, arguments):
         wait()
     elif event == "open" and str(arguments[0]).endswith("held.py"):
         # Any listing may read it too, depending on how fresh the file is.
-        if any(frame.f_code.co_name == "_parse" for frame, _ in walk_stack(sys._getframe())):
+        if any(frame.f_code.co_name == "parsed" for frame, _ in walk_stack(sys._getframe())):
             wait()
     elif event == "import" and arguments[0] == "grepo.engine" and "TEST_NOISE" in os.environ:
         print("a stray print", flush=True)

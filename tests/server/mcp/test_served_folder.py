@@ -119,3 +119,13 @@ def test_jedi_resolves_for_the_served_folder(make_repo, agent_for, until):
     agent.reply("inspect_symbol", symbol="public/price.py")
 
     assert until(lambda: agent.reply("index_status").structured_content["precise_files"]) == 1
+
+
+def test_a_shared_clone_does_not_show_its_lenders_other_commits(make_repo, serving, tmp_path):
+    lender = make_repo({"price.py": PRICE.format(1)})
+    lender.git("clone", "-q", "--shared", ".", tmp_path / "clone")
+    later = lender.commit({"secret.py": "def hidden_price(): ..."})
+    with serving(tmp_path / "clone") as agent:
+        assert told(agent, "localize_bug", issue="price", at="HEAD")["results"]
+        assert "not in the history" in agent.refusal("localize_bug", issue="price", at=later)
+        assert "not in the history" in agent.refusal("inspect_symbol", symbol="price", at=later)

@@ -57,7 +57,7 @@ def test_the_handshake_loads_no_engine_and_indexes_nothing(start, grepo, shop):
     assert len(receive(server)["result"]["tools"]) == 3
     assert (server.communicate(timeout=300)[0], server.returncode) == (b"", 0)
     imported = {line.rpartition("|")[2].strip() for line in server.log().splitlines()}
-    assert imported & {"mcp", "numpy", "onnxruntime", "sqlite_utils", "tree_sitter"} == {"mcp"}
+    assert imported & {"mcp", "numpy", "onnxruntime", "tree_sitter"} == {"mcp"}
     assert not (shop.path / ".git/grepo").exists()
 
 

@@ -30,6 +30,7 @@ usable, cuda = [], ["CUDAExecutionProvider"]
 sys.modules["onnxruntime"] = types.SimpleNamespace(
     preload_dlls=lambda: print("Skip loading cuDNN") or usable.extend(cuda),
     get_available_providers=lambda: usable if sys.argv[1] else cuda,
+    disable_telemetry_events=lambda: None,
     SessionOptions=types.SimpleNamespace,
     InferenceSession=lambda *_, **__: types.SimpleNamespace(get_providers=usable.copy),
 )

@@ -253,7 +253,7 @@ step("a revision's suspects, companions and tests open in its files, read-only",
   await ui.row("likely changes with send_reminder").click();
   await ui.cursorAt(`sending (${commit}).py:7:1`);
   await ui.row(/Related tests\s*1/).click();
-  await ui.row("test_nobody").click();
+  await ui.row(/^test_nobody/).click();
   await ui.cursorAt(`test_sending (${commit}).py:4:1`);
 });
 

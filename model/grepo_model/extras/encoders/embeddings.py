@@ -17,7 +17,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import EMBEDDING_STAGE, Progress, silent
-from grepo_indexer.storage.store import PARSER
+from grepo_indexer.storage.pruning import PARSER
 from grepo_model.extras.encoders.encoder import Encoder, Vectors
 from grepo_model.extras.encoders.store import StoreLostError, VectorStore, key_of
 from grepo_model.extras.encoders.texts import TEXT_FORMAT, function_text

@@ -63,6 +63,11 @@ class Suite:
         else:
             self.files = TestFiles(Snapshot(whole.listing, tests))
 
+    def command(self, test: int) -> str:
+        """For a shell at the repository's root."""
+        node = self.files.snapshot.counterpart(test, self.whole)
+        return self.edges.of(node).command(node)
+
     def shown(self, tests: list[MatchedTest]) -> list[MatchedTest]:
         """The first few that a runner would collect."""
         snapshot = self.files.snapshot
