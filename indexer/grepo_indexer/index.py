@@ -17,6 +17,7 @@ from grepo_indexer.git.unsaved import with_unsaved
 from grepo_indexer.graph.file_table import FileTable
 from grepo_indexer.graph.imported_tests import with_imported_tests
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.graph.stored_edges import StoredEdges, store_edges
 from grepo_indexer.graph.stored_part import StoredPart
 from grepo_indexer.languages import MAX_FILE_BYTES, Role, language_for, role_of, suffixes
 from grepo_indexer.languages.parsed import ParsedFile
@@ -239,6 +240,14 @@ class Index:
         """Each working tree has its own, and so has each served part of one."""
         served = array_files.name_for("\0".join(self.repository.within))
         return self.store.arrays / f"{array_files.name_for(self.repository.root)}-{served}.{kind}"
+
+    def store_edges(self, progress: Progress = silent) -> None:
+        """Of the current source. It takes seconds, so no query does it."""
+        if self._part(tests=False).known_paths():  # Or nobody asks about this much of the tree.
+            store_edges(self.snapshot(tests=False), self._cache_file("edges"), progress)
+
+    def stored_edges(self, snapshot: Snapshot) -> StoredEdges | None:
+        return StoredEdges.read(snapshot, self._cache_file("edges"))
 
     def committed(self, commit: str) -> dict[str, str]:
         """The blob of each file in a language. Every query asks for the commit that it is on."""

@@ -25,6 +25,11 @@ _SECONDS_BETWEEN_LINES = 30
 _ASCII_FORMS = {"→": "->", "←": "<-", "…": "..."}
 
 
+def use_one_thread_for_matrices() -> None:
+    """Before NumPy loads. Ours are small, and on a busy machine its threads wait for each other."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def run_command(command: click.Command, name: str) -> NoReturn:
     """Every way that it can end becomes an exit code and at most one line, `name: cause`."""
 

@@ -117,6 +117,7 @@ class Pipeline:
         if suite := self.suite(corpus.snapshot, progress):
             suite.files.timeline(timeline.window)
         corpus.warm()
+        corpus.edges.stored = self._index.stored_edges(corpus.snapshot)  # A worker may be done.
         self.own.prepare(corpus.snapshot, progress)
 
     def timeline(
@@ -151,6 +152,7 @@ class Pipeline:
         snapshot = self._index.snapshot(at, tests=tests, progress=progress)
         if self._corpus is None or self._corpus.snapshot is not snapshot:
             self._corpus = Corpus(snapshot, partial(self._index.sources, snapshot))
+            self._corpus.edges.stored = self._index.stored_edges(snapshot)
         return self._corpus
 
     def _resolved(self, corpus: Corpus) -> tuple[Corpus, tuple[str, ...]]:

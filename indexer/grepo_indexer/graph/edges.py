@@ -1,10 +1,12 @@
-"""The edges of a snapshot, in any language. Each is resolved when it is asked for."""
+"""The edges of a snapshot, in any language. Those that are not stored are resolved on demand."""
 
 from collections.abc import Iterable
 
 from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.graph.stored_edges import StoredEdges
 from grepo_indexer.languages import Language, language_for
 from grepo_indexer.languages.linker import Linker, Links, Snippet, Users, Uses, Variable
+from grepo_indexer.languages.parsed import Kind
 
 
 class Edges:
@@ -13,6 +15,7 @@ class Edges:
     def __init__(self, snapshot: Snapshot, linkers: Iterable[Linker] = ()) -> None:
         """`linkers` take the place of their languages' own."""
         self.snapshot = snapshot
+        self.stored: StoredEdges | None = None
         self._linkers = {linker.language: linker for linker in linkers}
 
     def linker(self, language: Language) -> Linker:
@@ -24,7 +27,8 @@ class Edges:
         return self.linker(language_for(self.snapshot.path(node)))
 
     def links(self, node: int) -> Links:
-        return self.of(node).links(node)
+        found = self.stored and self.stored.of(node)
+        return found.links if found else self.of(node).links(node)
 
     def targets(self, node: int, callee: str) -> list[int] | None:
         return self.of(node).targets(node, callee)
@@ -33,12 +37,19 @@ class Edges:
         return self.of(node).bases(node)
 
     def lineage(self, node: int) -> tuple[int, ...]:
+        if self._is_class(node) and (found := self.stored and self.stored.of(node)):
+            return node, *found.inherited
         return self.of(node).lineage(node)
+
+    def _is_class(self, node: int) -> bool:
+        return int(self.snapshot.kinds[node]) == Kind.CLASS
 
     def method(self, owner: int, name: str) -> int | None:
         return self.of(owner).method(owner, name)
 
     def overridden(self, node: int) -> int | None:
+        if not self._is_class(node) and (found := self.stored and self.stored.of(node)):
+            return found.inherited[0] if found.inherited else None
         return self.of(node).overridden(node)
 
     def overriders(self, node: int) -> list[int]:

@@ -69,6 +69,10 @@ class Linker:
     An answer never depends on what was asked before.
     """
 
+    # Whether a node's edges depend only on the paths, and on the `files` that it has read since
+    # `forget`. Then they can be stored. Linking by name depends on every file.
+    IS_LOCAL = False
+
     def __init__(self, snapshot: Code, language: Language) -> None:
         self.snapshot, self.language = snapshot, language
         self._links: dict[int, Links] = {}

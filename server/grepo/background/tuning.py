@@ -4,6 +4,8 @@ import ctypes
 import gc
 import platform
 
+from grepo_indexer.terminal import use_one_thread_for_matrices
+
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8  # From its malloc.h.
 _PR_SET_THP_DISABLE = 41  # From Linux's prctl.h.
@@ -13,6 +15,7 @@ def tune_for_serving() -> None:
     """For a process of our own, never a library's caller, and before any thread starts."""
     # A query makes many objects and few cycles, so collecting often is mostly wasted.
     gc.set_threshold(50_000)
+    use_one_thread_for_matrices()
     if _GLIBC:  # Otherwise each thread that builds a snapshot keeps a heap of that size.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
         # NumPy asks for huge pages, with which the kernel fills the heap's released gaps again.

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 from filelock import lock_descriptor
 
 from grepo.background.tasks import kill_group
-from grepo_indexer.errors import GrepoError
+from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
 from grepo_indexer.storage import privacy
@@ -41,13 +41,13 @@ def _index_history(index: Index, commit: str) -> None:
 
     with _alone(index, "history"):
         History(index).extend(commit)
+        with suppress(InputError):  # There is no code now, which a query will say.
+            index.store_edges()
 
 
 def _run_jedi(index: Index, argument: str) -> None:
     from grepo_indexer.precise import refine
-    from grepo_model.settings.sources import read_settings
 
-    index.source_roots = read_settings(index.repository).settings.source_roots
     with _alone(index, "precise"):
         refine(index, silent, jobs=1, paths=json.loads(argument)["paths"])
 
@@ -133,11 +133,13 @@ def main(root: str, kind: str, argument: str) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         from grepo_indexer.index import Index
+        from grepo_model.settings.sources import read_settings
 
         repository = Repository.find(root)
         if kind == "precise":  # Its answers hold only for a server that sees the same files.
             repository = replace(repository, within=tuple(json.loads(argument)["within"]))
         with closing(Index(repository, jobs=_PARSERS)) as index:
+            index.source_roots = read_settings(repository).settings.source_roots
             index.recovering(lambda: _TASKS[kind](index, argument))
             messages, code = index.take_notes(), 0
     except Exception as error:

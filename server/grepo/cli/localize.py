@@ -21,7 +21,13 @@ from grepo.cli.options import (
 from grepo_indexer.errors import InputError
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.terminal import print_json, print_lines, styled, tell
+from grepo_indexer.terminal import (
+    print_json,
+    print_lines,
+    styled,
+    tell,
+    use_one_thread_for_matrices,
+)
 from grepo_model.issue.decode import decode_text
 from grepo_model.issue.exported import out_of_export, refuse_several
 from grepo_model.request import MAX_ISSUE_CHARACTERS, MAX_TOP, Request
@@ -76,6 +82,7 @@ def localize(
       grepo localize https://github.com/OWNER/NAME/issues/123
       pytest 2>&1 | grepo localize
     """
+    use_one_thread_for_matrices()
     with open_engine(repo, model) as engine, views.progress() as progress:
         request = Request(
             _read_issue(text, file),

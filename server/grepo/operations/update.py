@@ -9,11 +9,13 @@ from grepo_indexer.progress import Progress
 
 
 def update(index: Index, *, history: int | None, precise: bool, progress: Progress) -> Updated:
-    """The current files, tests included; then `history` commits, or all; then Jedi's answers."""
+    """The current files, with tests; `history` commits, or all; edges; and then Jedi's answers."""
     before = index.files_parsed
     snapshot = index.snapshot(progress=progress)
     index.store.flush()
     commits = History(index).extend(snapshot.listing.commit, history, progress)
+    if history != 0:  # Which asks for the least work.
+        index.store_edges(progress)
     index.prune()
     resolved = 0
     if precise:

@@ -37,19 +37,21 @@ _EXTERNAL = Value(ValueKind.EXTERNAL)
 
 
 class Resolver(Linker):
+    IS_LOCAL = True
+
     def __init__(self, snapshot: Code) -> None:
         super().__init__(snapshot, LANGUAGE)
         self.imports = Imports(snapshot.paths, snapshot.listing.source_roots)
         # Views give plain integers, and copy nothing.
         self._kinds, self._parents = snapshot.kinds.data, snapshot.parents.data
         self._file_of, self._modules = snapshot.file_of.data, snapshot.modules.data
-        self._file: Callable[[int], ParsedFile] = cache(snapshot.files.__getitem__)
-        self._exports: dict[int, Callable[[str], bool]] = {}
-        self._memo = Memo()
-        self._stars: dict[int, list[int]] = {}
+        self.forget()
 
     def forget(self) -> None:
         super().forget()
+        self._file: Callable[[int], ParsedFile] = cache(self.snapshot.files.__getitem__)
+        self._exports: dict[int, Callable[[str], bool]] = {}
+        self._stars: dict[int, list[int]] = {}
         self._memo = Memo()
 
     def reads(self, node: int) -> list[int]:

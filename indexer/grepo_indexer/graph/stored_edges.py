@@ -1,0 +1,141 @@
+"""Edges that were resolved ahead of time. Those of a file hold while all that they rest on does.
+
+A query never stores them. It resolves what is missing or out of date, for the nodes that it needs.
+"""
+
+import hashlib
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from operator import attrgetter, ne
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from grepo_indexer.graph.file_table import FileTable
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.graph.stored_part import VERSION
+from grepo_indexer.languages import language_for
+from grepo_indexer.languages.linker import Linker, Links
+from grepo_indexer.languages.parsed import Kind
+from grepo_indexer.progress import Progress
+from grepo_indexer.storage.array_files import ArrayFile, write_arrays
+
+_FORMAT = 1  # Raise it when a linker gives anything else for the same files.
+# `ends` cuts `targets` in three for each node. A target is a file and a position in it.
+_COLUMNS = ("first_rows", "ends", "targets", "open_ends", "consulted_ends", "consulted")
+_LOW = (1 << 32) - 1
+
+
+class Resolved(NamedTuple):
+    links: Links
+    inherited: tuple[int, ...]  # A class's ancestors, or the method that one overrides.
+
+
+class StoredEdges:
+    def __init__(self, snapshot: Snapshot, file: ArrayFile) -> None:
+        self._file_of, self._modules = snapshot.file_of.data, snapshot.modules.data
+        self._columns = {name: file.buffers[name].cast("q") for name in _COLUMNS}
+        self._open = file.buffers["open"]
+        self._known: dict[int, Resolved] = {}
+        blobs = str(file.buffers["blobs"], "ascii").split()
+        changed = np.fromiter(map(ne, blobs, _blobs(snapshot)), np.bool_)
+        stale = np.cumsum(np.append(0, changed[np.asarray(self._columns["consulted"])]))
+        ends = np.asarray(self._columns["consulted_ends"])
+        # A file that consults none, not even itself, is one whose edges are not stored.
+        self.holds: list[bool] = ((np.diff(stale[ends]) == 0) & (np.diff(ends) > 0)).tolist()
+
+    @classmethod
+    def read(cls, snapshot: Snapshot, path: Path) -> Self | None:
+        try:
+            return cls(snapshot, ArrayFile(path, _version(snapshot), mapped=False))
+        except (OSError, ValueError):
+            return None
+
+    def of(self, node: int) -> Resolved | None:
+        if node not in self._known and self.holds[file := self._file_of[node]]:
+            columns, modules = self._columns, self._modules
+            row = columns["first_rows"][file] + node - modules[file]
+            start, calls, reads, end = columns["ends"][3 * row : 3 * row + 4]
+            nodes = tuple([modules[t >> 32] + (t & _LOW) for t in columns["targets"][start:end]])
+            names = str(self._open[slice(*columns["open_ends"][row : row + 2])], "utf-8").split()
+            links = Links(nodes[: calls - start], nodes[calls - start : reads - start], (*names,))
+            self._known[node] = Resolved(links, nodes[reads - start :])
+        return self._known.get(node)
+
+    def consulted(self, file: int) -> list[int]:
+        ends = self._columns["consulted_ends"]
+        return list(self._columns["consulted"][ends[file] : ends[file + 1]])
+
+
+def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
+    """Resolves the files whose stored edges do not hold."""
+    earlier = StoredEdges.read(snapshot, path)
+    if earlier and all(earlier.holds):
+        return
+    columns = {name: array("q", [0] * name.endswith("ends")) for name in _COLUMNS}
+    names, file_of, modules = bytearray(), snapshot.file_of.data, snapshot.modules.data
+    for done, (nodes, consulted) in enumerate(_resolve_files(snapshot, earlier), 1):
+        columns["first_rows"].append(len(columns["open_ends"]) - 1)
+        for links, inherited in nodes:
+            for targets in (links.calls, links.reads, inherited):
+                columns["targets"].extend(
+                    file_of[t] << 32 | t - modules[file_of[t]] for t in targets
+                )
+                columns["ends"].append(len(columns["targets"]))
+            names += " ".join(links.open).encode()
+            columns["open_ends"].append(len(names))
+        columns["consulted"].extend(consulted)
+        columns["consulted_ends"].append(len(columns["consulted"]))
+        progress("Resolving calls", done, len(snapshot.paths))
+    buffers = {**columns, "open": names, "blobs": " ".join(_blobs(snapshot)).encode()}
+    with suppress(OSError):
+        write_arrays(path, _version(snapshot), ((n, memoryview(b)) for n, b in buffers.items()))
+
+
+def _resolve_files(
+    snapshot: Snapshot, earlier: StoredEdges | None
+) -> Iterator[tuple[list[Resolved], list[int]]]:
+    """Each file's nodes, and the files that resolving them has looked at."""
+    watched = copy(snapshot)
+    watched.files = files = _Watched(snapshot.files.pieces)
+    linkers = {language: language.linker(watched) for language in snapshot.languages}
+    bounds = [*snapshot.modules.tolist(), len(snapshot)]
+    for file, path in enumerate(snapshot.paths):
+        nodes, linker = range(bounds[file], bounds[file + 1]), linkers[language_for(path)]
+        if earlier and earlier.holds[file]:
+            yield [found for node in nodes if (found := earlier.of(node))], earlier.consulted(file)
+        elif linker.IS_LOCAL:
+            linker.forget()
+            files.seen = {file}
+            yield [_resolve(linker, node) for node in nodes], sorted(files.seen)
+        else:
+            yield [], []
+
+
+def _resolve(linker: Linker, node: int) -> Resolved:
+    if int(linker.snapshot.kinds[node]) == Kind.CLASS:
+        return Resolved(linker.links(node), linker.lineage(node)[1:])
+    overridden = linker.overridden(node)
+    return Resolved(linker.links(node), () if overridden is None else (overridden,))
+
+
+class _Watched(FileTable):
+    seen: set[int]
+
+    def __getitem__(self, file: Any) -> Any:
+        self.seen.add(int(file))
+        return super().__getitem__(file)
+
+
+def _blobs(snapshot: Snapshot) -> list[str]:
+    return snapshot.files.listed("files", attrgetter("blobs"))
+
+
+def _version(snapshot: Snapshot) -> str:
+    """Any file that comes or goes may change what an import names."""
+    paths = "\0".join((*snapshot.listing.source_roots, "", *snapshot.paths))
+    digest = hashlib.sha256(paths.encode(errors="surrogatepass")).hexdigest()
+    return f"{VERSION}, edges {_FORMAT} of {digest}"

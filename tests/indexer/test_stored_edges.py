@@ -1,0 +1,72 @@
+"""Edges that were resolved ahead of time are the ones that a query would find now."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import grepo_indexer
+from grepo_indexer.graph.edges import Edges
+
+FILES = {
+    "shop/__init__.py": "from shop.cart import *",
+    "shop/base.py": "class Base:\n    def save(self): ...\n    def twin(self): return self\n",
+    "shop/cart.py": """
+        from shop.base import Base
+
+        class Cart(Base):
+            def save(self):
+                return self.twin().save(), self.unknown.größe()
+        """,
+    "shop/till.py": "import shop\ndef pay():\n    shop.Cart().twin()\n    return shop.Cart\n",
+    "shop/alone.py": "def one(): two()\ndef two(): ...\n",
+}
+
+
+def compare(index):
+    """Gives the files whose stored edges hold."""
+    snapshot = index.snapshot(tests=False)
+    stored, fresh = Edges(snapshot), Edges(snapshot)
+    stored.stored = index.stored_edges(snapshot)
+    for question in (Edges.links, Edges.lineage, Edges.overridden):
+        nodes = range(len(snapshot))
+        assert [question(stored, n) for n in nodes] == [question(fresh, n) for n in nodes]
+    holds = stored.stored.holds if stored.stored else []
+    return {Path(path).stem for path, does in zip(snapshot.paths, holds, strict=False) if does}
+
+
+@pytest.mark.parametrize(
+    ("edit", "left"),
+    [
+        ({}, {"__init__", "base", "cart", "till", "alone"}),
+        (
+            {"shop/alone.py": "def zero(): ...\ndef one(): ..."},
+            {"__init__", "base", "cart", "till"},
+        ),
+        ({"shop/base.py": "class Base:\n    def twin(self): ..."}, {"__init__", "alone"}),
+        ({"shop/__init__.py": ""}, {"base", "cart", "alone"}),
+        ({"shop/base/__init__.py": "class Base: ..."}, set()),
+    ],
+)
+def test_an_edit_voids_only_what_rests_on_it(make_repo, open_index, edit, left):
+    repo = make_repo(FILES)
+    index = open_index(repo.path)
+    index.snapshot()
+    index.store_edges()
+    repo.write(edit)
+    assert compare(index) == left
+    index.store_edges()
+    assert compare(index) == {"__init__", "base", "cart", "till", "alone"}
+
+
+def test_edits_of_real_code(make_repo, open_index):
+    root = Path(grepo_indexer.__file__).parent
+    files = {f"{path.relative_to(root.parent)}": path.read_bytes() for path in root.glob("g*/*.py")}
+    repo, chance = make_repo(files), random.Random(0)
+    index = open_index(repo.path)
+    index.snapshot()
+    for _ in range(6):
+        index.store_edges()
+        path = chance.choice(sorted(files))
+        repo.write({path: b"def added(): ...\n" + files[path].replace(b"def ", b"def x", 3)})
+        assert 0 < len(compare(index)) < len(files)
