@@ -49,7 +49,8 @@ def imported_tests(
             paths[target]
             for path, file in importers.items()
             for dotted in _imported_names(file)
-            if (target := imports.file(dotted, bisect_left(paths, path))) is not None
+            if ("test" in dotted or path in found)
+            and (target := imports.file(dotted, bisect_left(paths, path))) is not None
         )
         unseen -= reached
         parsed = parse(reached) if reached else {}
