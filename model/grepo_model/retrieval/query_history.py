@@ -1,12 +1,15 @@
 """What came before a snapshot, as far as one query needs it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.progress import Progress
 from grepo_model.issue.reader import Issue
+from grepo_model.issue.versions import versions_in
 from grepo_model.retrieval.changes_since import ChangesSince
 from grepo_model.retrieval.releases import named_releases
 
@@ -16,7 +19,8 @@ class QueryHistory:
     timeline: Timeline  # Of the model's window, or empty.
     good: ChangesSince | None = None  # A revision without the bug.
     is_good_given: bool = False  # By the caller, not by the issue.
-    reported: ChangesSince | None = None  # The version in which the issue saw the bug.
+    # The version in which the issue saw the bug. It takes runs of git, and is seldom needed.
+    reported: Callable[[], ChangesSince | None] = lambda: None
     notes: tuple[str, ...] = ()
 
 
@@ -33,8 +37,16 @@ def read_history(
     commit = snapshot.listing.commit
     given = None if good_name is None else history.revision(good_name, commit)
     timeline, notes = window_of(history, snapshot, window, progress, wait=wait)
-    worked, reported = named_releases(history, snapshot, issue.text)
-    good = worked and ChangesSince(history, timeline, worked, until=reported)
+    releases = cache(partial(named_releases, history, snapshot, issue.text))
+
+    def reported() -> ChangesSince | None:
+        failed = releases()[1]
+        return failed and ChangesSince(history, timeline, failed)
+
+    worked, failed = (
+        releases() if any(it.worked for it in versions_in(issue.text)) else (None, None)
+    )
+    good = worked and ChangesSince(history, timeline, worked, until=failed)
     if given:
         good = ChangesSince(history, timeline, given)
         if given.distance > window:  # The commit at fault is wanted, however far back it lies.
@@ -42,10 +54,7 @@ def read_history(
             good = ChangesSince(history, longer if len(longer.window) else timeline, given)
         elif not given.distance and commit not in (None, given.commit):
             notes += (f"the good revision, {given.name}, is later than the code that was searched",)
-    is_given = given is not None
-    return QueryHistory(
-        timeline, good, is_given, reported and ChangesSince(history, timeline, reported), notes
-    )
+    return QueryHistory(timeline, good, given is not None, reported, notes)
 
 
 def window_of(

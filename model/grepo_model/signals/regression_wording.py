@@ -27,7 +27,7 @@ def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
 
 
 def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
-    good, reported, found = history.good, history.reported, []
+    good, found = history.good, []
     if good and good.unsure:
         found.append(
             f"this partial clone lacks files of {good.revision.name}, "
@@ -37,17 +37,20 @@ def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str
         found.append(f"no function was added or edited since {good.revision.name}")
     if good and not history.is_good_given:
         found.append(f"the issue says that {good.revision.name} worked, so later changes rise")
-    if reported and nodes and (fix := _likely_fix(reported, nodes[0], likeness)):
-        name, since = history.timeline.snapshot.names[nodes[0]], reported.revision.name
-        found.append(f"it may be fixed already: {name} has changed since {since}, in {named(fix)}")
-    return found
+    return found + [note for first in nodes[:1] if (note := _likely_fix(history, first, likeness))]
 
 
-def _likely_fix(since: ChangesSince, node: int, likeness: Floats) -> Commit | None:
-    """A focused commit that wrote the node, if no other message is as like the issue."""
-    sizes = since.timeline.window.sizes
-    ages = [age for age in since.ages(node) if sizes[age] <= BULK and likeness[age] >= _MOST_ALIKE]
-    return since.timeline.commit(ages[0]) if ages and since.has_changed(node) else None
+def _likely_fix(history: QueryHistory, node: int, likeness: Floats) -> str | None:
+    """A focused commit has written the node since, and no other message is as like the issue."""
+    timeline = history.timeline
+    ages = [age for age in timeline.edits(node) if timeline.window.sizes[age] <= BULK]
+    ages = [age for age in ages if likeness[age] >= _MOST_ALIKE]
+    if not ages or not (since := history.reported()):
+        return None
+    if ages[0] not in since.ages(node) or not since.has_changed(node):
+        return None
+    name, fix = timeline.snapshot.names[node], named(timeline.commit(ages[0]))
+    return f"it may be fixed already: {name} has changed since {since.revision.name}, in {fix}"
 
 
 def named(commit: Commit) -> str:
