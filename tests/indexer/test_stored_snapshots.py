@@ -1,5 +1,6 @@
 """Stored arrays only save work: whatever happens to them, a snapshot is the same."""
 
+import gc
 import os
 import random
 import shutil
@@ -13,6 +14,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from grepo import Localizer
+from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Field
@@ -209,3 +212,21 @@ def test_a_file_that_was_gone_for_a_moment_returns(make_repo, open_index):
     assert index.snapshot(progress=lambda *_: file.unlink(missing_ok=True)).paths == ["b.py"]
     repo.git("checkout", "a.py")
     assert index.snapshot().paths == ["a.py", "b.py"]
+
+
+def test_a_replaced_snapshot_is_let_go_without_the_collector(make_repo):
+    """A server seldom looks for cycles, and each snapshot holds its mapped files."""
+    test = "from cart import total\ndef test_total():\n    total()\n"
+    repo = make_repo({"cart.py": "def total(): ...", "test_cart.py": test})
+    gc.collect()
+    gc.disable()
+    try:
+        with Localizer(repo.path) as localizer:
+            counts = []
+            for number in range(4):
+                repo.write({"cart.py": f"def total(): return {number}"})
+                assert localizer.localize("The total is wrong").tests
+                counts.append(sum(type(it) is Snapshot for it in gc.get_objects()))
+    finally:
+        gc.enable()
+    assert counts[1:] == [counts[1]] * 3

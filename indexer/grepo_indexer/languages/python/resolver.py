@@ -1,5 +1,6 @@
 """The fast resolver: what a name means, by scopes, imports, re-exports, `self` and bases."""
 
+import weakref
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache, cached_property
@@ -141,7 +142,7 @@ class Resolver(Linker):
     def _tests(self) -> "Tests":
         from grepo_indexer.languages.python.testing import Tests
 
-        return Tests(self)
+        return Tests(weakref.proxy(self))  # A cycle would keep a replaced snapshot mapped.
 
     def before(self, test: int) -> list[int]:
         return self._tests.before(test)
