@@ -90,9 +90,10 @@ def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
         columns["consulted"].extend(consulted)
         columns["consulted_ends"].append(len(columns["consulted"]))
         progress("Resolving calls", done, len(snapshot.paths))
-    buffers = {**columns, "open": names, "blobs": " ".join(_blobs(snapshot)).encode()}
+    buffers = {name: memoryview(column) for name, column in columns.items()}
+    buffers |= {"open": memoryview(names), "blobs": memoryview(" ".join(_blobs(snapshot)).encode())}
     with suppress(OSError):
-        write_arrays(path, _version(snapshot), ((n, memoryview(b)) for n, b in buffers.items()))
+        write_arrays(path, _version(snapshot), buffers.items())
 
 
 def _resolve_files(
