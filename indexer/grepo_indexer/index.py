@@ -185,16 +185,20 @@ class Index:
 
     def survey(self) -> Survey:
         """Parses nothing."""
-        listing = self.lister.listing(None)
+        snapshot = self._parsed_so_far(tests=True)
+        listing = snapshot.listing
+        skipped: dict[str, str] = {}
+        new = [path for path in listing.blobs if path not in snapshot.file_numbers]
+        pending = [path for path, _ in self._loader.read(listing, new, skipped)]
+        return Survey(Snapshot(listing, snapshot.files, skipped), pending)
+
+    def _parsed_so_far(self, *, tests: bool) -> Snapshot:
+        listing = self._listing(None)
 
         def obtain(paths: list[str], _: Progress) -> dict[str, ParsedFile]:
             return self._loader.stored(listing, paths)
 
-        skipped: dict[str, str] = {}
-        snapshot = self._assemble(listing, True, obtain, skipped, silent)
-        new = [path for path in listing.blobs if path not in snapshot.file_numbers]
-        pending = [path for path, _ in self._loader.read(listing, new, skipped)]
-        return Survey(Snapshot(listing, snapshot.files, skipped), pending)
+        return self._assemble(listing, tests, obtain, {}, silent)
 
     def _assemble(
         self,
@@ -242,9 +246,9 @@ class Index:
         return self.store.arrays / f"{array_files.name_for(self.repository.root)}-{served}.{kind}"
 
     def store_edges(self, progress: Progress = silent) -> None:
-        """Of the current source. It takes seconds, so no query does it."""
+        """Of the source that is parsed. It takes seconds, so no query does it."""
         if self._part(tests=False).known_paths():  # Or nobody asks about this much of the tree.
-            store_edges(self.snapshot(tests=False), self._cache_file("edges"), progress)
+            store_edges(self._parsed_so_far(tests=False), self._cache_file("edges"), progress)
 
     def stored_edges(self, snapshot: Snapshot) -> StoredEdges | None:
         return StoredEdges.read(snapshot, self._cache_file("edges"))

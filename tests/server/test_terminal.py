@@ -60,7 +60,7 @@ def test_only_the_first_index_shows_a_bar(on_screen, large_shop, crash):
 def test_a_log_gets_a_line_per_stage(grepo, large_shop):
     done = grepo("index", cwd=large_shop.path)
 
-    assert done.stderr == "Parsing: 35 files\n"
+    assert done.stderr == "Parsing: 35 files\nResolving calls: 34 files\n"
 
 
 def test_colour_is_for_terminals_that_want_it(on_screen, shop):

@@ -128,6 +128,8 @@ def _have_mode(entries: list[os.stat_result], mode: int) -> bool:
 def _wanted(status: os.stat_result, mode: int) -> int:
     if stat.S_ISLNK(status.st_mode):
         return status.st_mode
+    if not status.st_mode & stat.S_IWUSR:  # Someone has made it read-only.
+        mode &= ~0o222
     entering = (mode & 0o444) >> 2
     if stat.S_ISDIR(status.st_mode):  # What is made in a shared folder must have its group.
         return mode | entering | (stat.S_ISGID if mode & 0o060 else 0)
