@@ -1,6 +1,5 @@
 """Issue in, ranking out."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,24 +9,29 @@ from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.runs import open_traces
+from grepo_indexer.runs.opening import open_traces
 from grepo_model.answer.explain import explain
-from grepo_model.answer.hints import whose_hints
 from grepo_model.extras.own_models import OwnModels
-from grepo_model.issue.reader import Part, read_issue
+from grepo_model.issue.failures import as_log, reported_failures
+from grepo_model.issue.origin import is_from_here
+from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import Query, rewrite
 from grepo_model.ranking.adapted import find_adapted
+from grepo_model.ranking.failures.logs import rank_log
+from grepo_model.ranking.failures.network import load_run_network
+from grepo_model.ranking.failures.runs import rank_run
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.ranking.ranker import Ranker
+from grepo_model.ranking.search import Search
 from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.permalinks import with_links_followed
 from grepo_model.retrieval.query_history import QueryHistory, read_history, window_of
+from grepo_model.retrieval.recent_work import recent_work
 from grepo_model.retrieval.selection import Eligible, eligible_nodes
 from grepo_model.retrieval.suite.suite import Suite
-from grepo_model.signals.base import Context
 
 
 class Pipeline:
@@ -50,7 +54,9 @@ class Pipeline:
         traces: bool = True,
         adapted: bool = False,
         own: OwnModels | None = None,
+        run_model: Path | None = None,
     ) -> None:
+        self.run_model = run_model
         self.own = own or OwnModels(index)
         self.history = History(index)
         self._longest_history = History(index, longest=True)
@@ -68,32 +74,40 @@ class Pipeline:
         return explain(self._index, request, self.rank(request, progress, wait=wait))
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
+        search = self.search(request, progress, wait=wait)
+        snapshot = search.corpus.snapshot
+        if not search.eligible.ranked.any():
+            return Ranking.empty(snapshot)
+        if request.run is not None:
+            history = self._with_recent_work(search.history)
+            executions, network = search.executions(request.run), load_run_network(self.run_model)
+            ranking = rank_run(executions, search.eligible.ranked, search.words, history, network)
+        elif failures := reported_failures(request.issue):
+            search = replace(search, history=self._with_recent_work(search.history))
+            ranking = rank_log(search.of_issue(), failures, search.of_report)
+        elif is_from_here(search.query.issue, self._index.repository.root):
+            ranking = replace(search, history=self._with_recent_work(search.history)).of_issue()
+        else:
+            ranking = search.of_issue()
+        issue = (ranking.subgraph.evidence if ranking.subgraph else search).query.issue
+        nodes = self.own.reranked(snapshot, ranking.nodes, issue)
+        return replace(ranking, nodes=nodes, notes=(*search.notes, *self.own.take_notes()))
+
+    def search(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Search:
         corpus, query, eligible = self.read(request, progress)
         snapshot, ranker = corpus.snapshot, self._ranker(corpus.snapshot)
         suite = self.suite(snapshot, progress)
         history = self._history_for(ranker, snapshot, query, request.good, progress, wait)
-        if not eligible.ranked.any():
-            return Ranking.empty(snapshot)
         corpus, unresolved = self._resolved(corpus) if request.precise else (corpus, ())
-
-        def ranked(query: Query, phrases: Sequence[str]) -> Ranking:
-            nearest = self.own.nearest(snapshot, query, phrases, progress)
-            return ranker.rank(Context.of(corpus, query, history, suite, eligible, nearest))
-
-        query, phrases = self.own.rewritten(request, query)
-        ranking = ranked(query, phrases)
-        if Part.HINT in query.queries:
-            alone = ranked(rewrite(query.issue), ())
-            ranking = alone.with_hints(ranking, whose_hints(request, query))
-        nodes = self.own.reranked(snapshot, ranking.nodes, query.issue)
-        notes = (*history.notes, *unresolved, *_unread_tests(suite), *self.own.take_notes())
-        return replace(ranking, nodes=nodes, notes=notes)
+        notes = (*history.notes, *unresolved, *_unread_tests(suite))
+        parts = corpus, query, history, suite, eligible
+        return Search(request, *parts, ranker, self.own, progress, notes)
 
     def read(self, request: Request, progress: Progress = silent) -> tuple[Corpus, Query, Eligible]:
         """The code, the query, and the nodes that may be results."""
         corpus = self._corpus_of(request.at, request.include_tests, progress)
         repository = self._index.repository
-        issue = read_issue(request.issue)
+        issue = read_issue(as_log(request.issue))
         issue = with_links_followed(issue, None if self._shallow else repository)
         query = rewrite(issue, request.queries, request.entities)
         return corpus, query, eligible_nodes(corpus, repository.root, request)
@@ -147,6 +161,13 @@ class Pipeline:
         if ranker.longest_path:  # Nothing indexes this line in the background, so all wait for it.
             return replace(found, timeline=self.timeline(snapshot, ranker.window, True, progress))
         return found
+
+    def _with_recent_work(self, found: QueryHistory) -> QueryHistory:
+        if self._shallow:
+            return found
+        return replace(
+            found, recent=recent_work(self.history, self._index.repository, found.timeline)
+        )
 
     def _corpus_of(self, at: str | None, tests: bool, progress: Progress) -> Corpus:
         snapshot = self._index.snapshot(at, tests=tests, progress=progress)

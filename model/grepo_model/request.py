@@ -1,8 +1,9 @@
 """What a caller asks for. Every front end builds one of these, so all refuse the same input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.runs.commands.run import Run
 from grepo_model.issue.exported import refuse_several
 
 MAX_ISSUE_CHARACTERS = 1_000_000
@@ -21,10 +22,19 @@ class Request:
     entities: tuple[str, ...] = ()
     good: str | None = None  # A revision that did not have the bug.
     precise: bool = False  # Whether calls that Jedi has resolved count too.
+    # With either of these, the issue may be empty. The engine turns a command into its run.
+    command: tuple[str, ...] = ()
+    run: Run | None = field(default=None, repr=False)
+
+    @property
+    def has_issue(self) -> bool:
+        return any(character.isalnum() for character in self.issue)
 
     def __post_init__(self) -> None:
-        if not any(character.isalnum() for character in self.issue):
+        if not self.has_issue and not self.command and self.run is None:
             raise InputError("the issue is empty: give its title and text")
+        if self.command and self.at is not None:
+            raise InputError("a command runs in the working tree: check the revision out instead")
         size = len(self.issue) + sum(map(len, (*self.queries, *self.entities)))
         if size > MAX_ISSUE_CHARACTERS:
             raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-ReasonKind = Literal["traceback", "mention", "message", "text", "history", "graph", "test"]
+ReasonKind = Literal["traceback", "mention", "message", "text", "history", "graph", "test", "run"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,15 @@ class RelatedTest:
 
 
 @dataclass(frozen=True, slots=True)
+class FailureGroup:
+    """Failures that seem to have one cause, and its suspects."""
+
+    tests: tuple[str, ...]  # Empty for a script.
+    message: str  # The first one's error, on one line.
+    results: tuple[Result, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Localization:
     """The answer to one issue. Paths are relative to the repository, with `/`."""
 
@@ -69,6 +78,7 @@ class Localization:
     files: tuple[FileResult, ...]
     tests: tuple[RelatedTest, ...]
     notes: tuple[str, ...]
+    failures: tuple[FailureGroup, ...] = ()  # Of a run, a test log or a JUnit XML report.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts and lists, as `grepo localize --json` prints them."""

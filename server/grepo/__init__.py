@@ -8,11 +8,20 @@ Example:
 
 from grepo.api import Localizer
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_model.results import FileResult, Localization, Reason, RelatedTest, Result, SourceLine
+from grepo_model.results import (
+    FailureGroup,
+    FileResult,
+    Localization,
+    Reason,
+    RelatedTest,
+    Result,
+    SourceLine,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "FailureGroup",
     "FileResult",
     "GrepoError",
     "InputError",

@@ -1,11 +1,12 @@
 """The public face of the engine."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self
 
 from grepo.operations.model_choice import check_model, model_path
 from grepo_indexer.progress import silent
+from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT, split_command
 from grepo_model.request import Request
 from grepo_model.results import Localization
 
@@ -54,7 +55,7 @@ class Localizer:
 
     def localize(
         self,
-        issue: str,
+        issue: str = "",
         top: int = 10,
         at: str | None = None,
         *,
@@ -65,6 +66,9 @@ class Localizer:
         entities: str | Iterable[str] = (),
         good: str | None = None,
         precise: bool = False,
+        run: str | Sequence[str] | None = None,
+        run_timeout: float = TIME_LIMIT,
+        contrast: float = CONTRAST_SECONDS,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> Localization:
         """The functions that a fix for `issue` most likely changes, best first.
@@ -81,6 +85,11 @@ class Localizer:
             entities: Names of functions, classes or files to add to those that the issue has.
             good: A git revision that did not have the bug. Functions changed since then rise.
             precise: Whether to follow the calls that Jedi has resolved, too.
+            run: A failing test's or a script's command, to run and rank from. It runs without a
+                shell: in the current folder if that is in the repository, or else at its root.
+                `issue` may then be left out.
+            run_timeout: The seconds after which that command is stopped, and ranked as a hang.
+            contrast: The seconds for the passing tests nearest to those that fail. 0 runs none.
             progress: Called while indexing, with a stage's name, its steps done and its total.
 
         Raises:
@@ -89,6 +98,7 @@ class Localizer:
         """
         request = Request(
             issue,
+            command=() if run is None else split_command(run),
             top=top,
             at=at,
             include_tests=include_tests,
@@ -99,7 +109,8 @@ class Localizer:
             good=good,
             precise=precise,
         )
-        return self._engine.localize(request, progress or silent)
+        launch = self._engine.launch(run_timeout, contrast) if request.command else None
+        return self._engine.localize(request, progress or silent, launch=launch)
 
     def close(self) -> None:
         """Stops any watching, and closes the index. A later call opens the index again."""

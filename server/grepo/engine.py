@@ -22,6 +22,7 @@ from grepo_indexer.errors import RepositoryChangedError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT, Launch
 from grepo_model.settings.sources import Chosen, current_folder, read_settings
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from grepo.background.tasks import Task
     from grepo.operations.replies import Status, Symbol, Updated
     from grepo_indexer.history import History
+    from grepo_indexer.runs.commands.run import Run
     from grepo_model.pipeline import Pipeline
     from grepo_model.request import Request
     from grepo_model.results import Localization
@@ -140,8 +142,9 @@ class Engine:
         unsaved: Mapping[str, str] | None = None,
         *,
         deadline: float | None = None,
+        launch: Launch | None = None,
     ) -> Localization:
-        """An issue that is only a link to one is fetched.
+        """An issue that is only a link to one is fetched. A command is run, as `launch` says.
 
         After a `precise` request, a server has Jedi resolve the files of the results.
         """
@@ -150,6 +153,9 @@ class Engine:
         check_model(chosen.settings.model)  # Before the wait for a first index.
         request = replace(request, exclude=(*chosen.settings.exclude, *request.exclude))
         request, notes = self._fetched(request)
+        if request.command:
+            run = self._observed(request.command, launch or self.launch(), chosen.settings)
+            request = replace(request, run=run)
         subject = " ".join((request.issue, *request.queries, *request.entities, *request.under))
         with (
             self._querying(progress, unsaved, deadline, subject) as report,
@@ -166,6 +172,13 @@ class Engine:
             if self._indexer and request.precise and not request.at:
                 self._indexer.resolve_calls(result.path for result in found.results)
             return self._with_notes(replace(found, notes=(*chosen.notes, *notes, *found.notes)))
+
+    def launch(self, seconds: float = TIME_LIMIT, contrast: float = CONTRAST_SECONDS) -> Launch:
+        """In the current folder if that is in the repository, or else at its root."""
+        root = self.repository.root
+        return Launch(
+            self._folder if self._folder.is_relative_to(root) else root, seconds, contrast
+        )
 
     def update(
         self,
@@ -243,6 +256,17 @@ class Engine:
             with self._turn:
                 self._index.close()
                 self._built, self._is_serving = None, False
+
+    def _observed(self, command: tuple[str, ...], launch: Launch, settings: Settings) -> Run:
+        """Other calls go on while it runs, so it opens the index a second time."""
+        from grepo_indexer.runs.commands.observing import observe
+        from grepo_indexer.runs.commands.stored import keep_latest
+
+        with closing(Index(self.repository)) as index:
+            index.source_roots = settings.source_roots
+            run = observe(index, command, launch)
+        keep_latest(self.repository, run)
+        return run
 
     def _fetched(self, request: Request) -> tuple[Request, list[str]]:
         """With a note, if the issue was a link. No text of several words is."""

@@ -12,6 +12,7 @@ EXEMPT = (
     "indexer/grepo_indexer/languages/python/",
     "indexer/grepo_indexer/runs/",
     "server/grepo/tracing/",
+    "training/grepo_training/tasks/recording/",
 )
 # ".py", "*.py", r"\.py$" and "__init__.py"; but not an example in help, such as "pkg/io.py"
 SUFFIX = re.compile(r"(?:(?<!\w)|__init__|conftest)\.py\b")

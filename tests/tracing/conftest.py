@@ -8,7 +8,7 @@ import pytest
 
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.runs import open_traces
+from grepo_indexer.runs.opening import open_traces
 
 SHOP = {
     ".gitignore": "__pycache__/\n.coverage*\n",

@@ -30,6 +30,15 @@ class Stacks:
     texts: dict[int, str] = field(default_factory=dict)  # Of each line, the words worth matching.
 
 
+@dataclass(frozen=True, slots=True)
+class ReportedFailure:
+    """One failing test in a runner's output."""
+
+    test: str  # As the runner takes it: tests/test_io.py::test_empty
+    message: str  # One line: `KeyError: 'size'`
+    text: str  # All that is said of it, to be read as an issue of its own.
+
+
 class Fit(Enum):
     """What it takes for a frame to be in one of our files, besides the path's ending."""
 

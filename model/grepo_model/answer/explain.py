@@ -1,5 +1,6 @@
 """A ranking as the user gets it: results, reasons, focus lines and notes."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,16 +12,27 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.companions import companions
 from grepo_model.answer.hints import reasons_for, unknown_entities
+from grepo_model.answer.run_reasons import focus_lines, run_reason
 from grepo_model.answer.unsearched import skipped_note, unsearched_notes, why_nothing
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
-from grepo_model.results import FileResult, Localization, RelatedTest, Result, SourceLine
+from grepo_model.results import (
+    FailureGroup,
+    FileResult,
+    Localization,
+    Reason,
+    RelatedTest,
+    Result,
+    SourceLine,
+)
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.selection import Selection
 from grepo_model.retrieval.sources import Sources
 from grepo_model.signals.evidence import Evidence
+from grepo_model.signals.regression_wording import of_recent_work
 
 _FOCUS_LINES = 3
+_FOR_EACH_GROUP = 5
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
 _DIGITS = 4
 _LONGEST_LINE = 160
@@ -57,17 +69,17 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     notes += unknown_entities(evidence.corpus, request.entities)
     notes += [note for signal in evidence.signals.values() for note in signal.notes(top)]
     evidence.sources.load(map(snapshot.path, top))
-    results = tuple(
-        _result(ranking, evidence.sources, with_hints, rank, node, score)
-        for rank, (node, score) in enumerate(best, 1)
-    )
+    groups = [group.ranking for group in ranking.groups] or [ranking]
+    results = _results(ranking, groups, best, evidence.sources)
     kinds = {reason.kind for result in results for reason in result.reasons}
     pointers = (
         subgraph.standing - evidence.prior,
         *(evidence.columns[name] for name in _FROM_ISSUE),
     )
     is_terse = len(with_hints.query.keywords) < _FEWEST_KEYWORDS
-    if not top:
+    if request.run is not None:
+        notes += request.run.notes + _stale_notes(ranking)
+    elif not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
         notes.append("nothing in the issue matches this code, so these are guesses")
@@ -77,7 +89,39 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
             "or the names of what you called"
         )
     files = _files(ranking, best)
-    return Localization(snapshot.listing.commit, results, files, _tests(evidence), tuple(notes))
+    each = min(request.top, _FOR_EACH_GROUP)
+    failures = tuple(
+        FailureGroup(tests, message, _results(ranking, [own], own.best(each), evidence.sources))
+        for tests, message, own in ranking.groups
+    )
+    tests = _tests(evidence) if ranking.has_issue else ()
+    return Localization(snapshot.listing.commit, results, files, tests, tuple(notes), failures)
+
+
+def _stale_notes(ranking: Ranking) -> list[str]:
+    changed = sorted(ranking.executions[0].executions.changed)
+    others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
+    return [f"{path}{others} changed after the run: run it again" for path in changed[:1]]
+
+
+def _results(
+    whole: Ranking, groups: list[Ranking], best: list[tuple[int, float]], sources: Sources
+) -> tuple[Result, ...]:
+    """Each is explained by the group of failures that suspects it most."""
+
+    def score_in(group: Ranking, node: int) -> float:
+        return float(group.scores[group.nodes == node].max(initial=group.containers.get(node, 0)))
+
+    return tuple(
+        _result(
+            replace(max(groups, key=lambda it: score_in(it, node)), history=whole.history),
+            sources,
+            rank,
+            node,
+            score,
+        )
+        for rank, (node, score) in enumerate(best, 1)
+    )
 
 
 def _files(ranking: Ranking, best: list[tuple[int, float]]) -> tuple[FileResult, ...]:
@@ -107,14 +151,28 @@ def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
     )
 
 
-def _result(
-    ranking: Ranking, sources: Sources, evidence: Evidence, rank: int, node: int, score: float
-) -> Result:
-    snapshot = ranking.snapshot
+def _reasons(ranking: Ranking, node: int) -> tuple[Reason, ...]:
+    reasons = reasons_for(ranking, node)
+    if not ranking.executions:
+        return reasons
+    ran = run_reason(ranking.executions, node)
+    changed = ran and ranking.history and of_recent_work(ranking.history, node)
+    if not ranking.has_issue and ran:  # The rest would only repeat the test's own words.
+        reasons = tuple(it for it in reasons if it.kind == "message" or "changed since" in it.text)
+    if changed:
+        reasons = (Reason("history", changed), *(it for it in reasons if it.kind != "history"))
+    return (ran, *reasons) if ran else reasons
+
+
+def _result(ranking: Ranking, sources: Sources, rank: int, node: int, score: float) -> Result:
+    snapshot, subgraph = ranking.snapshot, ranking.hinted or ranking.subgraph
+    assert subgraph is not None
+    evidence = subgraph.evidence
     kind, language = _KINDS[snapshot.kinds[node]], snapshot.language(node)
     source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
     signals = evidence.signals.values()
-    pointed = [line for signal in signals for line in signal.focus_lines(node, lines)]
+    pointed = [line for line in focus_lines(ranking.executions, node) if line in lines]
+    pointed = pointed or [line for signal in signals for line in signal.focus_lines(node, lines)]
     pointed = pointed or _wordiest_lines(evidence.matches, language, lines, kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
@@ -130,7 +188,7 @@ def _result(
         end_line=last,
         focus_lines=focus,
         score=round(score, _DIGITS),
-        reasons=reasons_for(ranking, node),
+        reasons=_reasons(ranking, node),
         signature=_cut(signature, _LONGEST_SIGNATURE),
         excerpt=tuple(
             SourceLine(number, _cut(lines[number].strip(), _LONGEST_LINE))

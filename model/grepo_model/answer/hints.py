@@ -8,10 +8,8 @@ from grepo_indexer.languages import without_suffix
 from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import name_term
 from grepo_model.answer.unsearched import paths_with
-from grepo_model.issue.reader import Part, paths_in
-from grepo_model.issue.rewriter import Query, rewrite
+from grepo_model.issue.reader import paths_in
 from grepo_model.ranking.ranked import Ranking
-from grepo_model.request import Request
 from grepo_model.results import Reason
 from grepo_model.retrieval.corpus import Corpus
 
@@ -19,16 +17,11 @@ _MOST_SHOWN = 5
 _LONGEST_SHOWN = 80
 
 
-def whose_hints(request: Request, query: Query) -> str:
-    """`query` has all of them."""
-    given = rewrite(query.issue, request.queries, request.entities)
-    hinters = {"the caller's": Part.HINT in given.queries, "the LLM's": given.lines != query.lines}
-    return " or ".join(whose for whose, has_given in hinters.items() if has_given)
-
-
 def reasons_for(ranking: Ranking, node: int) -> tuple[Reason, ...]:
     """The issue's own, and then those that only the hints give."""
     own = ranking.subgraph.evidence.reasons(node) if ranking.subgraph else {}
+    for other in ranking.others:
+        own = other.evidence.reasons(node) | own
     hinted = ranking.hinted.evidence.reasons(node) if ranking.hinted else {}
     # A test or commit is like the whole of a query, and a list of words mixes both sources.
     added = [

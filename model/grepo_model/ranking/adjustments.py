@@ -11,6 +11,8 @@ import numpy as np
 from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.languages import Role
 from grepo_model.issue.reader import Part
+from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.recent_work import RecentWork
 from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.evidence import SIGNALS, Evidence
 from grepo_model.signals.mentions.variables import Variables
@@ -49,6 +51,7 @@ def adjustments_for(unread: Collection[str] = ()) -> tuple[Adjustment, ...]:
     return (
         GOOD_REVISION,
         Adjustment("release that worked", both, partial(_changed_since, False)),
+        Adjustment("recent work", both, _recently_changed),
         Adjustment("only a trace leads there", both, _only_traced),
         Adjustment("unread columns", Step.FUNCTIONS, partial(_as_in_prior, unread)),
         Adjustment("vendored code", logits, partial(_lowered, Role.VENDORED)),
@@ -78,6 +81,18 @@ def _changed_since(is_given: bool, evidence: Evidence, nodes: Ints, scores: Floa
 
 
 GOOD_REVISION = Adjustment("--good", Step.CUT | Step.FUNCTIONS, partial(_changed_since, True))
+
+
+def _recently_changed(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
+    return scores + evidence.history.recent.gains(nodes, range(len(evidence.corpus.snapshot)))
+
+
+def after_run(history: QueryHistory, nodes: Ints, logits: Floats, ran: Collection[int]) -> Floats:
+    """For the network of runs: "--good" and "recent work", among the functions that ran."""
+    if history.good and history.is_good_given:
+        changed = RecentWork(history.good.changed | history.good.unsure)
+        return logits + changed.gains(nodes, ran)
+    return logits + history.recent.gains(nodes, ran)
 
 
 def _only_traced(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:

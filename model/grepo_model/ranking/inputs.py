@@ -117,7 +117,8 @@ def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:
     for signal in evidence.signals.values():
         left_out[list(signal.assured)] = True
     left_out[best] = False
-    return np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
+    chosen = np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
+    return np.concatenate((chosen, np.setdiff1d(np.array(evidence.wanted, np.int64), chosen)))
 
 
 def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:

@@ -3,15 +3,26 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_model.ranking.inputs import Subgraph
+from grepo_model.retrieval.executions import Execution
+from grepo_model.retrieval.query_history import QueryHistory
 
 # A class or module is a vaguer answer than a function, so it must pass this, or all functions.
 _LIKELY_CONTAINER = 0.15
+
+
+class Group(NamedTuple):
+    """Failures that seem to have one cause."""
+
+    tests: tuple[str, ...]
+    message: str
+    ranking: "Ranking"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +37,20 @@ class Ranking:
     containers: Mapping[int, float] = field(default_factory=dict)  # Classes' and modules'.
     hinted: Subgraph | None = None  # Of the issue with hints. `subgraph` is of the issue alone.
     hinter: str = ""  # Whose they are.
+    groups: tuple[Group, ...] = ()  # `nodes` then starts with the best of each.
+    others: tuple[Subgraph, ...] = ()  # Of a group's further failures in a log.
+    executions: tuple[Execution, ...] = ()  # Of a group's failures in a run.
+    has_issue: bool = True  # If not, `subgraph` is of a failure's own words.
+    history: QueryHistory | None = None  # What has changed, if that lifted a run's suspects.
 
     def best(self, count: int) -> list[tuple[int, float]]:
         """The nodes to show, with their scores: functions, and the likely containers among them."""
         functions = zip(self.nodes[:count].tolist(), self.scores[:count].tolist(), strict=True)
         least = min(_LIKELY_CONTAINER, self.scores.max(initial=0))
         likely = [(node, score) for node, score in self.containers.items() if score > least]
-        return sorted([*functions, *likely], key=lambda found: -found[1])[:count]
+        several = self.groups if len(self.groups) > 1 else ()
+        leaders = {node for group in several for node in group.ranking.nodes[:1].tolist()}
+        return sorted([*functions, *likely], key=lambda it: (it[0] not in leaders, -it[1]))[:count]
 
     def with_hints(self, hinted: "Ranking", hinter: str) -> "Ranking":
         """The mean of the two, so that a wrong guess leaves the issue's own suspects standing."""

@@ -1,7 +1,7 @@
 """What came before a snapshot, as far as one query needs it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from grepo_indexer.graph.snapshot import Snapshot
@@ -11,6 +11,7 @@ from grepo_indexer.progress import Progress
 from grepo_model.issue.reader import Issue
 from grepo_model.issue.versions import versions_in
 from grepo_model.retrieval.changes_since import ChangesSince
+from grepo_model.retrieval.recent_work import RecentWork
 from grepo_model.retrieval.releases import named_releases
 
 
@@ -22,6 +23,7 @@ class QueryHistory:
     # The version in which the issue saw the bug. It takes runs of git, and is seldom needed.
     reported: Callable[[], ChangesSince | None] = lambda: None
     notes: tuple[str, ...] = ()
+    recent: RecentWork = field(default_factory=RecentWork)  # Only for a failure here and now.
 
 
 def read_history(

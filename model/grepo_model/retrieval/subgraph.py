@@ -8,7 +8,7 @@ import numpy as np
 from grepo_indexer.arrays import Bools, Floats, Ints
 from grepo_indexer.history.places import nodes_of, place_of
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.runs import Traces
+from grepo_indexer.runs.opening import Traces
 from grepo_model.retrieval.calls import guessed_callees
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.similarity import Similarity, nearest

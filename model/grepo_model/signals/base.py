@@ -1,6 +1,6 @@
 """What every signal is given, and what it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar, cast
 
@@ -34,6 +34,7 @@ class Context:
     nearest: tuple[Nearest, ...]  # For each query, by the user's encoder.
     matches: Matches
     sources: Sources
+    wanted: Sequence[int]  # Functions to score whatever their words, as those that ran.
 
     @staticmethod
     def of(
@@ -43,9 +44,10 @@ class Context:
         suite: Suite | None,
         eligible: Eligible,
         nearest: tuple[Nearest, ...] = (),
+        wanted: Sequence[int] = (),
     ) -> "Context":
         matches, sources = Matches(corpus, query), Sources(corpus.snapshot, corpus.read_files)
-        return Context(corpus, query, history, suite, *eligible, nearest, matches, sources)
+        return Context(corpus, query, history, suite, *eligible, nearest, matches, sources, wanted)
 
 
 class Signal:

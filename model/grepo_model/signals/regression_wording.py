@@ -16,7 +16,7 @@ _MOST_ALIKE = 0.99
 
 def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
     if not (since := history.good):
-        return None
+        return of_recent_work(history, node)
     if node not in since.changed:
         return f"its file has changed since {since.revision.name}" if node in since.unsure else None
     text = f"changed since {since.revision.name}"
@@ -24,6 +24,18 @@ def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
         count = len(since.ages(node))
         return f"{text} in {f'{count} commits, such as ' if count > 1 else ''}{named(commit)}"
     return f"{text}, and not committed yet" if since.is_dirty(node) else text
+
+
+def of_recent_work(history: QueryHistory, node: int) -> str | None:
+    uncommitted, branch = history.recent
+    if node in uncommitted:
+        return "changed, and not committed yet"
+    if not branch or node not in branch.changed:
+        return None
+    ages = branch.ages(node).tolist()
+    if not ages:
+        return f"changed since {branch.revision.name}"
+    return f"changed lately, in {named(branch.timeline.commit(ages[0]))}"
 
 
 def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,22 +17,19 @@ from grepo.cli.options import (
     settings_options,
     single_option,
 )
+from grepo.cli.ranking_view import ranking_lines
 from grepo_indexer.errors import InputError
-from grepo_indexer.escapes import printable
-from grepo_indexer.git.repository import Repository
+from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT, Launch, split_command
 from grepo_indexer.terminal import (
     print_json,
     print_lines,
-    styled,
     tell,
     use_one_thread_for_matrices,
 )
 from grepo_model.issue.decode import decode_text
 from grepo_model.issue.exported import out_of_export, refuse_several
 from grepo_model.request import MAX_ISSUE_CHARACTERS, MAX_TOP, Request
-from grepo_model.results import Localization, short_symbols
 
-_REASON_WIDTH = len("traceback")
 _STDIN = "-"
 _MOST_BYTES = 4 * (MAX_ISSUE_CHARACTERS + 1)  # Four for each character, and for a BOM.
 _REPORT_SUFFIXES = (".md", ".txt", ".log", ".rst")
@@ -43,6 +39,21 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.command()
 @click.argument("text", nargs=-1, metavar="[TEXT | URL]")
 @single_option("--file", metavar="PATH", help="Read the issue from this file.")
+@single_option(
+    "--run", metavar="COMMAND", help="Run this failing test or script, and rank from it."
+)
+@click.option(
+    "--run-timeout",
+    default=TIME_LIMIT,
+    metavar="SECONDS",
+    help=f"Stop it then, and rank it as a hang. Default: {TIME_LIMIT:g}.",
+)
+@click.option(
+    "--contrast",
+    default=CONTRAST_SECONDS,
+    metavar="SECONDS",
+    help=f"For the nearest passing tests; 0 runs none. Default: {CONTRAST_SECONDS:g}.",
+)
 @at_option
 @click.option(
     "--top", default=10, metavar="N", help=f"How many results, up to {MAX_TOP}. Default: 10."
@@ -61,6 +72,9 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 def localize(
     text: tuple[str, ...],
     file: str | None,
+    run: str | None,
+    run_timeout: float,
+    contrast: float,
     under: tuple[str, ...],
     query: tuple[str, ...],
     entity: tuple[str, ...],
@@ -73,51 +87,33 @@ def localize(
 
     The issue comes from TEXT, --file or standard input. A GitHub issue's URL, or '#123', is
     fetched. The index is built or refreshed as needed. --under, --exclude, --query and --entity
-    may be repeated.
+    may be repeated. With --run, the issue is optional, and the command's output goes to stderr.
 
     \b
       grepo localize "Reader.read() fails on an empty file"
       grepo localize --file report.md --under src --top 5
       grepo localize --file regression.md --good v2.1.0
       grepo localize https://github.com/OWNER/NAME/issues/123
+      grepo localize --run "pytest tests/test_io.py -k empty"
       pytest 2>&1 | grepo localize
     """
     use_one_thread_for_matrices()
     with open_engine(repo, model) as engine, views.progress() as progress:
         request = Request(
-            _read_issue(text, file),
+            _read_issue(text, file) if run is None or text or file else "",
+            command=() if run is None else split_command(run),
             under=tuple(views.from_shell(engine.repository, path) for path in under),
             queries=tuple(map(_decode_argument, query)),
             entities=tuple(map(_decode_argument, entity)),
             **asked,
         )
-        found = engine.localize(request, progress)
+        launch = Launch(Path(), run_timeout, contrast, echo=views.echo)
+        found = engine.localize(request, progress, launch=launch)
     if as_json:
         print_json(found.to_dict())
         return
-    print_lines(_lines(found, engine.repository, request.at))
+    print_lines(ranking_lines(found, engine.repository, request.at))
     views.tell_notes(found.notes)
-
-
-def _lines(found: Localization, repository: Repository, at: str | None) -> Iterator[str]:
-    yield from views.revision(found.commit, at)
-    if not found.results:
-        yield "No results."
-    width = len(str(len(found.results)))
-    for result in found.results:
-        line = result.focus_lines[0] if result.focus_lines else result.start_line
-        place = views.link(repository, result.path, line, result.name)
-        yield f"{result.rank:>{width}}. {place}  {styled(f'{result.score:.2f}', dim=True)}"
-        for reason in result.reasons:
-            kind = styled(reason.kind.ljust(_REASON_WIDTH), dim=True)
-            yield f"{'':{width}}    {kind}  {printable(reason.text)}"
-        if others := short_symbols(result.changes_with, result.path):
-            label = styled("with".ljust(_REASON_WIDTH), dim=True)
-            yield f"{'':{width}}    {label}  {printable(', '.join(others))}"
-    if found.tests:
-        yield ""
-        yield styled("Related tests", bold=True)
-        yield from (f"  {printable(test.command)}" for test in found.tests)
 
 
 def _read_issue(arguments: tuple[str, ...], file: str | None) -> str:

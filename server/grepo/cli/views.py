@@ -1,6 +1,7 @@
 """What several commands print, and paths as the person at the shell types and clicks them."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -57,3 +58,9 @@ def to_shell(repository: Repository, path: str) -> str:
     if here.is_relative_to(root) or root.is_relative_to(here):
         return os.path.relpath(root / path)
     return str(root / path)
+
+
+def echo(output: bytes) -> None:
+    """A command's own, as it would have printed it."""
+    sys.stderr.buffer.write(output)
+    sys.stderr.buffer.flush()

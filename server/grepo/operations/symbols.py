@@ -19,7 +19,7 @@ from grepo_indexer.languages.linker import Uses, Variable
 from grepo_indexer.languages.parsed import Kind, Trait
 from grepo_indexer.precise import Refined
 from grepo_indexer.progress import Progress
-from grepo_indexer.runs import Traces, open_traces
+from grepo_indexer.runs.opening import Traces, open_traces
 
 _MOST_CO_CHANGED = 20
 _MOST_TRACED_TESTS = 20

@@ -12,6 +12,7 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.terminal import progress_bar, run_command
 from grepo_model.extras.own_models import check_models
+from grepo_model.ranking.failures.network import load_run_network
 from grepo_model.ranking.network import load_network
 from grepo_model.settings.sources import read_settings, settings_from
 from grepo_training.cli import options
@@ -19,10 +20,12 @@ from grepo_training.cli.options import COUNT, FILE, FOLDER, note, refuse_options
 from grepo_training.cli.tables import render
 from grepo_training.evaluation.entropy_report import check_plotting, plot
 from grepo_training.evaluation.evaluate import DEPTH, METHODS, WITHOUT_TESTS, Setup, evaluate
+from grepo_training.evaluation.from_runs import GIVEN, FromRuns
 from grepo_training.evaluation.predictions import read_predictions, write_predictions
 from grepo_training.evaluation.report import build_report
 from grepo_training.tasks import local
 from grepo_training.tasks.labels import PROTOCOLS
+from grepo_training.tasks.recording.records import Records
 from grepo_training.tasks.sets import repo_key
 from grepo_training.tasks.splits import split_tasks
 from grepo_training.tasks.task import Task, read_tasks
@@ -51,6 +54,17 @@ _FEW_FIXES = 20
     metavar="DIR",
     help="Holds the tasks' clones or bare repositories, at owner__name or owner/name.",
 )
+@click.option(
+    "--runs", type=FOLDER, metavar="DIR", help="Recorded runs, as the tasks: such as runs/fixes."
+)
+@click.option(
+    "--given",
+    type=click.Choice(GIVEN),
+    default="both",
+    show_default=True,
+    help="With --runs: the issue and the run, either alone, or only the run's output.",
+)
+@click.option("--run-model", type=FILE, help="From `grepo-train fit-runs`, for the bundled one.")
 @click.option("--at", default="HEAD", metavar="REV", help="The newest fix. Default: HEAD.")
 @click.option(
     "--limit", type=COUNT, metavar="N", default=100, show_default=True, help="How many fixes."
@@ -71,7 +85,7 @@ _FEW_FIXES = 20
     type=click.Choice(METHODS),
     default="gnn",
     show_default=True,
-    help="The network; the same without history, or without tests; or the text-matching baseline.",
+    help="The network; the same without history, or without tests; or a baseline, of text or of runs.",
 )
 @click.option("--model", type=FILE, help="An exported model to use in place of the bundled one.")
 @click.option(
@@ -101,6 +115,9 @@ def command(
     repo: Path | None,
     tasks_file: Path | None,
     repos: Path | None,
+    runs: Path | None,
+    given: str,
+    run_model: Path | None,
     at: str,
     limit: int,
     all_commits: bool,
@@ -130,10 +147,12 @@ def command(
     Examples:
       grepo-eval --repo ~/code/shop
       grepo-eval --tasks tasks.jsonl --repos repos --clone
+      grepo-eval --runs runs/fixes --repos repos --given run
       grepo-eval --tasks tasks.jsonl --repos repos --protocol grepo --split chronological
       grepo-eval --tasks tasks.jsonl --repos repos --score theirs.jsonl --against ours.jsonl
     """
-    _check_source(repo, tasks_file, repos)
+    _check_source(repo, tasks_file, repos, runs)
+    recorded = runs and FromRuns(Records(runs.resolve()), given, run_model and run_model.resolve())
     settings = (
         read_settings(None, given_settings).settings
         if own_settings
@@ -147,12 +166,15 @@ def command(
         protocol,
         adapted=adapted,
         settings=replace(settings, exclude=()),
+        runs=recorded,
     )
     if score:
         refuse_options(_RANKING_OPTIONS, "--score ranks nothing")
     _check_setup(setup)
     repository = local.open_repository(repo) if repo else None
     listed = read_tasks(tasks_file) if tasks_file else []
+    if recorded:
+        listed = _recorded_tasks(recorded)
     if repository and not tasks_file:
         listed = _latest_fixes(repository, at, limit, all_commits)
     own = local.own_tasks(repository, listed) if repository else listed
@@ -160,7 +182,7 @@ def command(
     if repos:
         options.check_folder(repos, clone=clone)
     wanted, known = [task.instance_id for task in tasks], {task.instance_id for task in listed}
-    given = read_predictions(score, wanted, known) if score else None
+    scored = read_predictions(score, wanted, known) if score else None
     other = read_predictions(against, wanted, known) if against else None
     if plot_file:
         check_plotting(plot_file)
@@ -172,20 +194,37 @@ def command(
         _warn_if_trained_on(tasks)
     clones = local.as_clones(repository, tasks) if repository else nullcontext(repos or Path())
     with clones as folder, progress_bar() as progress:
-        workers, scored = Workers(folder, jobs, scheduler), given.rankings if given else None
-        outcomes = evaluate(tasks, workers, setup, progress, clone=clone, rankings=scored)
+        workers, theirs = Workers(folder, jobs, scheduler), scored.rankings if scored else None
+        outcomes = evaluate(tasks, workers, setup, progress, clone=clone, rankings=theirs)
     if predictions:
         rankings = {task.instance_id: outcome.functions for task, outcome in outcomes.items()}
         write_predictions(predictions, rankings)
-    report = build_report(outcomes, setup, split=split, predictions=given, against=other)
+    report = build_report(outcomes, setup, split=split, predictions=scored, against=other)
     print(json.dumps(asdict(report), indent=2) if as_json else render(report))
     if plot_file and report.entropy:
         plot(report.entropy, plot_file)
 
 
-def _check_source(repo: Path | None, tasks_file: Path | None, repos: Path | None) -> None:
-    if not (repo or (tasks_file and repos)):
-        raise click.UsageError("Pass --repo PATH, or --tasks FILE with --repos DIR.")
+def _recorded_tasks(recorded: FromRuns) -> list[Task]:
+    if not (tasks := [task for task in recorded.records.tasks() if task.patch]):
+        raise InputError(
+            f"{recorded.records.folder} has no run of a real issue: "
+            "name the folder fixes or snippets that `grepo-train record` made"
+        )
+    load_run_network(recorded.model)  # A bad model is one error, not a miss on every task.
+    return tasks
+
+
+def _check_source(
+    repo: Path | None, tasks_file: Path | None, repos: Path | None, runs: Path | None
+) -> None:
+    if not (repo or ((tasks_file or runs) and repos)):
+        raise click.UsageError("Pass --repo PATH, or --tasks FILE or --runs DIR with --repos DIR.")
+    if runs:
+        others = ("repo", "tasks_file", "at", "limit", "all_commits", "protocol")
+        refuse_options(others, "--runs has the tasks")
+    else:
+        refuse_options(("given", "run_model"), "there is no --runs")
     if repo:
         refuse_options(("repos", "clone", "scheduler"), "--repo reads one clone, on this machine")
     if tasks_file:
@@ -227,6 +266,8 @@ def _select(
 
 
 def _check_setup(setup: Setup) -> None:
+    if setup.method == "ochiai" and not (setup.runs and setup.runs.given in ("both", "run")):
+        raise InputError("--method ochiai ranks from a run: pass --runs, and give it the run")
     if setup.model and setup.method == "bm25":
         raise InputError(f"--method {setup.method} has no model: leave out --model")
     if setup.adapted and (setup.model or setup.method == "bm25"):

@@ -6,14 +6,16 @@ from grepo_indexer.terminal import run_command
 from grepo_training.cli.adapt import adapt_command
 from grepo_training.cli.experiments import experiment_command
 from grepo_training.cli.models import export_command, fit_command, prepare_command
+from grepo_training.cli.runs import fit_runs_command, record_command
 from grepo_training.cli.tasks import collect_command, import_command, mine_command, stats_command
 
 
 @click.group(
     "grepo-train",
     commands=[
-        *(collect_command, import_command, mine_command, stats_command),
+        *(collect_command, import_command, mine_command, stats_command, record_command),
         *(prepare_command, fit_command, export_command, adapt_command, experiment_command),
+        fit_runs_command,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -20,6 +20,7 @@ from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.settings.values import Settings
 from grepo_training.evaluation.entropy import Counts, count
+from grepo_training.evaluation.from_runs import FromRuns, by_ochiai
 from grepo_training.tasks.labels import derive_edits, may_have_labels, request_for
 from grepo_training.tasks.repos import clone_missing
 from grepo_training.tasks.task import Task
@@ -27,7 +28,7 @@ from grepo_training.workers.executor import Workers
 from grepo_training.workers.runner import Failure, Work
 
 DEPTH = 100  # How many functions of a ranking are kept and scored.
-METHODS = ("gnn", "gnn-shallow", "gnn-no-tests", "bm25")
+METHODS = ("gnn", "gnn-shallow", "gnn-no-tests", "bm25", "ochiai")
 WITHOUT_TESTS = ("gnn-no-tests", "bm25")
 
 
@@ -42,8 +43,15 @@ class Setup:
     protocol: str = "headline"
     adapted: bool = False  # Whether a repository's own model ranks, at the commits where it may.
     settings: Settings = field(default_factory=Settings)  # For an encoder and an LLM.
+    runs: FromRuns | None = None
+
+    def request(self, task: Task) -> Request:
+        plain = request_for(task, self.protocol)
+        return self.runs.request(task, plain) if self.runs else plain
 
     def rank(self, index: Index, request: Request, *, tests: bool = True) -> Ranking:
+        if self.method == "ochiai":
+            return by_ochiai(index, request)
         pipeline = Pipeline(
             index,
             self.model,
@@ -52,6 +60,7 @@ class Setup:
             tests=tests and self.method not in WITHOUT_TESTS,
             traces=self.traces,
             own=OwnModels(index, self.settings),
+            run_model=self.runs and self.runs.model,
         )
         return pipeline.rank(request)
 
@@ -110,7 +119,7 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
     if setup.adapted and (adapted := find_adapted(index, index.lister.listing(task.base_commit))):
         setup = replace(setup, model=adapted.path)
     try:
-        request = request_for(task, setup.protocol)
+        request = setup.request(task)
         ranking = setup.rank(index, request)
     except Exception as error:
         outcome = _label(setup.protocol, index, task)

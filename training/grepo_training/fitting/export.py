@@ -51,7 +51,7 @@ def export(run: Path, path: Path) -> None:
             "export it elsewhere than the bundled model"
         )
     learner.network.load_state_dict(checkpoint.weights)
-    model = _to_onnx(learner)
+    model = to_onnx(learner.network, _sample(learner))
     weights = io.BytesIO()
     np.savez(
         weights,
@@ -110,12 +110,11 @@ def _sample(learner: Learner) -> dict[str, Tensor]:
     return dict(zip(NetworkInput._fields, graph, strict=True))
 
 
-def _to_onnx(learner: Learner) -> onnx.ModelProto:
-    sample = _sample(learner)
+def to_onnx(network: torch.nn.Module, sample: dict[str, Tensor]) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            learner.network.eval(),
+            network.eval(),
             tuple(sample.values()),
             dynamo=True,
             opset_version=18,

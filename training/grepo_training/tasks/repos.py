@@ -68,7 +68,7 @@ def _clone(repos: Path, name: str) -> Path:
         raise InputError(f"{target} is not a git repository: move it away")
     repos.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".cloning-", dir=repos, ignore_cleanup_errors=True) as scratch:
-        _git(Path(scratch), "clone", "--bare", "--quiet", _url(name), "clone")
+        git(Path(scratch), "clone", "--bare", "--quiet", _url(name), "clone")
         try:
             Path(scratch, "clone").rename(target)
         except OSError:
@@ -81,7 +81,7 @@ def _fetch_missing(repository: Repository, name: str, commits: list[str]) -> Non
     def fetch(source: str, ref: str) -> None:
         refspec = f"+{source}:{_OUR_REFS}/{ref}"
         arguments = ("--quiet", "--no-tags", _url(name), refspec)
-        _git(repository.root, "fetch", *arguments, bare=repository.bare)
+        git(repository.root, "fetch", *arguments, bare=repository.bare)
 
     for commit in commits:
         if _COMMIT_ID.fullmatch(commit) and not _has(repository, commit):
@@ -104,7 +104,7 @@ def _url(name: str) -> str:
     return f"https://github.com/{name}"
 
 
-def _git(folder: Path, command: str, *arguments: str, bare: bool = False) -> None:
+def git(folder: Path, command: str, *arguments: str, bare: bool = False) -> None:
     """The one place where git may use the network, which the indexer's own runner forbids."""
     from git import Git
 

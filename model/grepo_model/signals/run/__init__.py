@@ -1,0 +1,1 @@
+"""What a failure executed, as columns for the network that ranks runs. Each module is one kind."""

@@ -1,0 +1,1 @@
+"""Training the network that ranks from a run."""
