@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS
 from grepo_indexer.terminal import print_lines, progress_bar
 from grepo_training.cli import options
 from grepo_training.cli.options import COUNT, FILE, FOLDER, note
@@ -31,6 +32,13 @@ _LEFT_OUT = ("executed", "tests", "statements", "order", "values", "report", "is
 @click.option(
     "--faults", type=COUNT, default=240, metavar="N", help="To plant in each. Default: 240."
 )
+@click.option(
+    "--contrast",
+    type=click.FloatRange(min=0),
+    default=CONTRAST_SECONDS,
+    metavar="SECONDS",
+    help="For the passing tests nearest to a fix's. Default: as `grepo localize`.",
+)
 @options.only_option
 @options.clone_option
 @options.jobs_option
@@ -41,6 +49,7 @@ def record_command(
     out: Path,
     environments: Path,
     faults: int,
+    contrast: float,
     only: str | None,
     clone: bool,
     jobs: int | None,
@@ -54,7 +63,7 @@ def record_command(
       grepo-train record fixes --tasks train.jsonl.gz --repos repos --out runs
       grepo-train record planted --tasks train.jsonl.gz --repos repos --out runs
     """
-    recorder = Recorder(out.resolve(), kind, read_needs(environments), faults)
+    recorder = Recorder(out.resolve(), kind, read_needs(environments), faults, contrast)
     check_sandbox()
     with progress_bar() as progress:
         tasks = options.open_tasks(tasks_file, repos, only, clone, progress)

@@ -22,6 +22,7 @@ class Recorder:
     kind: str
     needs: dict[str, Needs]
     faults: int  # To plant in each repository.
+    contrast: float
 
     @property
     def records(self) -> Records:
@@ -43,8 +44,10 @@ class Recorder:
             if self.kind == "planted":
                 return self._plant(checkout, task, needs)
             try:
-                record = replay if self.kind == "fixes" else run_snippet
-                self.records.add(task, record(checkout, task, needs))
+                if self.kind == "fixes":
+                    self.records.add(task, replay(checkout, task, needs, self.contrast))
+                else:
+                    self.records.add(task, run_snippet(checkout, task, needs))
             except GrepoError as error:
                 self.records.skip(task.instance_id, str(error))
 

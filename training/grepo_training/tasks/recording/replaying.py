@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.edges import Edges
@@ -15,12 +16,12 @@ from grepo_training.tasks.recording.checkout import Checkout
 from grepo_training.tasks.recording.environments import Needs
 from grepo_training.tasks.task import Task
 
-_SECONDS = 40.0
+_SECONDS = 25.0
 _MOST_TESTS = 60
 _OUTCOMES_ONLY = Choice([], [], None, (0, 0))
 
 
-def replay(checkout: Checkout, task: Task, needs: Needs) -> Run:
+def replay(checkout: Checkout, task: Task, needs: Needs, contrast: float) -> Run:
     """Only tests that pass with the fix are run. Raises InputError if none then fails."""
     index = checkout.index
     if not derive_labels(index, index.snapshot(), task):
@@ -37,7 +38,7 @@ def replay(checkout: Checkout, task: Task, needs: Needs) -> Run:
         good -= {it.test.function for it in fixed.failures}
         if not (tests := [test for test in tests if snapshot.own_name(test) in good]):
             raise InputError(f"its tests do not pass with the fix: {exited.output[-1500:]}")
-        run = observe(index, command_of(snapshot, tests), launch)
+        run = observe(index, command_of(snapshot, tests), replace(launch, contrast=contrast))
     if not run.failures[0].test.name:
         raise InputError(f"none of its tests fails without the fix: {run.output[-500:]}")
     return run
