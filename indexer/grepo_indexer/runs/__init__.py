@@ -1,1 +1,1 @@
-"""What tests and commands really ran. Traces cost the user time, and are kept apart from the index."""
+"""What tests and commands really ran. Traces cost the user time, so the index holds none."""

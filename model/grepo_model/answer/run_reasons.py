@@ -8,11 +8,10 @@ from grepo_model.results import Reason
 from grepo_model.retrieval.executions import Execution
 from grepo_model.signals.run.contrast import lines_in, spectrum_of
 
-_TYPES = {"str": "string", "bytes": "bytes", "int": "number", "float": "number"}
 _FOUND = (
     ("wrong_maker", "returned the wrong {value}"),
     ("piece_origin", "first returned a wrong part of the text"),
-    ("none_origin", "returned None to a function that then failed"),
+    ("none_origin", "returned None just before the error"),
     ("quoted_maker", "returned the string that the error quotes"),
     ("used_maker", "returned a value that the failing line uses"),
     ("wrong_passed", "handed the wrong value on"),
@@ -54,33 +53,35 @@ def _counts(executions: Sequence[Execution], count: int, node: int) -> str:
 
 
 def _findings(execution: Execution, node: int) -> Iterator[str]:
-    failure, marks = execution.failure, execution.marks
-    stack = list((execution.stacks or [{}])[-1].items())
-    for depth, line in ((depth, line) for depth, (it, line) in enumerate(stack) if it == node):
-        where = f" on line {line}" if line else ""
-        is_last = failure.stacks[-1][-1].function >= 0 and not depth
-        is_last = is_last and execution.executions.node(failure.stacks[-1][-1].function) == node
-        if failure.end is End.STUCK:
-            yield f"was still running{where}"
-        elif failure.end is End.CRASHED:
-            yield f"was running{where} at the crash"
-        elif is_last:
-            yield f"raised {failure.error}{where}"
-        else:
-            yield f"{failure.error} passed through{where.replace(' on', '')}"
-    types = (
-        {_TYPES.get(it, it) for it in execution.ran[node].types} if node in execution.ran else ()
-    )
-    value = next(iter(types)) if len(types) == 1 and "NoneType" not in types else "value"
-    value = value if value in _TYPES.values() else "value"
-    found = (text for name, text in _FOUND if node in marks.get(name, ()))
-    yield from (text.format(value=value) for text in list(found)[:1])
+    """The most telling first."""
+    failure, ran = execution.failure, execution.ran.get(node)
+    found = [text for name, text in _FOUND if node in execution.marks.get(name, ())][:1]
+    value = "string" if ran and ran.types == {"str"} else "value"
+    findings = [*_on_stack(execution, node), *(text.format(value=value) for text in found)]
     if lines := _only_in_failure(execution, node):
-        yield f"no passing test ran line {min(lines)}"
-    elif node in execution.stages[Stage.FAILING] and failure.is_whole and not stack:
-        yield f"called by the {'last' if failure.end is End.FINISHED else 'failing'} statement"
-    elif node in execution.ran and node not in execution.during(*list(Stage)[1:]):
+        findings.append(f"no passing test ran line {min(lines)}")
+    yield from findings
+    if findings or not ran or not failure.is_whole:
+        return
+    if node in execution.stages[Stage.FAILING] and failure.source:
+        yield f"in the {'last' if failure.end is End.FINISHED else 'failing'} statement"
+    elif failure.test.name and node not in execution.during(*list(Stage)[1:]):
         yield "only in set-up"
+
+
+def _on_stack(execution: Execution, node: int) -> Iterator[str]:
+    failure = execution.failure
+    if not failure.stacks or node not in execution.stacks[-1]:
+        return
+    where = f" on line {line}" if (line := execution.stacks[-1][node]) else ""
+    if failure.end is End.STUCK:
+        yield f"was still running{where}"
+    elif failure.end is End.CRASHED:
+        yield f"was running{where} at the crash"
+    elif execution.executions.node(failure.stacks[-1][-1].function) == node:
+        yield f"raised {failure.error or 'an error'}{where}"
+    else:
+        yield f"{failure.error or 'an error'} came from its call{where}"
 
 
 def _only_in_failure(execution: Execution, node: int) -> set[int]:

@@ -14,6 +14,15 @@ _RAREST, _TESTS_OF_EACH, _MOST_TRACED = 12, 8, 40
 Coverage = dict[int, Ran]  # By node.
 
 
+def reproductions(run: Run, snapshot: Snapshot) -> list[str]:
+    """A new script is no suspect if it only drives the project, and made no mistake itself."""
+    ran = {run.sites[it].path for failure in run.failures for it in failure.functions}
+    slips = (it.stacks[-1] for it in run.failures if it.stacks and it.error != "AssertionError")
+    raised = {frame.path for stack in slips for frame in stack[-1:] if frame.name != "<module>"}
+    drives = any(path in snapshot.file_numbers for path in ran.difference(run.scripts))
+    return [path for path in run.scripts if drives and path not in raised]
+
+
 class Executions:
     """What is nested in a function belongs to it. A file that has changed since keeps no lines."""
 
@@ -21,6 +30,7 @@ class Executions:
         self.run, self.snapshot, self._traces = run, snapshot, traces
         blobs = snapshot.listing.blobs
         self.changed = {path for path, blob in run.blobs.items() if blobs.get(path) != blob}
+        self._reproductions = reproductions(run, snapshot)
         self._nodes: dict[int, int | None] = {}
 
     def node(self, function: int) -> int | None:
@@ -65,7 +75,7 @@ class Executions:
     def _find(self, site: Site) -> int | None:
         snapshot = self.snapshot
         file = snapshot.file_numbers.get(site.path)
-        if file is None or site.path in self.run.scripts:
+        if file is None or site.path in self._reproductions:
             return None
         if site.name == "<module>":
             return int(snapshot.modules[file])

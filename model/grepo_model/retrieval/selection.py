@@ -15,6 +15,7 @@ from grepo_indexer.languages import Role, language_names
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.request import Request, RequestWithClasses
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.executions import reproductions
 
 
 class Eligible(NamedTuple):
@@ -45,6 +46,9 @@ def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     allowed = np.ones(len(snapshot.paths), np.bool_)
     if request.under or request.exclude:
         allowed[:] = list(map(selection.allows, snapshot.paths))
+    for path in reproductions(request.run, snapshot) if request.run else ():
+        if path in snapshot.file_numbers:
+            allowed[snapshot.file_numbers[path]] = False
     has_classes = isinstance(request, RequestWithClasses)
     ranked = snapshot.kinds != Kind.MODULE if has_classes else corpus.functions
     allowed = allowed[snapshot.file_of]

@@ -85,7 +85,7 @@ _FEW_FIXES = 20
     type=click.Choice(METHODS),
     default="gnn",
     show_default=True,
-    help="The network; the same without history, or without tests; or a baseline, of text or of runs.",
+    help="The network; the same without history, or without tests; or a baseline.",
 )
 @click.option("--model", type=FILE, help="An exported model to use in place of the bundled one.")
 @click.option(

@@ -97,7 +97,7 @@ def _by_nearness(snapshot: Snapshot, path: str, name: str) -> list[int]:
 
 
 def _cosines(snapshot: Snapshot, tests: Ints, row: int) -> Floats:
-    """Between one test's terms and each one's. The rarer a term is among them, the more it counts."""
+    """Between one test's terms and each one's. A term that few of them have counts most."""
     counts = snapshot.nodes["postings"][tests]
     held = snapshot.posting_terms[ranges(offsets(snapshot.nodes["postings"])[tests], counts)]
     holders = np.repeat(np.arange(len(tests)), counts)

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
 from grepo_indexer.runs.commands.contrast import Choice, choose, command_for
+from grepo_indexer.runs.commands.crashes import dumped_stacks
 from grepo_indexer.runs.commands.journals import Journals, Sites, absorb, read_journals
 from grepo_indexer.runs.commands.launch import Launch
 from grepo_indexer.runs.commands.process import Exit, run_process
@@ -29,6 +31,8 @@ from grepo_indexer.runs.commands.run import (
 
 STANDALONE = Path(__file__).with_name("standalone")
 _MOST_PASSED = 200
+_LAST_OWN_STATUS = 128  # Beyond it, a shell or Windows tells of a crash.
+_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 _REMEDY = "it must import the project from this checkout, as after `pip install --editable .`"
 
 
@@ -98,6 +102,7 @@ class Observation:
         if found.first_test is not None:
             run.outside = {f for part in found.outside for f in part.functions | part.imported}
         run.sites = self.sites
+        self._add_last_stacks(exited)
         blobs = self._listing.blobs
         run.blobs = {site.path: blobs[site.path] for site in run.sites if site.path in blobs}
         run.passed = _nearest(run.passed, run.failures)
@@ -105,13 +110,24 @@ class Observation:
         return run
 
     def _scripts(self, command: tuple[str, ...]) -> tuple[str, ...]:
-        """Unless they are all the code there is."""
-        named = (Path(os.path.realpath(self._launch.folder / word)) for word in command[1:2])
-        inside = [it.relative_to(self._root).as_posix() for it in named if self._root in it.parents]
-        commit, blobs = self._listing.commit, self._listing.blobs
-        if commit is None or len(blobs) < 2 or blobs.keys().isdisjoint(inside):
-            return ()
-        return tuple(path for path in inside if path not in self._index.committed(commit))
+        """The file that it starts, if that was never committed."""
+        commit = self._listing.commit
+        for word in takewhile(lambda word: not word.endswith(("-m", "-c", "pytest")), command):
+            file = Path(os.path.realpath(self._launch.folder / word))
+            path = file.relative_to(self._root).as_posix() if self._root in file.parents else ""
+            if path in self._listing.blobs:
+                return (path,) if commit and path not in self._index.committed(commit) else ()
+        return ()
+
+    def _add_last_stacks(self, exited: Exit) -> None:
+        """A process that could not write its failure down may still have shown where it was."""
+        run = self.run
+        stacks = dumped_stacks(run.output, self._root, run.sites)
+        for failure in run.failures:
+            if failure.end is End.CRASHED:
+                failure.end = End.STUCK if exited.stopped else End.CRASHED
+                own = [it for it in stacks if it[0].function in failure.functions]
+                failure.stacks += (own or stacks)[-1:]
 
     def _add_contrast(self, found: Journals) -> None:
         """Only the runner is started again, and not whatever script or tool started it."""
@@ -150,19 +166,13 @@ class Observation:
             yield f"the command ended with status {exited.status} before it ran any test"
         elif found.passed and not found.failures:
             yield "no test failed, so all that the tests ran counts alike"
-        elif found.outside and any(it.error.endswith(_IMPORT_ERRORS) for it in self.run.failures):
-            yield "the command stopped at an import, so little of the project ran"
-        paths = (site.path for site in self.run.sites)
+        elif all(failure.error in _IMPORT_ERRORS for failure in self.run.failures):
+            yield f"an import failed ({self.run.failures[0].error}): this is from what had run"
+        run = self.run
         if not found.processes:
             yield "no Python was observed: the command must start one, without -E, -I or -S"
-        elif all(role_of(path) is Role.TEST or path not in self._own() for path in paths):
+        elif all(role_of(path) is Role.TEST for path in run.blobs):
             yield f"the command ran no code of this repository: {_REMEDY}"
-
-    def _own(self) -> set[str]:
-        return self.run.blobs.keys() - self.run.scripts
-
-
-_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 
 
 def variables_for(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
@@ -179,8 +189,9 @@ def _as_one(found: Journals, exited: Exit) -> Failure:
         for passed in found.passed:
             add_ran(whole.stages[Stage.FAILING], passed.ran)
         return whole
+    has_died = exited.stopped or found.stacks or not 0 <= exited.status <= _LAST_OWN_STATUS
     for part in found.outside:
-        if part.end is End.CRASHED and not exited.status:  # A helper that it ended, or left.
+        if part.end is End.CRASHED and not has_died:  # A helper that it ended, or left running.
             part.end = End.FINISHED
     parts = sorted(found.outside, key=lambda it: (it.end is not End.FINISHED, len(it.functions)))
     whole = parts.pop() if parts else Failure(Test(), End.FINISHED)

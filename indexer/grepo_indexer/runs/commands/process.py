@@ -6,8 +6,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -55,13 +55,29 @@ def run_process(
     reader = threading.Thread(target=_read, args=(process.stdout, output, echo), daemon=True)
     reader.start()
     try:
-        if stopped := _wait(process, seconds, cancelled):
-            _stop(process)
+        with _ending_in_order():
+            if stopped := _wait(process, seconds, cancelled):
+                _stop(process)
     except BaseException:
         _kill(process)
         raise
     reader.join(_TO_ANSWER)  # A server that it left running still holds the pipe.
     return Exit(process.wait(), bytes(output).decode(errors="replace"), stopped)
+
+
+@contextmanager
+def _ending_in_order() -> Iterator[None]:
+    """If we are told to end, or the terminal closes, the command must not run on without us."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    ours = [it for it in numbers if is_main and signal.getsignal(it) is signal.SIG_DFL]
+    for number in ours:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _read(stream: BufferedReader, output: bytearray, echo: Echo | None) -> None:

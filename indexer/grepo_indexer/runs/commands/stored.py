@@ -52,7 +52,9 @@ def read_run(path: Path) -> Run:
         )
         run.sites = [Site(*site) for site in record["sites"]]
         run.failures = list(map(_failure, record["failures"]))
-        run.passed = [Passed(Test(*it["test"]), _ran(it["ran"])) for it in record["passed"]]
+        run.passed = [
+            Passed(Test(*it["test"]), _ran(it["ran"]), it["seconds"]) for it in record["passed"]
+        ]
     except (OSError, EOFError, zlib.error, ValueError, TypeError, LookupError) as error:
         raise InputError(f"cannot read the run in {path} ({error}): run it again") from error
     return run

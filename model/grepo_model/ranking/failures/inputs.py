@@ -80,7 +80,7 @@ def wanted_from(issue: Ranking | None) -> list[int]:
 def build_input(
     execution: Execution, suspects: list[int], report: Ranking, issue: Ranking | None
 ) -> RunInput:
-    """`report` ranks the failure's own words, and has seen the suspects and those of the `issue`."""
+    """`report` ranks the failure's own words, and has scored the suspects and the issue's."""
     assert report.subgraph is not None
     subgraph, snapshot = report.subgraph, report.snapshot
     own = {*suspects, *report.nodes[:_FROM_REPORT].tolist()}

@@ -53,7 +53,8 @@ class Preparer:
             examples = self._examples(
                 Pipeline(index, tests=False), request, labels, task.instance_id
             )
-            return _write(self.file(task), list(examples))
+            _write(self.file(task), list(examples))
+            return
         with checked_out(index.repository, task, self.records.scratch) as checkout:
             checkout.plant(faults)
             # It has no history, in which the planted edit would be the latest.

@@ -69,7 +69,8 @@ class Blame:
     def by_comparison(self, one: Any, other: Any, literals: set[int]) -> None:
         """Either may be the expected one. `literals` are the ids of the test's constants."""
         sides = [
-            [*islice(differences(*pair), _MOST_VALUES), pair] for pair in ((one, other), (other, one))
+            [*islice(differences(*pair), _MOST_VALUES), pair]
+            for pair in ((one, other), (other, one))
         ]
         made = [self._made(side, literals) for side in sides]
         for actual, expected in sides[made[1] > made[0]]:

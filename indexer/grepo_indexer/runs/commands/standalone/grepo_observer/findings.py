@@ -132,7 +132,7 @@ def _described(functions: Functions, stack: Stack) -> list[tuple[str, int, str, 
     frames = []
     for frame, line in stack:
         code, function = frame.f_code, functions.of(frame.f_code)
-        if (function or frames) and not frame.f_globals.get("__package__") == __package__:
+        if (function or frames) and frame.f_globals.get("__package__") != __package__:
             text = linecache.getline(code.co_filename, line).strip()
             path = functions.path(code.co_filename) or code.co_filename
             frames.append((path, line, code.co_name, text, function.number if function else -1))

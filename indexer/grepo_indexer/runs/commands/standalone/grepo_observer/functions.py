@@ -28,10 +28,10 @@ class Functions:
 
     def of_frame(self, frame: FrameType) -> Function | None:
         code = frame.f_code
-        if code.co_name == "<module>" and frame.f_globals.get("__name__") == "__main__":
-            if frame.f_globals.get("__file__", "<string>") == code.co_filename:
-                self.add_driver(code.co_filename)
-                return self.known.get(id(code)) or self._add(code, is_driver=True)
+        is_main = code.co_name == "<module>" and frame.f_globals.get("__name__") == "__main__"
+        if is_main and frame.f_globals.get("__file__", "<string>") == code.co_filename:
+            self.add_driver(code.co_filename)
+            return self.known.get(id(code)) or self._add(code, is_driver=True)
         return self.of(code)
 
     def of(self, code: CodeType) -> Function | None:

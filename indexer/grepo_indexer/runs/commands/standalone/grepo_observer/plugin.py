@@ -24,14 +24,15 @@ _OFF = (
 )
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
     if (observer := session.observer) and observer.test is None:
         given = getattr(getattr(early_config, "invocation_params", None), "args", args)
         arguments = list(map(str, given))
         observer.found_runner(kind="pytest", program=["-m", "pytest"], arguments=arguments)
         if observer.plan["chosen"]:
             early_config.known_args_namespace.cov_source = []
+    yield
 
 
 @pytest.hookimpl(hookwrapper=True)

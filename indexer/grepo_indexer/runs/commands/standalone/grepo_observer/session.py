@@ -46,6 +46,7 @@ def start(folder: str) -> Observer:
             leave(status)
 
     os._exit = _exit  # type: ignore[assignment]
+    threading.settrace(observer.in_thread)
     watch_runners(observer)
     observer.begin(None)
     return observer
@@ -94,7 +95,6 @@ class Observer:
         allowance = self._allowance(test)
         self._tracer = Tracer(self.functions, allowance, self.journal.note, self._outline_the_rest)
         self.journal.begin(self._record)
-        threading.settrace(self._in_thread)
         if allowance and sys.gettrace() is None:  # Else a debugger or coverage.py is at work.
             sys.settrace(self._tracer.enter)
         else:
@@ -168,7 +168,7 @@ class Observer:
         self._left += _FOR_EACH_TEST
         return self._left if self._left >= _LEAST else 0
 
-    def _in_thread(self, frame: FrameType, event: str, arg: Any) -> Any:
+    def in_thread(self, frame: FrameType, event: str, arg: Any) -> Any:
         """A thread may outlive a test, so each of its calls asks which test is running."""
         tracer = self._tracer
         if tracer and tracer.spent + 1 < tracer.allowance:
@@ -178,7 +178,7 @@ class Observer:
 
     def _outline_the_rest(self) -> None:
         if self._thread != get_ident():
-            sys.settrace(self._in_thread)
+            sys.settrace(self.in_thread)
         elif self._tracer:
             self._is_whole = False
             self._outline.start()

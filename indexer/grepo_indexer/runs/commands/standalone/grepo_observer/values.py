@@ -109,7 +109,9 @@ def differences(one: Any, other: Any) -> Iterator[tuple[Any, Any]]:
     return _differences(one, other, 0, iter(range(_MOST_COMPARED)))
 
 
-def _differences(one: Any, other: Any, depth: int, left: Iterator[int]) -> Iterator[tuple[Any, Any]]:
+def _differences(
+    one: Any, other: Any, depth: int, left: Iterator[int]
+) -> Iterator[tuple[Any, Any]]:
     if next(left, None) is None or key_of(one) == key_of(other):
         return
     ours, theirs = _members(one), _members(other)
