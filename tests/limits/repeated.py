@@ -54,6 +54,42 @@ def issues():
     return lambda text: read_issue(Request(text).issue), repetitions(pieces, 100_000, mixtures=12)
 
 
+def logs():
+    from grepo_model.issue.failures import reported_failures
+
+    failures, summary = "=== FAILURES ===\n", "=== short test summary info ===\n"
+    captured = "___ test_a ___\nE   a\na.py:1: A\n--- Captured stdout call ---\n"
+    starts, ends = "=== test session starts ===\n", "1 failed in 1s\n"
+    case = "<testsuite><testcase name='" + "a." * 50_000 + "'>"
+    pieces = [
+        *(f"FAIL a.py |{unit}" for unit in ("=", "_", "___ a ", "=== a ", " ", "FAILED ", "[gw1")),
+        *(f"{failures}|{unit}" for unit in ("a.py:1: a\n", "a:1", "1 a, ", "_ ", ".", captured)),
+        *(f"{summary}FAILED a.py|{unit}" for unit in ("::a", "::a[", "::a[] - ", " - ", " ", "@")),
+        *(f"{summary}SUBFAILED[|{unit}" for unit in ("] ", ") a", "] a.py:")),
+        *(f"{failures}___ a ___\n|{unit}" for unit in ("E\n", '  File "a.py", line 1, in a\n')),
+        *(f"|{captured}{starts}{rest}" for rest in ("", ends, f"{summary}FAILED a.py::test_a\n")),
+        *("FAILED a.py::a\n", "a FAILED a.py::a\nb FAILED a.py::a\n", "a.py::a| FAILED", "a.py::"),
+        *("FAIL: a (a)\n" + "-" * 70 + "\n", "a.py\nFAIL: a (|a.", "a.py FAIL\n|a (a) failed:\n\n"),
+        *("<testsuite>", "</testsuite><testsuite>|<?", "<?xml |<testsuite ", "</testsuite>| "),
+    ]
+    texts = {
+        **dict(repetitions(pieces, 300_000, mixtures=12)),
+        "lines and their summary": failures
+        + "a.py:1: a\n" * 15_000
+        + summary
+        + "FAILED a.py::a - b\n" * 15_000,
+        "runs that never end": (captured + starts) * 5_000
+        + summary
+        + "FAILED a.py::test_a\n" * 5_000,
+        "a long case": f"{case}<system-out>{'a ' * 50_000}</system-out>"
+        + "<error>a.py</error>" * 10_000
+        + "</testcase></testsuite>",
+        "deep suites": "<testsuite><error/>" * 15_000 + "</testsuite>" * 15_000,
+        "open comments": "<!--" * 100_000 + "\n<testsuite></testsuite>",
+    }
+    return reported_failures, texts.items()
+
+
 def answers():
     from grepo import Localizer
 

@@ -2,12 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import ClassVar
+from typing import ClassVar, Self
 
 FENCE = re.compile(r"[\s>]*+(?:```++|~~~++) ?[\w+-]*+\s*+$")
+
+_LONGEST_MESSAGE = 200
+_LONGEST_TEST_IN_TITLE = 95  # With the message, it must still pass for a title.
 
 WithoutPrefixes = Callable[[list[str]], list[str]]
 
@@ -37,6 +40,30 @@ class ReportedFailure:
     test: str  # As the runner takes it: tests/test_io.py::test_empty
     message: str  # One line: `KeyError: 'size'`
     text: str  # All that is said of it, to be read as an issue of its own.
+
+    @classmethod
+    def of(cls, test: str, error: str, lines: Iterable[str]) -> Self:
+        """Its title is the test's name and the error's first line."""
+        message = "".join(error.strip().splitlines()[:1]).rstrip()
+        if len(message) > _LONGEST_MESSAGE:
+            message = message[: _LONGEST_MESSAGE - 1] + "…"
+        # A file in a title is taken for the place of the fault, so the test's goes under it.
+        path, name = test.split("::", 1) if "::" in test else ("", test)
+        title = " - ".join(filter(None, (name[:_LONGEST_TEST_IN_TITLE], message)))
+        return cls(test, message, "\n".join([*filter(None, (title, path)), *lines]).rstrip())
+
+
+@dataclass(frozen=True, slots=True)
+class FailedCase:
+    """A `failure` or an `error` in JUnit XML."""
+
+    suite: str
+    owner: str  # Its `classname`.
+    name: str
+    type: str
+    message: str
+    report: list[str]
+    output: list[str]
 
 
 class Fit(Enum):
@@ -83,3 +110,19 @@ class StackReader(ABC):
     def fit(self, theirs: str, ours: str, shared: int, files: Container[str]) -> Fit | None:
         """For paths that end in `shared` equal names. None if they cannot be the same file."""
         return Fit.SURE if shared > 1 or "/" not in ours else Fit.LIKELY
+
+    def may_be_log(self, text: str) -> bool:
+        """Of a test runner. A quick test, which spares an issue the next two."""
+        return False
+
+    def log_prefix(self, line: str) -> str | None:
+        """What stands before a runner's heading, such as a time. None if the line has none."""
+        return None
+
+    def failures(self, lines: list[str]) -> list[ReportedFailure]:
+        """Those that this language's test runners report, in order."""
+        return []
+
+    def failures_of(self, case: FailedCase) -> list[ReportedFailure] | None:
+        """None if no runner of this language wrote it. Empty if it only repeats other cases."""
+        return None

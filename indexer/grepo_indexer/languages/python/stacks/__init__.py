@@ -5,7 +5,8 @@ import sys
 from collections.abc import Container
 
 from grepo_indexer.languages.python.paths import installed_path, standard_path
-from grepo_indexer.languages.python.stacks import frame_data, layout, wrapped
+from grepo_indexer.languages.python.stacks import frame_data, layout, runners, wrapped
+from grepo_indexer.languages.python.stacks.runners import cases
 from grepo_indexer.languages.python.stacks.tracebacks import TracebackReader
 from grepo_indexer.languages.stacks import Fit, StackReader, Stacks
 
@@ -23,6 +24,10 @@ class Tracebacks(StackReader):
     out_of_records = staticmethod(frame_data.out_of_frame_data)
     prefix = staticmethod(layout.prefix)
     restored = staticmethod(layout.restored)
+    may_be_log = staticmethod(runners.may_be_log)
+    log_prefix = staticmethod(runners.log_prefix)
+    failures = staticmethod(runners.failures)
+    failures_of = staticmethod(cases.failures_of)
 
     def may_be_in(self, text: str) -> bool:
         return any(sign in text.replace("\n", "") for sign in (".py", 'File "', "Traceback"))
