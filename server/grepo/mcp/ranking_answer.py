@@ -1,24 +1,37 @@
 """The answer of `localize_bug`."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from pathlib import Path
 
 from grepo.mcp.budget import MOST_TOKENS, Cut, clip
+from grepo.mcp.causes import MOST_NAMED, Cause, cause_lines, in_brief
 from grepo.operations.wording import count, short
 from grepo_model.results import Localization, Result, short_symbols
 
 DEFAULT_TOP = 10
 _LEADERS = 3  # The first few results, files and tests.
+_BESIDE_CAUSES = 5  # So many results, and so many causes, come first if there are several causes.
 _ROOT_TOKENS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class BriefLocalization(Localization):
+    failures: tuple[Cause, ...] = ()  # type: ignore[assignment]
 
 
 class _Turn(IntEnum):
     """What is kept first. "Core" is the signature and the most relevant line."""
 
+    LEADER_WITH_CORE = auto()
+    LEADING_CAUSE = auto()  # With a test and a suspect.
+    LEADING_CAUSE_SUSPECT = auto()
     TOP_WITH_CORE = auto()
     LEADING_REASON = auto()
+    LOWER_CAUSE = auto()
+    CAUSE_DETAIL = auto()
+    TOP_AFTER_CAUSES = auto()
     LEADING_FILE_OR_TEST = auto()
     TOP_REASON = auto()
     LEADING_DETAIL = auto()
@@ -30,11 +43,12 @@ class _Turn(IntEnum):
 class RankingAnswer:
     def __init__(self, found: Localization, root: Path) -> None:
         self._found, self._root = found, clip(str(root), _ROOT_TOKENS)
-        ordered = sorted(self._pieces(), key=lambda piece: piece[0])
+        ordered = sorted([*self._pieces(), *self._cause_pieces()], key=lambda piece: piece[0])
         self.pieces: Sequence[Hashable] = [key for _, key in ordered]
         self.essential = sum(turn <= _Turn.LEADING_REASON for turn, _ in ordered)
 
     def _pieces(self) -> Iterator[tuple[_Turn, Hashable]]:
+        early = _BESIDE_CAUSES if len(self._found.failures) > 1 else DEFAULT_TOP
         for result in self._found.results:
             rank = result.rank
             if rank <= _LEADERS:
@@ -42,8 +56,10 @@ class RankingAnswer:
             else:
                 reason = _Turn.TOP_REASON if rank <= DEFAULT_TOP else _Turn.DETAIL
                 detail = _Turn.DETAIL
-            if rank <= DEFAULT_TOP:
-                yield _Turn.TOP_WITH_CORE, "results"
+            if rank <= _LEADERS:
+                yield _Turn.LEADER_WITH_CORE, "results"
+            elif rank <= DEFAULT_TOP:
+                yield (_Turn.TOP_WITH_CORE if rank <= early else _Turn.TOP_AFTER_CAUSES), "results"
             else:
                 yield _Turn.LOWER_RESULT, "results"
                 yield _Turn.LOWER_CORE, ("core", rank)
@@ -55,7 +71,17 @@ class RankingAnswer:
             for number in range(len(rows)):
                 yield (_Turn.LEADING_FILE_OR_TEST if number < _LEADERS else _Turn.DETAIL), key
 
-    def trim(self, cut: Cut) -> Localization:
+    def _cause_pieces(self) -> Iterator[tuple[_Turn, Hashable]]:
+        groups = self._found.failures
+        for number, group in enumerate(groups):
+            is_leading = number < _BESIDE_CAUSES
+            yield (_Turn.LEADING_CAUSE if is_leading else _Turn.LOWER_CAUSE), "causes"
+            turn = _Turn.LEADING_CAUSE_SUSPECT if is_leading else _Turn.CAUSE_DETAIL
+            if len(groups) > 1:
+                yield from ((turn, ("suspects", number)) for _ in group.results[1:MOST_NAMED])
+            yield from ((_Turn.CAUSE_DETAIL, ("failed", number)) for _ in group.tests[1:MOST_NAMED])
+
+    def trim(self, cut: Cut) -> BriefLocalization:
         found = self._found
         whole = found.results[: cut.kept["results"]]
         results = tuple(_trimmed(result, cut) for result in whole)
@@ -64,8 +90,13 @@ class RankingAnswer:
             replace(t, path=cut.name(t.path), name=cut.name(t.name), command=cut.name(t.command))
             for t in found.tests[: cut.kept["tests"]]
         )
+        causes = tuple(
+            in_brief(group, 1 + cut.kept["failed", number], 1 + cut.kept["suspects", number], cut)
+            for number, group in enumerate(found.failures[: cut.kept["causes"]])
+        )
         pairs = list(zip(whole, results, strict=True))
         lost = {
+            "cause": len(found.failures) - len(causes),
             "lower result": len(found.results) - len(results),
             "signature": sum(bool(was.signature and not now.signature) for was, now in pairs),
             "excerpt line": sum(len(was.excerpt) - len(now.excerpt) for was, now in pairs),
@@ -80,13 +111,13 @@ class RankingAnswer:
             else "lower `top`, narrow the search with `under`, or run `grepo localize --json`"
         )
         losses = [count(number, noun) for noun, number in lost.items() if number]
-        return Localization(
-            found.commit, results, files, tests, cut.notes(found.notes, losses, remedy)
-        )
+        notes = cut.notes(found.notes, losses, remedy)
+        return BriefLocalization(found.commit, results, files, tests, notes, causes)
 
-    def lines(self, trimmed: Localization) -> list[str]:
+    def lines(self, trimmed: BriefLocalization) -> list[str]:
         commit = f", commit {short(trimmed.commit)}" if trimmed.commit else ""
         lines = [f"{'Suspects' if trimmed.results else 'No suspects'} in {self._root}{commit}"]
+        lines += cause_lines(trimmed.failures, len(self._found.failures))
         for result in trimmed.results:
             symbol = f"{result.path}::{result.name}".removesuffix("::")
             extent = f"lines {result.start_line}-{result.end_line}, score {result.score:.3f}"

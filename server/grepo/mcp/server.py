@@ -15,6 +15,7 @@ from pydantic import Field, ValidationError
 from grepo import __version__
 from grepo.mcp import guidance
 from grepo.mcp.budget import clip
+from grepo.mcp.latest_run import recording_command
 from grepo.mcp.tools import Tools
 from grepo.mcp.workspace import Workspace
 from grepo_indexer.errors import GrepoError
@@ -46,7 +47,8 @@ def build_server(workspace: Workspace, wait: float) -> MCPServer:
             idempotent_hint=True,
             open_world_hint=may_fetch,
         )
-        description = " ".join(str(tool.__doc__).format(languages=language_names()).split())
+        template = " ".join(str(tool.__doc__).split())
+        description = template.format(languages=language_names(), record=recording_command())
         server.add_tool(tool, title=title, description=description, annotations=hints)
 
     @server.prompt(title="Fix an issue", description="From a bug report to a tested fix.")

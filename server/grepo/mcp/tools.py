@@ -14,8 +14,9 @@ from pydantic import BeforeValidator, Field, create_model
 
 from grepo.mcp.boundary import check_revision
 from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
+from grepo.mcp.latest_run import run_note, served_run
 from grepo.mcp.progress import LISTING, Reporter, describe
-from grepo.mcp.ranking_answer import DEFAULT_TOP, RankingAnswer
+from grepo.mcp.ranking_answer import DEFAULT_TOP, BriefLocalization, RankingAnswer
 from grepo.mcp.status_answer import IndexStatus, StatusAnswer
 from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
 from grepo.mcp.workspace import Workspace
@@ -25,7 +26,6 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
 from grepo_model.request import MAX_TOP, Request
-from grepo_model.results import Localization
 
 if TYPE_CHECKING:
     from grepo.engine import Engine
@@ -49,7 +49,7 @@ _Detailed = Annotated[bool, _about(f"Allow {MOST_TOKENS:,} tokens, not {DEFAULT_
 # Given a dataclass itself, the SDK takes its slots for defaults and publishes no schema.
 _LOCALIZATION, _SYMBOL, _STATUS = (
     create_model(shape.__name__, **get_type_hints(shape))
-    for shape in (Localization, Symbol, IndexStatus)
+    for shape in (BriefLocalization, Symbol, IndexStatus)
 )
 
 
@@ -66,9 +66,9 @@ class Tools:
             str,
             _about(
                 "The report's title and text, verbatim, with any traceback and code. Or only a "
-                "GitHub issue's URL or #123, which is then fetched."
+                "GitHub issue's URL or #123, which is then fetched. Optional with `use_run`."
             ),
-        ],
+        ] = "",
         queries: Annotated[
             _Strings,
             _about(
@@ -93,6 +93,9 @@ class Tools:
         precise: Annotated[
             bool, _about("Also follow the calls that Jedi has resolved. It then resolves more.")
         ] = False,
+        use_run: Annotated[
+            bool, _about("Rank from what the latest run executed. Make that run in your shell.")
+        ] = False,
         detailed: _Detailed = False,
     ) -> Annotated[CallToolResult, _LOCALIZATION]:
         """Rank the functions that a fix for a bug report most likely changes, in a {languages}
@@ -100,7 +103,13 @@ class Tools:
         your own `queries` and `entities`: it matches words, names and calls and does not reason,
         so it relies on you to turn symptoms into the code's terms. Each result has its place,
         signature, most relevant lines and evidence, which often saves opening the file.
+        A test or script that shows the bug is far better evidence than words. This tool runs
+        nothing: run `{record}` in your own shell, in the repository, and then pass `use_run`.
+        `failures` groups the failing tests of a run or a log by likely cause.
         """
+        if use_run and at:
+            raise InputError("a run is of the working tree: leave out `at` or `use_run`")
+        run = served_run(self._workspace.boundary.find(repo)) if use_run else None
         request = Request(
             issue,
             top=top,
@@ -112,11 +121,13 @@ class Tools:
             entities=entities,
             good=good or None,
             precise=precise,
+            run=run,
         )
         engine, progress, deadline = self._begin(context, repo)
         check_revision(engine.repository, at)
         found = engine.localize(request, progress, deadline=deadline)
-        found = replace(found, notes=(*found.notes, *_ignored(context, self.localize_bug)))
+        used = [run_note(run)] if run else []
+        found = replace(found, notes=(*used, *found.notes, *_ignored(context, self.localize_bug)))
         tokens = MOST_TOKENS if detailed or top > DEFAULT_TOP else DEFAULT_TOKENS
         return reply(RankingAnswer(found, engine.repository.root), tokens)
 

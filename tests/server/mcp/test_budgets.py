@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grepo import FileResult, Localization, Reason, RelatedTest, Result, SourceLine
+from grepo import FailureGroup, FileResult, Localization, Reason, RelatedTest, Result, SourceLine
 from grepo.mcp.budget import estimate, reply
 from grepo.mcp.ranking_answer import RankingAnswer
 from grepo.mcp.status_answer import StatusAnswer
@@ -103,6 +103,54 @@ def test_an_error_that_quotes_its_input(agent, tool, argument):
     assert not line.startswith("unexpected")
 
 
+def with_causes(number):
+    """An answer of the usual size, in which each cause has failed 400 tests."""
+    code = "return self.serializer.tag(value) if value is not None else self.default"
+    reasons = (Reason("run", "ran in 3 of 3 failing tests and 1 of 40 passing"),)
+    parts = 100, 120, (110,), 0.1234, reasons, "def to_python(self, value: Any) -> Any"
+    results = tuple(
+        Result(
+            n, "src/app/json/tag.py", f"Tag{n}.load", "function", *parts, (SourceLine(110, code),)
+        )
+        for n in range(1, 18)
+    )
+    tests = tuple(f"tests/test_json_tag.py::test_dump_load[{n}]" for n in range(400))
+    groups = tuple(FailureGroup(tests, f"KeyError: {n}", results[n : n + 5]) for n in range(number))
+    found = Localization("a1" * 20, results[:10], (), (), (), groups)
+    return reply(RankingAnswer(found, Path("/app")), 2_000)
+
+
+def test_one_cause_costs_next_to_nothing(tokens):
+    without, answer = with_causes(0), with_causes(1)
+
+    (cause,) = answer.structured_content["failures"]
+    assert (len(cause["tests"]), cause["more_tests"], len(cause["results"])) == (3, 397, 1)
+    assert len(answer.structured_content["results"]) == 10
+    assert tokens(answer) - tokens(without) < 125
+    assert answer.content[0].text.splitlines()[1:4] == [
+        "Error: KeyError: 0",
+        f"Failed: {', '.join(cause['tests'])} and 397 more",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("number", [3, 12])
+def test_several_causes_are_kept_beside_the_best_results(tokens, number):
+    answer = with_causes(number)
+
+    content, text = answer.structured_content, answer.content[0].text
+    assert tokens(answer) < 2_000
+    assert [len(cause["results"]) for cause in content["failures"][:3]] == [3, 3, 3]
+    assert content["failures"][1]["results"][0] == (
+        {"path": "src/app/json/tag.py", "name": "Tag2.load", "line": 110, "score": 0.1234}
+    )
+    assert all(one["reasons"] and "…" not in str(one) for one in content["results"][:3])
+    assert f"Cause {number} of {number}: KeyError: {number - 1}" in text
+    assert "Best suspects: src/app/json/tag.py::Tag2.load (line 110, score 0.123), " in text
+    if lost := number - len(content["failures"]):
+        assert f"without {lost} cause" in content["notes"][-1]
+
+
 def monsters(text):
     """Answers in which every string is `text`, and every list is long."""
     many, big = range(300), 10**9
@@ -116,6 +164,8 @@ def monsters(text):
         (text,) * 30,
     )
     yield RankingAnswer(found, Path(text))
+    group = FailureGroup((text,) * 300, text, found.results[:5])
+    yield RankingAnswer(replace(found, failures=(group,) * 12), Path(text))
 
     place = Place(text, text, "function", big, big)
     commit = PastCommit("a1" * 32, "2020-01-01", text, "edited and moved", text, None, (text,) * 50)

@@ -67,7 +67,15 @@ def test_an_unknown_argument_is_pointed_out(agent_for, shop, crash):
 @pytest.mark.parametrize(
     ("arguments", "line"),
     [
-        ({}, "bad argument issue (Field required): follow the tool's input schema"),
+        ({}, "the issue is empty: give its title and text"),
+        (
+            {"issue": 7},
+            "bad argument issue (Input should be a valid string): follow the tool's input schema",
+        ),
+        (
+            {"use_run": True, "at": "v1"},
+            "a run is of the working tree: leave out `at` or `use_run`",
+        ),
         ({"issue": "It fails", "top": 201}, "top is 201: choose a number from 1 to 200"),
     ],
 )

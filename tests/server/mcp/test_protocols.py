@@ -43,7 +43,7 @@ def test_a_whole_session(connected, grepo, server, shop, crash, tmp_path, transp
         )
         for tool in tools
     ] == [
-        ("localize_bug", ["issue"], True, True),
+        ("localize_bug", None, True, True),
         ("inspect_symbol", ["symbol"], True, False),
         ("index_status", None, True, False),
     ]
