@@ -82,13 +82,12 @@ class Pipeline:
             history = self._with_recent_work(search.history)
             executions, network = search.executions(request.run), load_run_network(self.run_model)
             ranking = rank_run(executions, search.eligible.ranked, search.words, history, network)
-        elif failures := reported_failures(request.issue):
-            search = replace(search, history=self._with_recent_work(search.history))
-            ranking = rank_log(search.of_issue(), failures, search.of_report)
-        elif is_from_here(search.query.issue, self._index.repository.root):
-            ranking = replace(search, history=self._with_recent_work(search.history)).of_issue()
         else:
+            failures = reported_failures(request.issue)
+            if is_from_here(search.query.issue, bool(failures), self._index.repository.root):
+                search = replace(search, history=self._with_recent_work(search.history))
             ranking = search.of_issue()
+            ranking = rank_log(ranking, failures, search.of_report) if failures else ranking
         issue = (ranking.subgraph.evidence if ranking.subgraph else search).query.issue
         nodes = self.own.reranked(snapshot, ranking.nodes, issue)
         return replace(ranking, nodes=nodes, notes=(*search.notes, *self.own.take_notes()))

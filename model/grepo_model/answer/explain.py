@@ -64,12 +64,12 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     best = ranking.best(request.top)
     top = [node for node, _ in best]
     evidence, with_hints = subgraph.evidence, (ranking.hinted or subgraph).evidence
-    unsearched = unsearched_notes(with_hints, selection)
+    unsearched = unsearched_notes(with_hints, selection, has_failures=bool(ranking.groups))
     notes += unsearched + skipped_note(snapshot, besides=unsearched)
     notes += unknown_entities(evidence.corpus, request.entities)
     notes += [note for signal in evidence.signals.values() for note in signal.notes(top)]
     evidence.sources.load(map(snapshot.path, top))
-    groups = [group.ranking for group in ranking.groups] or [ranking]
+    groups = [*(group.ranking for group in ranking.groups), ranking]
     results = _results(ranking, groups, best, evidence.sources)
     kinds = {reason.kind for result in results for reason in result.reasons}
     pointers = (

@@ -41,11 +41,11 @@ _INCLUDE_TESTS = "turn on `include_tests` (`--include-tests`)"
 _Note = tuple[str, str]  # The cause, and the text.
 
 
-def unsearched_notes(evidence: Evidence, selection: Selection) -> list[str]:
+def unsearched_notes(evidence: Evidence, selection: Selection, *, has_failures: bool) -> list[str]:
     """One for each cause, the innermost frame's first."""
     finder = _Finder(evidence, selection)
     notes: dict[str, str] = {}
-    for cause, note in (*finder.of_frames(), *finder.of_paths(), *finder.of_names()):
+    for cause, note in (*finder.of_frames(), *finder.of_paths(has_failures), *finder.of_names()):
         notes.setdefault(cause, note)
     return [*list(notes.values())[:_MOST_NOTES], *_only_tests(evidence.corpus.snapshot, selection)]
 
@@ -105,7 +105,7 @@ class _Finder:
         if tracebacks and (frame := tracebacks[-1][-1]) not in located:
             yield from self._of_dependency(frame.path)
 
-    def of_paths(self) -> Iterator[_Note]:
+    def of_paths(self, has_failures: bool) -> Iterator[_Note]:
         """A test file that is named beside other leads only shows the bug."""
         found = []
         for mention in self._issue.paths[:_MOST_PATHS]:
@@ -118,8 +118,8 @@ class _Finder:
                 yield from self._of_nested(mention.path, "the issue names")
         has_leads = bool(self._issue.tracebacks) or any(map(self._is_searched, found))
         for path in found:
-            is_aside = has_leads and role_of(path) is Role.TEST
-            if not is_aside or path.rpartition("/")[2] in self._issue.title:
+            is_titled = not has_failures and path.rpartition("/")[2] in self._issue.title
+            if is_titled or not ((has_leads or has_failures) and role_of(path) is Role.TEST):
                 yield from self._of_file(path, "the issue names")
         yield from self._of_other_languages()
 

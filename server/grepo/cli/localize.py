@@ -32,7 +32,7 @@ from grepo_model.request import MAX_ISSUE_CHARACTERS, MAX_TOP, Request
 
 _STDIN = "-"
 _MOST_BYTES = 4 * (MAX_ISSUE_CHARACTERS + 1)  # Four for each character, and for a BOM.
-_REPORT_SUFFIXES = (".md", ".txt", ".log", ".rst")
+_REPORT_SUFFIXES = (".md", ".txt", ".log", ".rst", ".xml")
 _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 
 

@@ -58,13 +58,13 @@ def pooled(failures: Sequence[Shares]) -> dict[int, float]:
     return dict(zip(nodes, np.log(shares + _LEAST_SHARE).mean(axis=0).tolist(), strict=True))
 
 
-def together(groups: Sequence[Group]) -> Ranking:
-    """Each node has its best score in any group. The largest group comes first."""
+def together(groups: Sequence[Group], whole: Ranking | None = None) -> Ranking:
+    """Each node has its best score in any group, or in the `whole`. The largest group comes first."""
     ordered = tuple(sorted(groups, key=lambda group: -len(group.tests)))
     scores: dict[int, float] = {}
     containers: dict[int, float] = {}
-    for group in ordered:
-        ranking = group.ranking
+    rankings = [*filter(None, [whole]), *(group.ranking for group in ordered)]
+    for ranking in rankings:
         for node, score in zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True):
             scores[node] = max(score, scores.get(node, 0))
         for node, score in ranking.containers.items():
@@ -72,7 +72,7 @@ def together(groups: Sequence[Group]) -> Ranking:
     leaders = [node for group in ordered for node in group.ranking.nodes[:1].tolist()]
     by_score = sorted(scores, key=lambda node: (node not in leaders, -scores[node]))
     return replace(
-        ordered[0].ranking,
+        rankings[0],
         nodes=np.array(by_score, np.int64),
         scores=np.array([scores[node] for node in by_score]),
         containers=containers,

@@ -17,7 +17,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 def rank_log(
     whole: Ranking, failures: Sequence[ReportedFailure], rank: Callable[[str], Ranking]
 ) -> Ranking:
-    """`whole` is of all the text, and stands if the failures seem to have one cause."""
+    """`whole` is of all the text, with any prose. It stands if the failures have one cause."""
     chosen = representatives([set(_WORD.findall(failure.text)) for failure in failures])
     numbers = list(chosen)
     causes = [[0]]
@@ -29,8 +29,9 @@ def rank_log(
         ranking = whole if len(causes) == 1 else _mean([rankings[it] for it in members])
         own = [failures[it] for it in sorted(it for one in members for it in chosen[numbers[one]])]
         tests = dict.fromkeys(failure.test for failure in own if failure.test)
-        groups.append(Group(tuple(tests), own[0].message, ranking))
-    return together(groups)
+        message = next(filter(None, (failure.message for failure in own)), "")
+        groups.append(Group(tuple(tests), message, ranking))
+    return together(groups, whole)
 
 
 def _shares(ranking: Ranking) -> dict[int, float]:

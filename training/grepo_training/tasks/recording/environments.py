@@ -16,7 +16,7 @@ from grepo_indexer.errors import GrepoError, InputError
 BUNDLED = Path(__file__).with_name("environments.toml")
 _FORMAT = 1
 _EARLIEST = date(2020, 1, 1)  # Before that, few packages run on a Python that can be observed.
-_FIRST_FOR_NEWER_PYTHON = date(2023, 7, 1)
+_LAST_FOR_OLD_PYTHON = date(2023, 1, 1)
 _MEMORY = 4 << 30
 # It has only its own loopback, and its processes end with it.
 SANDBOX = (
@@ -65,9 +65,9 @@ def check_sandbox() -> None:
 def environment_for(needs: Needs, day: date, folder: Path) -> Path:
     """One serves half a year of commits, with the packages that there were by its end."""
     until = max(date(day.year, 7, 1) if day.month < 7 else date(day.year + 1, 1, 1), _EARLIEST)
-    python = "3.9" if until <= _FIRST_FOR_NEWER_PYTHON else "3.11"
+    python = "3.9" if until <= _LAST_FOR_OLD_PYTHON else "3.11"
     name = hashlib.sha256(" ".join(needs.requires).encode()).hexdigest()[:12]
-    place = folder / f"{name}-{until}"
+    place = folder / f"{name}-{python}-{until}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{place}.lock"):
         if not (place / "ready").exists():
