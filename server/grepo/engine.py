@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from grepo.background.indexer import BackgroundIndexer
     from grepo.background.tasks import Task
     from grepo.operations.replies import Status, Symbol, Updated
+    from grepo.tracing.targets import Target
     from grepo_indexer.history import History
     from grepo_indexer.runs.commands.run import Run
     from grepo_model.pipeline import Pipeline
@@ -179,6 +180,17 @@ class Engine:
         return Launch(
             self._folder if self._folder.is_relative_to(root) else root, seconds, contrast
         )
+
+    def tests_at(self, path: str, line: int | None, progress: Progress = silent) -> Target:
+        """The test, class or file to run for a line of a saved file."""
+        from grepo.tracing.targets import tests_at
+
+        def find(report: Progress) -> Target:
+            self._index.source_roots = self.settings().settings.source_roots
+            return tests_at(self._index.snapshot(progress=report), path, line)
+
+        self._follow_repository()
+        return self._run(find, progress)
 
     def update(
         self,

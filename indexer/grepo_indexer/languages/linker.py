@@ -222,7 +222,7 @@ class Linker:
         return True
 
     def command(self, test: int) -> str:
-        """Runs just this test, in a shell at the repository's root. Empty if there is none."""
+        """Runs just this test, class or file, in a shell at the root. Empty if there is none."""
         return ""
 
     def _is_method(self, node: int) -> bool:

@@ -1,7 +1,6 @@
 """Runs pytest in the project's own Python, with the recorder."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,18 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from grepo.tracing.pythons import ACTIVE, ON_PATH, probe, programs
 from grepo_indexer.errors import InputError
 
 _RECORDER = Path(__file__).with_name("standalone")
-_IN_ENVIRONMENT = ("bin/python", "Scripts/python.exe", "python.exe")
-_ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX")
-_PROBE = """
-import sys
-if sys.version_info < (3, 9): print("old")
-else:
-    import importlib.util
-    print("ready" if importlib.util.find_spec("pytest") else "bare")
-"""
 _REMEDY = "activate the project's environment, or name its Python with --python"
 _PROBLEMS = {
     b"old": "is older than Python 3.9: use a newer one, or --import",
@@ -35,31 +26,14 @@ def find_python(chosen: str | None, folder: Path) -> str:
 
     With none active, the first that has pytest: the one on the path, then our own.
     """
-    chosen = chosen or next(filter(None, map(os.environ.get, _ACTIVE)), None)
-    if chosen is None:
-        candidates = ["python", "python3", sys.executable]
-    elif os.path.isdir(path := os.path.expanduser(chosen)):
-        candidates = [os.path.join(path, end) for end in _IN_ENVIRONMENT]
-    else:
-        candidates = [path]
+    chosen = chosen or next(filter(None, map(os.environ.get, ACTIVE)), None)
     problems = []
-    # Not their real paths: the Python of a virtual environment is a link.
-    for python in map(os.path.abspath, filter(None, map(shutil.which, candidates))):
-        if (problem := _problem(python, folder)) is None:
+    for python in programs([*ON_PATH, sys.executable] if chosen is None else [chosen]):
+        problem = _PROBLEMS.get(probe(python, folder), f"is not a working Python: {_REMEDY}")
+        if problem is None:
             return python
         problems.append(f"{python} {problem}")
     raise InputError(problems[0] if problems else f"there is no Python at {chosen}: {_REMEDY}")
-
-
-def _problem(python: str, folder: Path) -> str | None:
-    try:
-        done = subprocess.run(
-            [python, "-c", _PROBE], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
-        )
-        answer = b"".join(done.stdout.split()[-1:])
-    except OSError:
-        answer = b""
-    return _PROBLEMS.get(answer, f"is not a working Python: {_REMEDY}")
 
 
 class Ending(NamedTuple):

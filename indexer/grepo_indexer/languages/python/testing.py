@@ -65,9 +65,11 @@ class Tests:
         snapshot = self._snapshot
         path, name, files = snapshot.path(test), snapshot.names[test], snapshot.listing.blobs
         is_mixin = self._is_mixin(test)
+        if is_mixin and not snapshot.is_method(test):  # Its heirs are likeliest to be beside it.
+            return self.command(int(snapshot.modules[snapshot.file_of[test]]))
         only_it = ["-k", snapshot.own_name(test)]
-        if snapshot.is_method(test) and not self._uses_pytest and "/-" not in f"/{path}":
-            dotted = f"{module_of(path).replace('/', '.')}.{name}"
+        if self._is_in_classes(test) and not self._uses_pytest and "/-" not in f"/{path}":
+            dotted = f"{module_of(path).replace('/', '.')}.{name}".removesuffix(".")
             if _RUNNER in files and path.startswith("tests/"):
                 dotted = dotted.removeprefix("tests.")
                 chosen = [dotted.partition(".")[0], *only_it] if is_mixin else [dotted]
@@ -79,7 +81,15 @@ class Tests:
         path = f"./{path}" if path.startswith(("-", "@")) else path
         if is_mixin:
             return shlex.join(["pytest", dirname(path) or ".", *only_it])
-        return shlex.join(["pytest", "::".join([path, *name.split(".")])])
+        return shlex.join(["pytest", "::".join([path, *filter(None, name.split("."))])])
+
+    def _is_in_classes(self, node: int) -> bool:
+        """Only pytest runs a test that is a plain function."""
+        snapshot = self._snapshot
+        if snapshot.kinds[node] == Kind.MODULE:
+            functions = (it for it in snapshot.members(node) if snapshot.kinds[it] == Kind.FUNCTION)
+            return not any(snapshot.own_name(it).startswith("test") for it in functions)
+        return snapshot.is_method(node) or int(snapshot.kinds[node]) == Kind.CLASS
 
     @cached_property
     def _uses_pytest(self) -> bool:
@@ -93,8 +103,8 @@ class Tests:
         Runners take a class named `Test…`, or a `TestCase`, which any base from outside may be.
         """
         snapshot, resolver = self._snapshot, self._resolver
-        owner = int(snapshot.parents[test])
-        if not snapshot.is_method(test) or snapshot.own_name(owner).startswith("Test"):
+        owner = int(snapshot.parents[test]) if snapshot.is_method(test) else test
+        if snapshot.kinds[owner] != Kind.CLASS or snapshot.own_name(owner).startswith("Test"):
             return False
         return all(
             len(resolver.bases(ancestor)) == len(set(snapshot.scope(ancestor).bases) - {"object"})
