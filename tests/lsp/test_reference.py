@@ -15,6 +15,8 @@ SEARCHING = (ROOT / "docs/searching.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^###? `?(.+?)`?\n(.*?)(?=^#|\Z)", PAGE, re.M | re.S))
 SHAPES = {
     "grepo.localizeIssue": arguments.Search,
+    "grepo.localizeTest": arguments.RunOfTest,
+    "grepo.localizeScript": arguments.RunOfFile,
     "grepo.restoreSuspects": arguments.Reply,
     "grepo.locateSuspect": arguments.Suspect,
     "grepo.describeSuspect": arguments.SuspectAt,
@@ -27,6 +29,8 @@ SHAPES = {
 
 def missing(names, section):
     text = SECTIONS[section]
+    if "(#grepolocalizetest)" in text:
+        text += SECTIONS["grepo.localizeTest"]
     if "searching.md#options)" in text:
         text += SEARCHING.partition("## Options")[2].partition("\n## ")[0]
     return [name for name in names if f"`{name}`" not in text]
@@ -40,7 +44,7 @@ def test_commands(editor):
 
 @pytest.mark.parametrize("command", SHAPES)
 def test_arguments(command):
-    assert missing([field.name for field in dataclasses.fields(SHAPES[command])], command) == []
+    assert missing(arguments.argument_names(SHAPES[command]), command) == []
 
 
 def test_settings_and_states():

@@ -16,6 +16,7 @@ OPTIONS = (
         ({"issue": "x", "top": 0}, "top is 0: choose a number from 1 to 200"),
         ({"issue": "x", "under": 3}, "cannot use the argument under: input should be a list"),
         ({"issue": "x", "includeTests": 1}, f"there is no argument 'includeTests': use {OPTIONS}"),
+        ({"issue": "x", "command": ["true"]}, f"there is no argument 'command': use {OPTIONS}"),
         ("x", f"the argument must be one JSON object, with some of {OPTIONS}"),
         (
             {"issue": "x", "repo": "/no\nwhere"},

@@ -1,12 +1,13 @@
 """The one JSON object that each command takes, checked; and replies, made fit to send."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.escapes import encodable
+from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT
 from grepo_model.request import Request
 from grepo_model.results import Localization
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")  # caf\xe9.py
 _LISTS = ("under", "exclude", "queries", "entities")  # One string may stand for a list of one.
+_NEVER_GIVEN = ("command", "run")  # The server alone decides what a request runs.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,13 +27,41 @@ class Where:
 
 @dataclass(frozen=True, slots=True)
 class Search(Request):
+    run: None = None
     repo: str | None = None
     reveal: bool = False  # For a client that throws the reply away.
 
 
 @dataclass(frozen=True, slots=True)
+class RunOfFile(Request):
+    issue: str = ""
+    run: None = None
+    file: str = field(kw_only=True)
+    trusted: bool = False  # Never a setting, since a client may read those from the repository.
+    python: str | None = None
+    timeout: float = TIME_LIMIT
+    contrast: float = CONTRAST_SECONDS
+    reveal: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.trusted:
+            raise InputError("this would run the project's code: trust the workspace first")
+        self.request((self.file,))  # So that a bad option is refused before any wait.
+
+    def request(self, command: tuple[str, ...]) -> Request:
+        options = {name: getattr(self, name) for name in argument_names(Request)}
+        return Request(**options, command=command)
+
+
+@dataclass(frozen=True, slots=True)
+class RunOfTest(RunOfFile):
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Reply(Localization):
     root: str
+    ran: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +90,14 @@ def read_path(path: str) -> str:
     return _SPELLED_BYTE.sub(lambda byte: chr(0xDC00 + int(byte[1], 16)), path)
 
 
+def argument_names(shape: type[Any]) -> list[str]:
+    return [one.name for one in fields(shape) if one.name not in _NEVER_GIVEN]
+
+
 def read_argument(shape: type[_T], given: object) -> _T:
     from pydantic import ValidationError
 
-    known = [field.name for field in fields(shape)]  # type: ignore[arg-type]
+    known = argument_names(shape)
     if not isinstance(given, dict):
         raise InputError(f"the argument must be one JSON object, with some of {', '.join(known)}")
     if unknown := given.keys() - known:

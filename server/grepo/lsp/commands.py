@@ -15,6 +15,8 @@ from grepo.lsp import wording
 from grepo.lsp.arguments import (
     FileAt,
     Reply,
+    RunOfFile,
+    RunOfTest,
     Search,
     Suspect,
     SuspectAt,
@@ -26,11 +28,13 @@ from grepo.lsp.arguments import (
 from grepo.lsp.diagnostics import Diagnostics
 from grepo.lsp.documents import Document, buffer_texts, read_revision
 from grepo.lsp.protocol import as_failure, in_thread, work_done
+from grepo.lsp.runs import Runs
 from grepo.lsp.session import Session
 from grepo.lsp.suspects import Suspects
 from grepo_indexer.errors import GrepoError, InputError
+from grepo_indexer.escapes import printable
 from grepo_model.request import MAX_TOP
-from grepo_model.results import Localization
+from grepo_model.results import Localization, Result
 
 _log = logging.getLogger(__name__)
 
@@ -42,8 +46,8 @@ _Params = types.ExecuteCommandParams
 class Searches:
     """The commands that replace the marks. Of those that run at once, only the newest counts."""
 
-    def __init__(self, session: Session, diagnostics: Diagnostics) -> None:
-        self._session, self._diagnostics = session, diagnostics
+    def __init__(self, session: Session, diagnostics: Diagnostics, runs: Runs) -> None:
+        self._session, self._diagnostics, self._runs = session, diagnostics, runs
         self._newest: asyncio.Task[Any] | None = None
 
     async def localize(self, search: Search, token: types.ProgressToken | None) -> dict[str, Any]:
@@ -64,18 +68,32 @@ class Searches:
             current = await self._mark(root, found, buffers)
         answer, at = (found, found.commit) if search.at else (current, None)
         if search.reveal:
-            session.show(wording.summary(answer, listed=session.settings.diagnostics, at=at))
-            await self._reveal_first()
+            await self._reveal(answer, at)
         return self._reply(root, answer)
+
+    async def run(self, asked: RunOfFile, token: types.ProgressToken | None) -> dict[str, Any]:
+        session = self._session
+        with self._superseding():
+            root, file = await session.choose(asked.file), session.folders.path(asked.file)
+            async with work_done(session.client, token, printable(f"Running {file.name}")) as tell:
+                found, ran = await self._runs.localize(asked, root, file, tell)
+            session.repositories.open(root).retry()
+            current = await self._mark(root, found, [])
+        if asked.reveal:
+            await self._reveal(current, None)
+        return self._reply(root, current, ran)
 
     async def restore(self, earlier: Reply) -> dict[str, Any]:
         if len(earlier.results) > MAX_TOP:
             raise InputError(f"a reply has {MAX_TOP} results at most: send one as it came")
-        results = tuple(replace(one, path=read_path(one.path)) for one in earlier.results)
-        found = Localization(earlier.commit, results, earlier.files, earlier.tests, earlier.notes)
+        results = _with_read_paths(earlier.results)
+        groups = tuple(replace(it, results=_with_read_paths(it.results)) for it in earlier.failures)
+        found = Localization(
+            earlier.commit, results, earlier.files, earlier.tests, earlier.notes, groups
+        )
         with self._superseding():
             root = await self._session.choose(earlier.root)
-            return self._reply(root, await self._mark(root, found, []))
+            return self._reply(root, await self._mark(root, found, []), earlier.ran)
 
     async def clear(self) -> None:
         with self._superseding():
@@ -105,8 +123,9 @@ class Searches:
         self._session.replace_marks(suspects)
         await asyncio.shield(self._diagnostics.replace())  # Or some files would keep the old hints.
 
-    async def _reveal_first(self) -> None:
+    async def _reveal(self, found: Localization, at: str | None) -> None:
         session = self._session
+        session.show(wording.summary(found, listed=session.settings.diagnostics, at=at))
         if session.suspects.results and session.declared("window.show_document.support"):
             first = session.suspects.results[0]
             if location := await session.locate(session.suspects.root / first.path, first.name):
@@ -115,8 +134,8 @@ class Searches:
                 )
                 session.client.window_show_document(params)
 
-    def _reply(self, root: Path, found: Localization) -> dict[str, Any]:
-        reply: dict[str, Any] = sendable(asdict(found))
+    def _reply(self, root: Path, found: Localization, ran: str | None = None) -> dict[str, Any]:
+        reply: dict[str, Any] = sendable(asdict(found) | ({"ran": ran} if ran else {}))
         return reply | {"root": self._session.folders.uri(root)}
 
     @contextmanager
@@ -148,14 +167,17 @@ class Commands:
             raise as_failure(error) from None
 
     async def localize_issue(self, params: _Params) -> dict[str, Any]:
-        given = _argument(params)
-        try:
+        with self._revealing_errors(given := _argument(params)):
             search = read_argument(Search, given)
             return await self._searches.localize(search, params.work_done_token)
-        except GrepoError as error:
-            if isinstance(given, dict) and given.get("reveal"):  # Helix only logs an error.
-                self._session.show(wording.failure(str(error)), types.MessageType.Error)
-            raise
+
+    async def localize_test(self, params: _Params) -> dict[str, Any]:
+        with self._revealing_errors(given := _argument(params)):
+            return await self._searches.run(read_argument(RunOfTest, given), params.work_done_token)
+
+    async def localize_script(self, params: _Params) -> dict[str, Any]:
+        with self._revealing_errors(given := _argument(params)):
+            return await self._searches.run(read_argument(RunOfFile, given), params.work_done_token)
 
     async def clear_suspects(self, params: _Params) -> None:
         await self._searches.clear()
@@ -196,6 +218,15 @@ class Commands:
         root = await self._session.choose(read_argument(Where, _argument(params)).repo)
         self._session.repositories.open(root).retry()
 
+    @contextmanager
+    def _revealing_errors(self, given: object) -> Iterator[None]:
+        try:
+            yield
+        except GrepoError as error:
+            if isinstance(given, dict) and given.get("reveal"):  # Helix only logs an error.
+                self._session.show(wording.failure(str(error)), types.MessageType.Error)
+            raise
+
     async def _file(self, given: Suspect | FileAt) -> tuple[Path, str]:
         """The repository's root, and the path in it."""
         session, path, marked = self._session, read_path(given.path), self._session.suspects
@@ -206,6 +237,8 @@ class Commands:
 
 COMMANDS: dict[str, Callable[[Commands, _Params], Awaitable[Any]]] = {
     "grepo.localizeIssue": Commands.localize_issue,
+    "grepo.localizeTest": Commands.localize_test,
+    "grepo.localizeScript": Commands.localize_script,
     "grepo.clearSuspects": Commands.clear_suspects,
     "grepo.restoreSuspects": Commands.restore_suspects,
     "grepo.locateSuspect": Commands.locate_suspect,
@@ -221,6 +254,10 @@ def _argument(params: _Params) -> object:
     """Lua writes an empty object as `[]`, and Lisp as `null`."""
     given = list(params.arguments or ())
     return given if len(given) > 1 else (given and given[0]) or {}
+
+
+def _with_read_paths(results: tuple[Result, ...]) -> tuple[Result, ...]:
+    return tuple(replace(one, path=read_path(one.path)) for one in results)
 
 
 def _status(root: Path, model: Path | None) -> dict[str, Any]:

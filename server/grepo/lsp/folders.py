@@ -52,13 +52,17 @@ class Folders:
             raise InputError("the workspace has no folder: open the repository's folder")
         if repo is None:
             return self._default(recent)
-        path = real_file(repo) or real_path(repo, self.named[0])
+        path = self.path(repo)
         if self.holds(path):
             return self._root_of(path)
         for root in self.roots():
             if path.is_relative_to(root):
                 return root
         raise InputError(f"{repo} is outside the workspace: add its folder to the workspace")
+
+    def path(self, given: str) -> Path:
+        """The real one of a URI, or of a path from the first folder."""
+        return real_file(given) or real_path(given, self.named[0])
 
     def _default(self, recent: Iterable[Path]) -> Path:
         last = next(filter(self.holds, recent), None)

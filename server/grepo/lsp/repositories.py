@@ -144,6 +144,8 @@ class OpenRepository:
         call.add_done_callback(finish)
         try:
             while not (await asyncio.wait([call], timeout=_REPORT_SECONDS))[0]:
+                if self._closed:  # A command that is running reports no steps to stop at.
+                    break
                 if stage is not None:
                     report(stage)
             if self._closed:  # Its folder has left the workspace.

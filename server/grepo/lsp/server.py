@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
@@ -22,11 +24,13 @@ from grepo.lsp.diagnostics import Diagnostics
 from grepo.lsp.folders import Folders
 from grepo.lsp.handlers import Notifications, code_action, code_lens, hover
 from grepo.lsp.protocol import Protocol
+from grepo.lsp.runs import Runs
 from grepo.lsp.session import Session, Settings
 from grepo_indexer.git.repository import real_path
 
 _log = logging.getLogger(__name__)
 _LAST_SECONDS = 1.5  # To close the indexes in. One that is left open loses nothing either.
+_RUN_SECONDS = 10.0  # For a command to be stopped, or it would run on with no time limit.
 
 
 class Server(LanguageServer):
@@ -38,6 +42,7 @@ class Server(LanguageServer):
         self._fallback = Folders((real_path(folder),))
         self._model = model  # Never a setting, since a client may read those from the repository.
         self._started: tuple[Session, Diagnostics] | None = None
+        self.runs: Runs | None = None
         # pygls's decorators take neither bound methods nor one handler for all commands.
         self.protocol.fm.commands.update(COMMANDS)
         self.protocol.fm.features.update(
@@ -67,10 +72,10 @@ class Server(LanguageServer):
         folders = Folders(()).changed(uris or filter(None, [self.workspace.root_uri]))
         settings = Settings().updated(params.initialization_options)
         session = Session(self, folders if folders.named else self._fallback, settings, self._model)
-        diagnostics = Diagnostics(session)
+        diagnostics, self.runs = Diagnostics(session), Runs(session)
         told, commands = (
             Notifications(session, diagnostics),
-            Commands(session, Searches(session, diagnostics)),
+            Commands(session, Searches(session, diagnostics, self.runs)),
         )
         self._started = session, diagnostics
         self.protocol.fm.features.update(
@@ -122,8 +127,17 @@ async def _serve(
     ended = threading.Event()
     server = Server(folder, model, ended.set)
     server.protocol.set_writer(StdoutWriter(outgoing))
-    await run_async(ended, _Reader(incoming, ThreadPoolExecutor(1)), server.protocol)
-    if closing := server.stop():
+    reader = _Reader(incoming, ThreadPoolExecutor(1))
+    reading = asyncio.create_task(run_async(ended, reader, server.protocol))
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, reading.cancel)
+    with suppress(asyncio.CancelledError):
+        await reading
+    closing = server.stop()
+    if server.runs is not None:
+        await asyncio.wait([server.runs.close()], timeout=_RUN_SECONDS)
+    if closing:
         await asyncio.wait(closing, timeout=_LAST_SECONDS)
     # Python's own exit would wait for a thread that is in git or on the network.
     os._exit(1 if ended.is_set() and not server.is_shut_down else 0)

@@ -102,7 +102,7 @@ class Session:
         return located if suspects is self.suspects else await self.located(document)
 
     async def locate(self, file: Path, name: str) -> types.Location | None:
-        """A suspect's first focus line, or the header of a function that has no mark."""
+        """A suspect's first focus line, or the header of any other function."""
         document = self.views(file)[0]
         lines = document.lines
         rows = [
@@ -112,7 +112,9 @@ class Session:
         ]
         if not rows:
             blocks = await in_thread(lambda: outline(file.name, lines))
-            rows = [block.name_row for block in blocks.get(name, [])]
+            tracked = self.suspects.of_groups.get((file, name))
+            found = tracked.find(lines, blocks) if tracked else None
+            rows = [found.focus[0]] if found else [one.name_row for one in blocks.get(name, [])]
         if not rows:
             return None
         indent = len(lines[rows[0]]) - len(lines[rows[0]].lstrip())

@@ -145,6 +145,12 @@ class Suspects:
         self.files: dict[Path, list[TrackedSuspect]] = {}
         for result in found.results:
             self.files.setdefault(root / result.path, []).append(TrackedSuspect(result))
+        # A group of failures may suspect more than the results. Those get no mark.
+        self.of_groups = {
+            (root / result.path, result.name): TrackedSuspect(result)
+            for group in found.failures
+            for result in group.results
+        }
         self._latest: dict[Path, tuple[Lines, list[LocatedSuspect]]] = {}
         self._turn = threading.Lock()  # Many requests follow one edit, and one parse serves all.
 
