@@ -8,16 +8,30 @@ if vim.fn.has("nvim-0.11") == 0 then
   return
 end
 
+local function complete(word, line, column)
+  return require("grepo.arguments").complete(word, line:sub(1, column))
+end
+
 vim.api.nvim_create_user_command("GrepoLocalize", function(command)
   require("grepo.command").run(command)
 end, {
   desc = "List the functions that a fix for an issue most likely changes",
   nargs = "*",
   range = true,
-  complete = function(word, line, column)
-    return require("grepo.arguments").complete(word, line:sub(1, column))
-  end,
+  complete = complete,
 })
+
+vim.api.nvim_create_user_command("GrepoLocalizeTest", function(command)
+  require("grepo.command").run_code(require("grepo.running").test, command)
+end, { desc = "Localize failing test", nargs = "*", complete = complete })
+
+vim.api.nvim_create_user_command("GrepoLocalizeScript", function(command)
+  require("grepo.command").run_code(require("grepo.running").script, command)
+end, { desc = "Localize by running this file", nargs = "*", complete = complete })
+
+vim.api.nvim_create_user_command("GrepoOutput", function()
+  require("grepo.output").open()
+end, { desc = "Show the output of the latest run", bar = true })
 
 vim.api.nvim_create_user_command("GrepoCancel", function()
   require("grepo").cancel()

@@ -1,4 +1,4 @@
--- :GrepoLocalize, and where it finds the issue.
+-- The commands that search, and where :GrepoLocalize finds the issue.
 local arguments = require("grepo.arguments")
 local messages = require("grepo.messages")
 local scratch = require("grepo.scratch")
@@ -56,6 +56,18 @@ function M.run(command)
   else
     scratch.open(options)
   end
+end
+
+--- `start` is one of grepo.running's. Any text is an issue to rank with.
+function M.run_code(start, command)
+  local text, options = arguments.parse(command.args)
+  if not text then
+    return messages.fail(options)
+  elseif options.at or options.repo then
+    return messages.fail("a run is of this file as it is now: leave out --at and --repo")
+  end
+  options.issue = text ~= "" and text or nil
+  start(options)
 end
 
 return M

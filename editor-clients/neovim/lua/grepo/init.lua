@@ -1,9 +1,12 @@
 -- The Lua API. See :help grepo-lua.
+local running = require("grepo.running")
 local search = require("grepo.search")
 
 return {
   setup = require("grepo.settings").setup,
   localize = search.localize,
+  localize_test = running.test,
+  localize_script = running.script,
   cancel = search.cancel,
   clear = search.clear,
 }

@@ -34,6 +34,24 @@ local function suspect(found, at, result)
   return entry(found, at, result.path, result.focus_lines[1] or result.start_line, text)
 end
 
+--- `cause 2: KeyError: size (tests/test_io.py::test_size and 3 more): #2 #5`
+local function cause(found, number, group)
+  local text = ("cause %d: %s"):format(number, group.message)
+  if #group.tests > 0 then
+    local more = #group.tests > 1 and (" and %d more"):format(#group.tests - 1) or ""
+    text = ("%s (%s%s)"):format(text, group.tests[1], more)
+  end
+  local ranks = {}
+  for _, own in ipairs(group.results) do
+    for _, result in ipairs(found.results) do
+      if result.path == own.path and result.name == own.name then
+        table.insert(ranks, "#" .. result.rank)
+      end
+    end
+  end
+  return #ranks > 0 and text .. ": " .. table.concat(ranks, " ") or text
+end
+
 local function open(rows)
   local mode, window = vim.fn.mode(true), vim.api.nvim_get_current_win()
   if vim.fn.getcmdwintype() ~= "" then -- No window can open from there.
@@ -52,10 +70,13 @@ function M.show(found, request, options)
   for _, result in ipairs(found.results) do
     table.insert(items, suspect(found, at, result))
   end
+  for number, group in ipairs(#found.failures > 1 and found.failures or {}) do
+    table.insert(items, { text = one_line(cause(found, number, group)) })
+  end
   for _, note in ipairs(found.notes) do
     table.insert(items, { text = one_line("note: " .. arguments.reworded(note)) })
   end
-  local first_line = one_line(request.issue:match("%S[^\r\n]*"))
+  local first_line = one_line(found.ran or request.issue:match("%S[^\r\n]*"))
   local subject = vim.fn.strcharpart(first_line, 0, TITLE_CHARACTERS)
   local title = one_line(vim.trim("GREPO " .. arguments.spelled(options)) .. ": " .. subject)
   vim.fn.setqflist({}, " ", { nr = "$", title = title, items = items })

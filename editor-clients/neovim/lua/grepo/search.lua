@@ -10,7 +10,7 @@ local M = {}
 
 local SUSPECTS_WITH_TESTS = 3
 
-local running -- {client, request: the id of the one that it waits for, options, listed}
+local running -- {client, command, request: the id of the one that it waits for, options, listed}
 
 vim.api.nvim_create_autocmd("LspProgress", {
   group = vim.api.nvim_create_augroup("grepo.progress", {}),
@@ -58,7 +58,7 @@ local function ask(search, command, argument)
 end
 
 local function run(search, request, on_found)
-  local found = ask(search, "grepo.localizeIssue", request)
+  local found = ask(search, search.command, request)
   if on_found then
     on_found(found)
   end
@@ -95,34 +95,27 @@ function M.abandon(how)
   return is_unanswered
 end
 
---- `options` has those of the command grepo.localizeIssue. `on_found` gets its reply.
-function M.localize(issue, options, on_found)
-  if not issue:find("%S") then
-    return messages.fail("the issue is empty: give its text, a link or #123")
-  end
+--- Sends a command whose reply is a ranking. `own` has its arguments besides the user's `options`.
+function M.start(command, root, own, options, on_found)
   local chosen = settings.current
-  local request = vim.tbl_extend("keep", { issue = valid_utf8(issue) }, options or {}, {
+  local request = vim.tbl_extend("keep", own, options or {}, {
     top = chosen.top,
     include_tests = chosen.include_tests,
     exclude = chosen.exclude,
     precise = chosen.precise,
   })
-  local root = request.repo and vim.fs.abspath(vim.fs.normalize(request.repo)) or project.root(0)
-  if vim.fn.isdirectory(root) == 0 then
-    quickfix.mark_as_earlier("failed")
-    return messages.fail(root .. " is not a folder: name the repository's folder")
-  end
+  request.issue = request.issue and valid_utf8(request.issue)
   request.at = request.at ~= "" and request.at or nil
-  request.repo = vim.uri_from_fname(root)
   request.under = request.under
     and vim.tbl_map(function(path)
       return project.typed_path(path, root)
     end, request.under)
 
   M.abandon()
-  local search = { options = options or {} }
+  local search = { command = command, options = options or {} }
   running = search
-  messages.progress("Localizing the issue (:GrepoCancel stops it)")
+  local doing = request.file and "Running the code" or "Localizing the issue"
+  messages.progress(doing .. " (:GrepoCancel stops it)")
   local started = server.connect(root, function(client)
     if running == search then
       search.client = client
@@ -132,6 +125,21 @@ function M.localize(issue, options, on_found)
   if not started then
     M.abandon("failed")
   end
+end
+
+--- `options` has those of the command grepo.localizeIssue. `on_found` gets its reply.
+function M.localize(issue, options, on_found)
+  if not issue:find("%S") then
+    return messages.fail("the issue is empty: give its text, a link or #123")
+  end
+  local repo = options and options.repo
+  local root = repo and vim.fs.abspath(vim.fs.normalize(repo)) or project.root(0)
+  if vim.fn.isdirectory(root) == 0 then
+    quickfix.mark_as_earlier("failed")
+    return messages.fail(root .. " is not a folder: name the repository's folder")
+  end
+  local own = { issue = issue, repo = vim.uri_from_fname(root) }
+  M.start("grepo.localizeIssue", root, own, options, on_found)
 end
 
 function M.cancel()

@@ -1,6 +1,7 @@
 -- The one `grepo lsp` process, which serves every project and sees every Python buffer.
 local lenses = require("grepo.lenses")
 local messages = require("grepo.messages")
+local output = require("grepo.output")
 local project = require("grepo.project")
 local settings = require("grepo.settings")
 
@@ -51,7 +52,9 @@ local function start(cmd, root)
       codeAction = chosen.code_action ~= false,
     },
     capabilities = lenses.capabilities,
-    handlers = lenses.handlers,
+    handlers = vim.tbl_extend("error", lenses.handlers or {}, {
+      ["window/logMessage"] = output.append,
+    }),
     commands = {
       ["grepo.localizeIssue"] = function(action)
         require("grepo.search").localize(action.arguments[1].issue)
