@@ -89,6 +89,8 @@ class Observation:
     def read(self, folder: Path) -> Journals:
         if (folder / "old-python").exists():
             self.run.notes.append("a Python older than 3.9 cannot be observed: use a newer one")
+        if (folder / "trouble").exists():
+            self.run.notes.append("the observer failed to record a test or script: it is left out")
         return read_journals(folder, self._sites)
 
     def finish(self, found: Journals, exited: Exit) -> Run:

@@ -30,7 +30,6 @@ class Journal:
 
     def write(self, record: dict[str, Any]) -> None:
         places = self._places[self._written :]
-        self._written += len(places)
         data = marshal.dumps({**record, "places": places}, 4)
         open_file, write, close = self._calls
         try:
@@ -39,6 +38,7 @@ class Journal:
             return  # The run is over.
         try:
             write(file, len(data).to_bytes(4, "little") + data)
+            self._written += len(places)
         finally:
             close(file)
 

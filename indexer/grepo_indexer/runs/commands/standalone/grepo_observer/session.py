@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from _thread import get_ident
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -191,12 +192,16 @@ class Observer:
         outlined, edges = self._outline.take()
         record = {**self._record, "end": self.now(), "is_whole": self._is_whole}
         record.update(outlined=outlined, imported=tracer.imported.copy())
-        if ending is None:
-            record["ran"] = coverage(tracer, tracer.steps)
-        else:
-            record.update(failure=failure(tracer, ending, self._is_whole), edges=edges)
+        try:
+            if ending is None:
+                record["ran"] = coverage(tracer, tracer.steps)
+            else:
+                record.update(failure=failure(tracer, ending, self._is_whole), edges=edges)
+            self.journal.write(record)
+        except Exception:  # A full disk, or a test's mock. The runner must go on.
+            with suppress(Exception):
+                os.mkdir(os.path.join(self._folder, "trouble"))
         if self.test:
             self._left = max(self._left - tracer.spent, 0)
-        self.journal.write(record)
         self.journal.begin(None)
         self.compared = None
