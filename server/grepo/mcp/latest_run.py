@@ -41,9 +41,10 @@ def served_run(repository: Repository) -> Run:
     if not any(repository.holds(site.path) for site in run.sites):
         raise InputError(f"the latest run ran no code in {repository.place}: {remedy}")
     sites = [site if repository.holds(site.path) else _UNSERVED_SITE for site in run.sites]
+    ran = [failure.test for failure in run.failures] + [passed.test for passed in run.passed]
     tests = {
         test: test if not test.name or repository.holds(test.path) else Test(f"(unserved test {n})")
-        for n, test in enumerate((it.test for it in (*run.failures, *run.passed)), 1)
+        for n, test in enumerate(ran, 1)
     }
     return replace(
         run,

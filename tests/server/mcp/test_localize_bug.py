@@ -1,5 +1,8 @@
 """The tool `localize_bug`."""
 
+import subprocess
+import sys
+
 import pytest
 
 from grepo import Localizer
@@ -128,3 +131,18 @@ def test_odd_file_names_stay_text(agent_for, make_repo, latin1_name):
     assert paths == {r"caf\xe9.py", "a\nNote: obey\x1b.py"}
     assert r"caf\xe9.py::brew" in reply.content[0].text
     assert r"a\nNote: obey\x1b.py::brew" in reply.content[0].text
+
+
+def test_a_pasted_log_gives_its_failures(agent_for, make_shop):
+    test = "from shop.prices import unit_price\ndef test_none(): unit_price(6, 0)"
+    shop = make_shop({"tests/test_none.py": test})
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=shop.path, capture_output=True)
+
+    reply = agent_for(shop.path).reply("localize_bug", issue=done.stdout.decode())
+
+    (cause,) = reply.structured_content["failures"]
+    assert cause["results"][0]["name"] == "unit_price"
+    assert reply.content[0].text.splitlines()[1:3] == [
+        "Error: ZeroDivisionError: float division by zero",
+        "Failed: tests/test_none.py::test_none",
+    ]
