@@ -1,1 +1,4 @@
-"""Issue in, ranking out. Private: only the `grepo` package is public API."""
+"""Issue in, ranking out. Private: only the `grepo` package is public API.
+
+PYTEST_DONT_REWRITE
+"""

@@ -4,6 +4,8 @@ Example:
     with grepo.Localizer("path/to/repository") as localizer:
         for result in localizer.localize("Reader.read() fails on an empty file").results:
             print(result.path, result.name)
+
+PYTEST_DONT_REWRITE
 """
 
 from grepo.api import Localizer
