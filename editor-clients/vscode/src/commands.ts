@@ -7,7 +7,7 @@ import type { History } from "./history";
 import { searchAsMarkdown } from "./markdown";
 import { Navigation } from "./navigation";
 import type { Program } from "./program/program";
-import type { Definition, Request, SuspectKey } from "./protocol";
+import type { Definition, Request, Suspect, SuspectKey } from "./protocol";
 import type { Searches } from "./searches";
 import type { Server } from "./server";
 import { fromClipboard, fromLink, fromSelection, fromTerminal, type Source } from "./sources";
@@ -45,7 +45,7 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     const search = await pickSearch(history.list());
     if (!search) return;
     await Promise.all([searches.reopen(search), suspectsView.show()]);
-    issueView.fill(search.form);
+    if (!search.reply.ran) issueView.fill(search.form);
   }
 
   async function forget(): Promise<void> {
@@ -85,9 +85,12 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     localizeClipboard: async () => localize(await fromClipboard()),
     localizeTerminal: async () => localize(await fromTerminal()),
     localizeLink: async () => localize(await fromLink()),
+    // The client's library registers the server's commands, so these cannot have their names.
+    localizeFailingTest: () => Promise.all([searches.run("localizeTest"), suspectsView.show()]),
+    localizeByRunning: () => Promise.all([searches.run("localizeScript"), suspectsView.show()]),
     localizeText: ({ issue, repo }: Request) =>
       localize({ issue, near: repo ? vscode.Uri.parse(repo) : undefined }),
-    openSuspect: (rank: number) => navigation.openSuspect(rank),
+    openSuspect: (suspect: Suspect) => navigation.openSuspect(suspect),
     openDefinition: (definition: Definition) => navigation.openDefinition(definition),
     showNote: (note: string) =>
       vscode.window.showInformationMessage("GREPO", { modal: true, detail: inert(note) }),

@@ -1,7 +1,7 @@
 /** Earlier searches, newest first, in the workspace's storage. */
 
 import type { Memento } from "vscode";
-import type { Form } from "./form";
+import { type Form, titleOf } from "./form";
 import type { Localization } from "./protocol";
 
 const KEY = "searches";
@@ -23,6 +23,11 @@ export function revisionOf({ form, reply }: Search): string | undefined {
   return form.at.trim() && reply.commit ? reply.commit : undefined;
 }
 
+/** What was run, or else the issue's title. */
+export function subjectOf({ form, reply }: Search): string {
+  return reply.ran ?? titleOf(form.issue);
+}
+
 export class History {
   constructor(private readonly storage: Pick<Memento, "get" | "update">) {}
 
@@ -35,7 +40,7 @@ export class History {
   async add(search: Search): Promise<void> {
     if (this.stored().version !== VERSION) return; // A newer release's are left as they are.
     const others = this.list().filter((other) => identityOf(other) !== identityOf(search));
-    const searches = [search];
+    const searches = [withoutValues(search)];
     let room = MOST_CHARACTERS;
     for (const other of others.slice(0, MOST_SEARCHES - 1)) {
       const size = JSON.stringify(other).length;
@@ -55,6 +60,16 @@ export class History {
   }
 }
 
+/** A run's error may quote a secret that the user has never seen, so only its type is stored. */
+function withoutValues(search: Search): Search {
+  if (!search.reply.ran) return search;
+  const failures = search.reply.failures?.map((group) => ({
+    ...group,
+    message: group.message.split(":")[0] ?? "",
+  }));
+  return { ...search, reply: { ...search.reply, failures } };
+}
+
 function identityOf({ form, reply }: Search): string {
-  return JSON.stringify(Object.entries({ ...form, repo: reply.root }).sort());
+  return JSON.stringify(Object.entries({ ...form, repo: reply.root, ran: reply.ran }).sort());
 }

@@ -1,19 +1,23 @@
 /** Results as Markdown. Whatever comes from an issue or a repository stays text. */
 
-import { optionsOf, titleOf } from "./form";
-import { revisionOf, type Search } from "./history";
+import { type Cause, causesOf } from "./causes";
+import { optionsOf } from "./form";
+import { revisionOf, type Search, subjectOf } from "./history";
 import { notesOf } from "./notes";
 import type { Place, Suspect } from "./protocol";
 
+const TESTS_NAMED = 3;
 const MARKUP = /[\\`*_[\]<>&|~#$!]/g;
 
 /** `tests` holds the tests of the first suspects, in their order. */
 export function searchAsMarkdown(search: Search, tests: (Place[] | undefined)[]): string {
   const { form, reply } = search;
   const blocks = [
-    `### Suspects for: ${escaped(titleOf(form.issue))}`,
+    `### Suspects for: ${escaped(subjectOf(search))}`,
     reply.results.map((suspect, index) => listItem(suspect, tests[index] ?? [])).join("\n"),
   ];
+  const causes = causesOf(reply);
+  if (causes.length > 0) blocks.push(causes.flatMap(causeItem).join("\n"));
   if (reply.tests.length > 0) {
     const items = reply.tests.map((test) => (test.command ? code(test.command) : testId(test)));
     blocks.push("Tests like the issue:", items.map((item) => `- ${item}`).join("\n"));
@@ -45,6 +49,16 @@ function listItem(suspect: Suspect, tests: Place[]): string {
     `${number}${code(suspect.name || suspect.path)} in ${placeOf(suspect)}`,
     ...details.map((line) => " ".repeat(number.length) + line),
   ].join("\n");
+}
+
+function causeItem({ title, tests, suspects }: Cause): string[] {
+  const more = tests.length > TESTS_NAMED ? ` and ${tests.length - TESTS_NAMED} more` : "";
+  const failing = tests.slice(0, TESTS_NAMED).map(code).join(", ") + more;
+  return [
+    `- ${escaped(title)}`,
+    ...(failing ? [`  - fails: ${failing}`] : []),
+    `  - suspects: ${suspects.map(({ name, path }) => code(name || path)).join(", ")}`,
+  ];
 }
 
 function reasonsOf(suspect: Suspect): string[] {

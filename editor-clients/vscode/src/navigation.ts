@@ -1,17 +1,17 @@
 /** Opens suspects and tests in the code that was searched, and steps through the suspects. */
 
 import * as vscode from "vscode";
+import { sameAs } from "./causes";
 import { Failure } from "./failures";
 import { revisionOf, type Search } from "./history";
-import type { Definition, SuspectKey } from "./protocol";
+import type { Definition, Suspect, SuspectKey } from "./protocol";
 import { revisionUri } from "./revisions";
 import type { Searches } from "./searches";
 import type { Server } from "./server";
 import type { SuspectsView } from "./views/suspects";
 
 export class Navigation {
-  /** Of the suspect that was opened last, or 0. */
-  private rank = 0;
+  private opened?: Suspect;
   private highlight?: vscode.TextEditorDecorationType;
 
   constructor(
@@ -20,21 +20,20 @@ export class Navigation {
     private readonly view: SuspectsView,
   ) {
     searches.onDidChange(() => {
-      this.rank = 0;
+      this.opened = undefined;
       this.highlight?.dispose();
     });
   }
 
-  async openSuspect(rank: number): Promise<void> {
+  async openSuspect(suspect: Suspect): Promise<void> {
     const search = this.searches.current;
-    const suspect = search?.reply.results.find((suspect) => suspect.rank === rank);
-    if (!search || !suspect) return;
-    this.rank = rank;
+    if (!search) return;
+    this.opened = suspect;
     const location = await this.find(search, suspect, suspect.focus_lines[0]);
-    if (this.rank !== rank) return; // The user has stepped on.
+    if (this.opened !== suspect) return; // The user has stepped on.
     const editor = await open(location);
     this.highlight?.dispose();
-    this.highlight = highlightFor(rank);
+    this.highlight = highlightFor(suspect.rank);
     editor.setDecorations(this.highlight, [editor.document.lineAt(location.range.start).range]);
   }
 
@@ -45,18 +44,18 @@ export class Navigation {
 
   /** Goes round: the first suspect follows the last. */
   async step(direction: 1 | -1): Promise<void> {
-    const ranks = this.searches.current?.reply.results.map(({ rank }) => rank) ?? [];
-    if (direction < 0) ranks.reverse();
-    const rank = ranks[(ranks.indexOf(this.rank) + 1) % ranks.length];
-    if (rank !== undefined) await Promise.all([this.openSuspect(rank), this.view.select(rank)]);
+    const suspects = [...(this.searches.current?.reply.results ?? [])];
+    if (direction < 0) suspects.reverse();
+    const last = suspects.findIndex(({ rank }) => rank === this.opened?.rank);
+    const next = suspects[(last + 1) % suspects.length];
+    if (next) await Promise.all([this.openSuspect(next), this.view.select(next.rank)]);
   }
 
   /** What a click on a code lens does. */
-  async reveal({ path, name }: SuspectKey): Promise<void> {
-    const suspects = this.searches.current?.reply.results ?? [];
-    const suspect = suspects.find((suspect) => suspect.path === path && suspect.name === name);
+  async reveal(key: SuspectKey): Promise<void> {
+    const suspect = this.searches.current?.reply.results.find(sameAs(key));
     if (!suspect) return;
-    this.rank = suspect.rank;
+    this.opened = suspect;
     await this.view.select(suspect.rank, { explain: true });
   }
 
@@ -93,7 +92,7 @@ function highlightFor(rank: number): vscode.TextEditorDecorationType {
     rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
     backgroundColor: new vscode.ThemeColor("editor.rangeHighlightBackground"),
     after: {
-      contentText: `GREPO #${rank}`,
+      contentText: rank ? `GREPO #${rank}` : "GREPO",
       color: new vscode.ThemeColor("editorCodeLens.foreground"),
       margin: "0 0 0 3em",
     },

@@ -32,6 +32,13 @@ export interface Suspect extends Place {
   changes_with: string[];
 }
 
+/** Failures that seem to have one cause. */
+export interface FailureGroup {
+  tests: string[];
+  message: string;
+  results: Suspect[];
+}
+
 export interface Localization {
   /** The URI of the folder that paths are relative to. */
   root: string;
@@ -39,15 +46,30 @@ export interface Localization {
   results: Suspect[];
   tests: Test[];
   notes: string[];
+  /** Searches that an earlier release stored have none. */
+  failures?: FailureGroup[];
+  /** The test, class or file that was run, if any. */
+  ran?: string;
 }
 
-export interface Request {
-  issue: string;
-  repo?: string;
+export interface Options {
   top?: number;
   include_tests?: boolean;
   exclude?: string[];
   precise?: boolean;
+}
+
+export interface Run extends Options {
+  file: string;
+  line?: number;
+  trusted: boolean;
+  python?: string;
+  timeout?: number;
+}
+
+export interface Request extends Options {
+  issue: string;
+  repo?: string;
   under?: string[];
   queries?: string[];
   entities?: string[];
@@ -89,6 +111,8 @@ export interface IndexState {
 
 export interface Commands {
   localizeIssue: { argument: Request; reply: Localization };
+  localizeTest: { argument: Run; reply: Localization };
+  localizeScript: { argument: Run; reply: Localization };
   restoreSuspects: { argument: Localization; reply: Localization };
   clearSuspects: { argument: undefined; reply: null };
   locateSuspect: { argument: SuspectKey; reply: Location | null };

@@ -4,10 +4,11 @@ import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import type { Watch } from "./connection";
 import { Failure } from "./failures";
-import { type Form, requestOf } from "./form";
+import { EMPTY_FORM, type Form, requestOf } from "./form";
 import { type History, revisionOf, type Search } from "./history";
 import { withProgress } from "./progress";
 import type { Localization, Place, SuspectKey } from "./protocol";
+import { runOfActiveFile } from "./running";
 import type { Server } from "./server";
 import { folderFor, searchSettings } from "./workspace";
 
@@ -46,13 +47,16 @@ export class Searches {
   async localize(form: Form, near?: vscode.Uri): Promise<void> {
     if (!form.issue.trim()) throw new Failure("the issue is empty: give its title and text");
     const folder = folderFor(form.repo ? vscode.Uri.parse(form.repo) : near);
-    const request = { ...requestOf(form), ...searchSettings(folder) };
-    const reply = await this.ask((watch) => this.server.call("localizeIssue", request, watch));
-    const search = { form, reply, time: Date.now() };
-    this.show(search);
-    await this.history.add(search);
+    const request = { ...requestOf(form), ...searchSettings(folder), repo: folder?.toString() };
+    await this.search(form, (watch) => this.server.call("localizeIssue", request, watch));
   }
 
+  async run(kind: "localizeTest" | "localizeScript"): Promise<void> {
+    const run = await runOfActiveFile(kind, this.log);
+    await this.search(EMPTY_FORM, (watch) => this.server.call(kind, run, watch));
+  }
+
+  /** It shows the stored results, so reopening a run runs nothing. */
   async reopen(search: Search): Promise<void> {
     await this.ask((watch) => this.server.call("restoreSuspects", search.reply, watch));
     this.show(search);
@@ -88,6 +92,12 @@ export class Searches {
       );
     this.tests.set(suspect, tests);
     return tests;
+  }
+
+  private async search(form: Form, question: Question): Promise<void> {
+    const search = { form, reply: await this.ask(question), time: Date.now() };
+    this.show(search);
+    await this.history.add(search);
   }
 
   private async ask(question: Question): Promise<Localization> {

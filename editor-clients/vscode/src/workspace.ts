@@ -3,21 +3,21 @@
 import * as vscode from "vscode";
 import { Failure } from "./failures";
 import { modelArguments } from "./program/find";
-import type { Request } from "./protocol";
+import type { Options } from "./protocol";
 
 export function localFolders(): vscode.WorkspaceFolder[] {
   return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
 }
 
 /** Why nothing may be started here, if so. A repository's git settings can name programs. */
-export function obstacle(): Failure | undefined {
+export function obstacle(risk = "a search runs git in this workspace"): Failure | undefined {
   if (localFolders().length === 0) {
     const remedy = ["Open Folder", "vscode.openFolder"] as const;
     return new Failure("no folder is open: open a Python project", remedy);
   }
   if (!vscode.workspace.isTrusted) {
     const remedy = ["Manage Workspace Trust", "workbench.trust.manage"] as const;
-    return new Failure("a search runs git in this workspace: trust the workspace first", remedy);
+    return new Failure(`${risk}: trust the workspace first`, remedy);
   }
   return undefined;
 }
@@ -31,10 +31,9 @@ export function folderFor(near?: vscode.Uri): vscode.Uri | undefined {
     .find((uri) => uri?.scheme === "file");
 }
 
-export function searchSettings(folder?: vscode.Uri): Omit<Request, "issue"> {
+export function searchSettings(folder?: vscode.Uri): Options {
   const settings = vscode.workspace.getConfiguration("grepo", folder ?? null);
   return {
-    repo: folder?.toString(),
     top: settings.get("top"),
     include_tests: settings.get("includeTests"),
     exclude: settings.get("exclude"),

@@ -59,3 +59,16 @@ test("searches of version 1 open whole, with their revision", () => {
   assert.deepEqual(searches, [search]);
   assert.deepEqual(searches.map(revisionOf), ["0123"]);
 });
+
+test("runs differ by what ran, and their errors are stored without values", async () => {
+  const history = historyOver();
+  const failures = [{ tests: [], message: "KeyError: hunter2", results: [] }];
+  for (const ran of ["a.py", "b.py", "a.py"]) await history.add(searchFor("", { ran, failures }));
+  assert.deepEqual(
+    history.list().map(({ reply }) => [reply.ran, reply.failures?.[0]?.message]),
+    [
+      ["a.py", "KeyError"],
+      ["b.py", "KeyError"],
+    ],
+  );
+});

@@ -2,12 +2,14 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import type { Cause } from "../causes";
 import { inert } from "../failures";
 import { suspectAsTooltip } from "../markdown";
 import { foldNotes } from "../notes";
 import type { Reason, Suspect, Test } from "../protocol";
 
 const OPEN_AT_FIRST = 3;
+const MOST_FAILING_TESTS = 20;
 const ICONS: Record<string, string | undefined> = {
   traceback: "debug-stackframe",
   mention: "mention",
@@ -16,6 +18,7 @@ const ICONS: Record<string, string | undefined> = {
   history: "git-commit",
   graph: "type-hierarchy",
   test: "beaker",
+  run: "play",
 };
 
 export class Row extends vscode.TreeItem {
@@ -34,25 +37,56 @@ const KIND_ICONS = { function: "symbol-method", class: "symbol-class", module: "
 export class SuspectRow extends Row {
   readonly tests = new TestsRow(this);
 
-  /** `search` tells this row from its twin in another search, whose folding it must not take. */
+  /** `list` tells this row from its twin in another list, whose folding it must not take. */
   constructor(
     readonly suspect: Suspect,
-    search: number,
+    list: string,
+    readonly position: number,
+    parent?: Row,
   ) {
-    super(`${suspect.rank}. ${suspect.name || suspect.path}`);
+    super(`${suspect.rank ? `${suspect.rank}. ` : ""}${suspect.name || suspect.path}`, parent);
     const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-    this.id = `${search}/${suspect.rank}`;
+    this.id = `${list}/${position}`;
     this.description = posix.basename(suspect.path); // No line, which edits would outdate.
     this.iconPath = new vscode.ThemeIcon(KIND_ICONS[suspect.kind]);
     this.tooltip = new vscode.MarkdownString(suspectAsTooltip(suspect));
-    this.collapsibleState = suspect.rank <= OPEN_AT_FIRST ? Expanded : Collapsed;
-    this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect.rank] };
+    this.collapsibleState = position < (parent ? 1 : OPEN_AT_FIRST) ? Expanded : Collapsed;
+    this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect] };
     this.children = [
       ...suspect.reasons.map((reason) => reasonRow(reason, this)),
       ...suspect.changes_with.map((symbol) => companionRow(symbol, this)),
       this.tests,
     ];
   }
+}
+
+export function causeRow({ title, tests, suspects }: Cause, id: string): Row {
+  const row = groupRow(title, suspects, id);
+  const more = tests.length - MOST_FAILING_TESTS;
+  const named = [...tests.slice(0, MOST_FAILING_TESTS), ...(more > 0 ? [`and ${more} more`] : [])];
+  row.description = tests.length > 1 ? `${tests.length} tests` : tests[0]?.split("::").at(-1);
+  row.tooltip = [title, ...named].join("\n");
+  row.iconPath = new vscode.ThemeIcon("error", new vscode.ThemeColor("testing.iconFailed"));
+  row.collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
+  return row;
+}
+
+export function groupRow(label: string, suspects: Suspect[], id: string): Row {
+  const row = new Row(label);
+  row.id = id;
+  row.iconPath = new vscode.ThemeIcon("list-flat");
+  row.collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
+  row.children = suspects.map((suspect, position) => new SuspectRow(suspect, id, position, row));
+  return row;
+}
+
+export function ranRow(symbol: string): Row {
+  const row = new Row(`Ran ${symbol.split(/\/|::/).at(-1) ?? ""}`);
+  row.description = "show output";
+  row.tooltip = symbol;
+  row.iconPath = new vscode.ThemeIcon("output");
+  row.command = { title: "Show output", command: "grepo.showLog" };
+  return row;
 }
 
 export class TestsRow extends Row {

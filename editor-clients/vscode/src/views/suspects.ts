@@ -2,12 +2,23 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { optionsOf, titleOf } from "../form";
-import type { Search } from "../history";
+import { causesOf, othersOf } from "../causes";
+import { optionsOf } from "../form";
+import { type Search, subjectOf } from "../history";
 import { asSentence, notesOf } from "../notes";
+import type { Localization } from "../protocol";
 import type { Searches } from "../searches";
 import { localFolders } from "../workspace";
-import { noteRows, optionsRow, type Row, SuspectRow, TestsRow } from "./rows";
+import {
+  causeRow,
+  groupRow,
+  noteRows,
+  optionsRow,
+  ranRow,
+  type Row,
+  SuspectRow,
+  TestsRow,
+} from "./rows";
 
 export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<Row | undefined>();
@@ -17,6 +28,7 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   });
   private readonly askedForTests = new WeakSet<Row>();
   private rows: Row[] = [];
+  private suspects: SuspectRow[] = [];
   private searchCount = 0;
   private scrollIsOutdated = false;
 
@@ -41,7 +53,8 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
 
   /** Selects a suspect's row. Only `explain` unfolds it, and opens a view that is hidden. */
   async select(rank: number, { explain = false } = {}): Promise<void> {
-    const row = this.rows.find((row) => row instanceof SuspectRow && row.suspect.rank === rank);
+    const twins = this.suspects.filter(({ suspect }) => suspect.rank === rank);
+    const [row] = twins.sort((a, b) => a.position - b.position); // Of the cause that it fits best.
     if (row && (explain || this.tree.visible)) await this.tree.reveal(row, { expand: explain });
   }
 
@@ -55,16 +68,20 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   }
 
   private fill(search?: Search): void {
-    const { results = [], tests = [] } = search?.reply ?? {};
+    const { results = [], tests = [], ran } = search?.reply ?? {};
     const notes = search ? notesOf(search.reply).map(asSentence) : [];
     const options = search && optionsOf(search.form);
     this.searchCount += 1;
     this.rows = [
+      ...(ran ? [ranRow(ran)] : []),
       ...(options ? [optionsRow(options)] : []),
       ...(results.length > 0 ? noteRows(notes, this.searchCount) : []),
-      ...results.map((suspect) => new SuspectRow(suspect, this.searchCount)),
+      ...(search ? resultRows(search.reply, String(this.searchCount)) : []),
       ...(tests.length > 0 ? [new TestsRow().fill(tests)] : []),
     ];
+    this.suspects = this.rows
+      .flatMap((row) => [row, ...row.children])
+      .filter((row) => row instanceof SuspectRow);
     // The message wraps and never scrolls, so it takes notes only when it can hide no suspect.
     this.tree.message =
       search && results.length === 0 ? ["No suspects.", ...notes].join(" ") : undefined;
@@ -93,14 +110,24 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
     if (this.askedForTests.has(row)) return;
     this.askedForTests.add(row);
     const tests = await this.searches.testsOf(row.suspect);
-    if (!this.rows.includes(row)) return;
+    if (!this.suspects.includes(row)) return;
     // Only the tests' row is refreshed: VS Code fails a click on a row that is being refreshed.
     this.changed.fire(tests ? row.tests.fill(tests) : row.tests.fill([], "unknown: see the log"));
   }
 }
 
-/** The issue's title, after the folder's name where there are several. */
-export function captionOf({ form, reply }: Search): string {
-  const folder = posix.basename(vscode.Uri.parse(reply.root).path);
-  return (localFolders().length > 1 ? `${folder}: ` : "") + titleOf(form.issue);
+function resultRows(reply: Localization, search: string): Row[] {
+  const causes = causesOf(reply);
+  const others = othersOf(reply, causes);
+  if (causes.length === 0) return others.map((one, at) => new SuspectRow(one, search, at));
+  return [
+    ...causes.map((cause, index) => causeRow(cause, `${search}/cause ${index}`)),
+    ...(others.length > 0 ? [groupRow("Other suspects", others, `${search}/others`)] : []),
+  ];
+}
+
+/** Its subject, after the folder's name where there are several. */
+export function captionOf(search: Search): string {
+  const folder = posix.basename(vscode.Uri.parse(search.reply.root).path);
+  return (localFolders().length > 1 ? `${folder}: ` : "") + subjectOf(search);
 }

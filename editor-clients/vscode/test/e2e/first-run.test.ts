@@ -37,6 +37,18 @@ after(async () => {
   rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 });
 
+step("a run is not offered in a workspace that is not trusted", async () => {
+  await ui.openFile(join(shop, "tests/test_prices.py"));
+  await ui.code("assert").click();
+  await ui.page.keyboard.press("F1");
+  await ui.page.locator(".quick-input-box input").fill(">GREPO: Localize");
+  await ui.choice("GREPO: Localize issue").waitFor();
+  for (const title of ["Localize failing test", "Localize by running this file"]) {
+    assert.equal(await ui.choice(`GREPO: ${title}`).count(), 0);
+  }
+  await ui.command("View: Close All Editors");
+});
+
 step("nothing runs in a workspace that is not trusted", async () => {
   await ui.pasteIssue(EMPTY_CART);
   await ui.notification("trust the workspace first").waitFor();

@@ -43,6 +43,25 @@ def test_average_of_nothing():
   "report.txt": "Shipping to Canada fails\nValueError: postcode must hold only digits\n",
 };
 
+/** For SHOP: tests that fail for two causes, and a script that counts its runs. */
+export const FAILING = {
+  "tests/test_orders.py": `from shop.cart import Cart
+from shop.shipping import check_postcode
+
+
+def test_empty_cart():
+    assert Cart().summary()
+
+
+def test_canada():
+    check_postcode("K1A0B1")
+`,
+  "repro.py": `from shop.shipping import weigh_parcel
+
+open("runs.txt", "a").write("ran")
+`,
+};
+
 export const MAILER = {
   "mailer.py": `def send_newsletter(subscribers):
     raise TimeoutError("the relay did not answer")

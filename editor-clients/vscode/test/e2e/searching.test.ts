@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { after, before } from "node:test";
-import { createRepository, EMPTY_CART, git, MAILER, OLD_MAILER, SHOP } from "./project";
+import { createRepository, EMPTY_CART, FAILING, git, MAILER, OLD_MAILER, SHOP } from "./project";
 import { steps } from "./steps";
 import { required, VsCode } from "./vscode";
 import { BRIEFLY, eventually, Workbench } from "./workbench";
@@ -16,6 +16,7 @@ import { BRIEFLY, eventually, Workbench } from "./workbench";
 const TIMEOUT = "send_digest fails\nTimeoutError: the relay did not answer";
 
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "grepo-")));
+const shop = join(scratch, "my shop");
 const vscode = new VsCode(scratch);
 const servers = () => vscode.processes(/grepo lsp$/);
 let ui: Workbench;
@@ -45,7 +46,7 @@ before(async () => {
   required("grepo");
   await once(github.listen(0, "127.0.0.1"), "listening");
   const folders = [
-    { path: createRepository(join(scratch, "my shop"), SHOP) },
+    { path: createRepository(shop, SHOP) },
     { path: createRepository(join(scratch, "mailer"), OLD_MAILER, MAILER) },
   ];
   const workspace = join(scratch, "both.code-workspace");
@@ -165,10 +166,7 @@ step("selected terminal text is localized, and the clipboard is left as it was",
 });
 
 step("the editor's selection is localized from the context menu", async () => {
-  await ui.command("Go to File...");
-  await ui.page.getByPlaceholder("Search files by name").fill("report.txt");
-  await ui.choice("report.txt").click();
-  await ui.cursorAt("report.txt:1:1");
+  await ui.openFile(join(shop, "report.txt"));
   const line = ui.page.locator(".view-line").getByText("Canada");
   await line.click();
   await ui.page.keyboard.press("Control+a");
@@ -324,6 +322,47 @@ step(
     );
   },
 );
+
+step("a run of the test at the cursor ranks what it executed, and has its output", async () => {
+  for (const [path, text] of Object.entries(FAILING)) {
+    writeFileSync(join(shop, path), text);
+  }
+  await ui.openFile(join(shop, "tests/test_orders.py"));
+  await ui.code("K1A0B1").click({ button: "right" });
+  await ui.menu("Localize failing test");
+  await ui.row("Ran test_canada").click();
+  await ui.page.locator(".panel .view-line", { hasText: /1\sfailed/ }).waitFor();
+  await ui.command("View: Toggle Panel Visibility");
+  await ui.row("1. check_postcode").waitFor();
+  await ui.rows.locator(".codicon-play").first().waitFor();
+});
+
+step("a run of a whole test file lists each cause with its suspects", async () => {
+  await ui.code("shipping").click();
+  await ui.command("GREPO: Localize failing test");
+  await ui.row(/Cause \d: ZeroDivisionError/).waitFor();
+  await ui.row(/Cause \d: ValueError/).waitFor();
+  await ui.row(/^\d\. check_postcode/).click();
+  await eventually(async () => assert.match(await ui.cursor(), /^shipping.py:[23]:/));
+});
+
+step("a run of a script saves it first, and reopening runs nothing", async () => {
+  await ui.openFile(join(shop, "repro.py"));
+  await ui.copy("weigh_parcel(None)\n");
+  await ui.code("runs.txt").click();
+  for (const key of ["Control+End", "Control+v"]) await ui.page.keyboard.press(key);
+  await ui.code("None").waitFor();
+  await ui.command("GREPO: Localize by running this file");
+  await ui.row("Ran repro.py").waitFor();
+  await ui.row("1. weigh_parcel").waitFor();
+
+  for (const ran of ["tests/test_orders.py", "repro.py"]) {
+    await ui.command("GREPO: Reopen an earlier search");
+    await ui.choice(`my shop: ${ran}`).click();
+    await ui.row(`Ran ${basename(ran)}`).waitFor();
+  }
+  assert.equal(readFileSync(join(shop, "runs.txt"), "utf8"), "ran");
+});
 
 step("forgetting asks first", async () => {
   for (const [answer, left] of [

@@ -1,6 +1,7 @@
 /** What a user does and sees in VS Code's window. */
 
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { PATIENCE_MILLISECONDS } from "./vscode";
@@ -39,6 +40,20 @@ export class Workbench {
       await input.fill(`>${title}`, BRIEFLY);
       await this.choice(title).click(BRIEFLY);
     });
+  }
+
+  /** By its full path, since VS Code's list of files may lack a new one. */
+  async openFile(path: string): Promise<void> {
+    const name = basename(path);
+    await this.command("Go to File...");
+    await this.page.getByPlaceholder("Search files by name").fill(path);
+    await this.choice(name).click();
+    await this.cursorAt(`${name}:1:1`);
+  }
+
+  /** A line of the active editor. */
+  code(text: string): Locator {
+    return this.page.locator(".editor-instance .view-line").getByText(text).first();
   }
 
   choice(label: string): Locator {
