@@ -16,6 +16,7 @@ import click
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
 from grepo_indexer.progress import Progress, unit_of
+from grepo_indexer.runs.commands.launch import ONE_THREAD
 
 _FAILED = 1
 _BAD_INPUT = 2
@@ -27,7 +28,7 @@ _ASCII_FORMS = {"→": "->", "←": "<-", "…": "..."}
 
 def use_one_thread_for_matrices() -> None:
     """Before NumPy loads. Ours are small, and on a busy machine its threads wait for each other."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault(*ONE_THREAD)
 
 
 def run_command(command: click.Command, name: str) -> NoReturn:

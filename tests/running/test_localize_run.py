@@ -206,6 +206,16 @@ def test_bad_input_runs_nothing(shop, arguments, error):
     assert not (shop.path / "ran").exists()
 
 
+def test_the_command_has_the_users_environment(shop, monkeypatch):
+    command = "python -c \"import os; print(os.environ.get('OPENBLAS_NUM_THREADS'))\""
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    shop.localize(command)
+    assert shop.errors.startswith("None\n")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    shop.localize(command)
+    assert shop.errors.startswith("1\n")
+
+
 def test_a_console_script_from_python(shop, tmp_path):
     tool = tmp_path / "till"
     tool.write_text(

@@ -9,7 +9,7 @@ import click
 
 from grepo import __version__
 from grepo_indexer.errors import InputError
-from grepo_indexer.terminal import run_command
+from grepo_indexer.terminal import run_command, use_one_thread_for_matrices
 
 _MODULES = {
     "localize": ["localize"],
@@ -65,6 +65,5 @@ def grepo() -> None:
 
 
 def main() -> NoReturn:
-    # Importing numpy would start a thread per core, for matrices that are too small to need them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    use_one_thread_for_matrices()
     run_command(grepo, "grepo")

@@ -97,6 +97,7 @@ def localize(
       grepo localize --run "pytest tests/test_io.py -k empty"
       pytest 2>&1 | grepo localize
     """
+    launch = Launch(Path(), run_timeout, contrast, echo=views.echo)
     use_one_thread_for_matrices()
     with open_engine(repo, model) as engine, views.progress() as progress:
         request = Request(
@@ -107,7 +108,6 @@ def localize(
             entities=tuple(map(_decode_argument, entity)),
             **asked,
         )
-        launch = Launch(Path(), run_timeout, contrast, echo=views.echo)
         found = engine.localize(request, progress, launch=launch)
     if as_json:
         print_json(found.to_dict())

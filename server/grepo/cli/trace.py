@@ -43,8 +43,8 @@ def trace(
 ) -> None:
     """Run the project's tests, and record which functions each runs.
 
-    Queries then know what the tests that match an issue really reach. This is the only command
-    that runs the repository's code. What follows `--` goes to pytest.
+    Queries then know what the tests that match an issue really reach. It runs the
+    repository's code, as pytest does. What follows `--` goes to pytest.
 
     \b
       grepo trace -- tests -n 4

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
+from grepo_indexer.runs.commands.launch import users_environment
 
 _IN_ENVIRONMENT = ("bin/python", "Scripts/python.exe", "python.exe")
 ACTIVE = ("VIRTUAL_ENV", "CONDA_PREFIX")
@@ -30,9 +31,9 @@ class Python(NamedTuple):
     def variables(self) -> dict[str, str]:
         """As after activating its environment, since a test may start the project's programs."""
         if shutil.which(os.path.basename(self.program)) == self.program:
-            return dict(os.environ)
+            return users_environment()
         folders = filter(None, [os.path.dirname(self.program), os.environ.get("PATH")])
-        return os.environ | {"PATH": os.pathsep.join(folders)}
+        return users_environment() | {"PATH": os.pathsep.join(folders)}
 
 
 def project_python(chosen: str | None, root: Path, path: str) -> Python:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from grepo.tracing.pythons import ACTIVE, ON_PATH, probe, programs
 from grepo_indexer.errors import InputError
+from grepo_indexer.runs.commands.launch import users_environment
 
 _RECORDER = Path(__file__).with_name("standalone")
 _REMEDY = "activate the project's environment, or name its Python with --python"
@@ -46,7 +47,7 @@ def run_pytest(python: str, arguments: Sequence[str], folder: Path, run: Path) -
     search_path = filter(None, [os.environ.get("PYTHONPATH"), str(_RECORDER)])
     ours = {"PYTHONPATH": os.pathsep.join(search_path), "GREPO_TRACE_RUN": str(run)}
     command = [python, "-m", "grepo_recorder", *arguments]
-    process = subprocess.Popen(command, cwd=folder, env=os.environ | ours)
+    process = subprocess.Popen(command, cwd=folder, env=users_environment() | ours)
     received = 0
 
     def pass_on(number: int, frame: object) -> None:

@@ -12,7 +12,14 @@ from grepo_indexer.errors import InputError
 TIME_LIMIT, CONTRAST_SECONDS = 120.0, 5.0
 _OPERATORS = frozenset(["&&", "||", "|", ";", ">", ">>", "<", "2>", "2>&1", "&"])
 
+# We set it for ourselves. No user spells it so, and so theirs is passed on and ours is not.
+ONE_THREAD = "OPENBLAS_NUM_THREADS", "01"
+
 Echo = Callable[[bytes], object]
+
+
+def users_environment() -> dict[str, str]:
+    return dict(item for item in os.environ.items() if item != ONE_THREAD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +31,7 @@ class Launch:
     contrast: float = CONTRAST_SECONDS  # For the passing tests nearest to those that fail.
     echo: Echo | None = None  # Is given the command's output as it comes.
     cancelled: threading.Event | None = None
-    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    env: Mapping[str, str] = field(default_factory=users_environment)
     wrapper: tuple[str, ...] = ()  # A program that runs the command, such as a sandbox.
 
     def __post_init__(self) -> None:
