@@ -2,8 +2,8 @@
 
     python benchmarks/faults.py RUNS --repos REPOS --only owner/name,...
 
-Planted faults say which failures have one cause. For recent work, three other functions that ran are
-taken to have changed: with the faulty one, and without it.
+Planted faults say which failures have one cause. For recent work, three other functions that ran
+are taken to have changed: with the faulty one, and without it.
 """
 
 import argparse

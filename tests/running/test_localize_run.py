@@ -218,9 +218,8 @@ def test_the_command_has_the_users_environment(shop, monkeypatch):
 
 def test_a_console_script_from_python(shop, tmp_path):
     tool = tmp_path / "till"
-    tool.write_text(
-        f"#!{sys.executable}\nimport sys; sys.path.insert(0, '')\nimport shop.stock as s\ns.Stock([]).left('x')"
-    )
+    code = "import sys; sys.path.insert(0, ''); import shop.stock as s; s.Stock([]).left('x')"
+    tool.write_text(f"#!{sys.executable}\n{code}")
     tool.chmod(0o755)
     assert not os.getcwd().startswith(str(shop.path))
     with grepo.Localizer(shop.path) as localizer:

@@ -103,10 +103,10 @@ def _line_scores(execution: Execution, node: int) -> dict[int, float]:
             for line in lines_of(arc):
                 scores[line] = max(score, scores.get(line, 0))
     for name in ("wrong_passed", "piece_passed", "none_passed", "used_passed", "quoted_passed"):
-        if line := execution.marks.get(name, {}).get(node):
+        if line := execution.marks.get(name, {}).get(node, 0):
             scores[line] = scores.get(line, 0) + _RETURNED
     for stack in execution.stacks:
-        if line := stack.get(node):
+        if line := stack.get(node, 0):
             scores[line] = scores.get(line, 0) + (
                 _RAISED if node == next(iter(stack)) else _CALLED_ON
             )

@@ -29,6 +29,7 @@ _CLEARLY = 0.7
 _LOWERING = 2.0
 _SEAT = 6  # The rank whose logit a message's only holder gets.
 _MOST_SEATS = 2
+_ISSUE_BESIDE_TEST, _ISSUE_BESIDE_SCRIPT = 0.25, 0.6
 
 
 class Step(Flag):
@@ -85,6 +86,16 @@ GOOD_REVISION = Adjustment("--good", Step.CUT | Step.FUNCTIONS, partial(_changed
 
 def _recently_changed(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
     return scores + evidence.history.recent.gains(nodes, range(len(evidence.corpus.snapshot)))
+
+
+def with_issue(logits: Floats, of_issue: Floats, is_script: bool) -> Floats:
+    """For the network of runs: "issue beside a run". Both are logits, and this is their mean.
+
+    The network learned mostly from titles and commit messages, and so makes too little of a whole
+    issue. A script does not even say which of its statements went wrong.
+    """
+    weight = _ISSUE_BESIDE_SCRIPT if is_script else _ISSUE_BESIDE_TEST
+    return (1 - weight) * logits + weight * of_issue
 
 
 def after_run(history: QueryHistory, nodes: Ints, logits: Floats, ran: Collection[int]) -> Floats:

@@ -39,7 +39,7 @@ class Search:
         return Words(lambda wanted: self.of_issue(wanted) if has_issue else None, self.of_report)
 
     def executions(self, run: Run) -> Executions:
-        return Executions(run, self.corpus.snapshot, self.suite and self.suite.traces)
+        return Executions(run, self.corpus.snapshot, self.suite.traces if self.suite else None)
 
     def of_issue(self, wanted: Sequence[int] = ()) -> Ranking:
         query, phrases = self.own.rewritten(self.request, self.query)

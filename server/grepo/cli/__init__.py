@@ -1,6 +1,5 @@
 """The `grepo` command."""
 
-import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn

@@ -152,7 +152,8 @@ def command(
       grepo-eval --tasks tasks.jsonl --repos repos --score theirs.jsonl --against ours.jsonl
     """
     _check_source(repo, tasks_file, repos, runs)
-    recorded = runs and FromRuns(Records(runs.resolve()), given, run_model and run_model.resolve())
+    run_model = run_model.resolve() if run_model else None
+    recorded = FromRuns(Records(runs.resolve()), given, run_model) if runs else None
     settings = (
         read_settings(None, given_settings).settings
         if own_settings

@@ -60,7 +60,7 @@ class Setup:
             tests=tests and self.method not in WITHOUT_TESTS,
             traces=self.traces,
             own=OwnModels(index, self.settings),
-            run_model=self.runs and self.runs.model,
+            run_model=self.runs.model if self.runs else None,
         )
         return pipeline.rank(request)
 

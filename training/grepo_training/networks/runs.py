@@ -8,7 +8,8 @@ from grepo_training.networks.parts import mlp, summed
 
 _TYPES = len(RUN_EDGE_TYPES)
 _SMALLEST_SHARE = 1 / 300
-_MESSAGE = 8  # Numbers that a function sends along each edge, beside its belief.
+_EDGE_DROPOUT = 0.2
+_MESSAGE = 2  # Numbers that a function sends along each edge, beside its belief.
 
 
 class Round(nn.Module):
@@ -34,7 +35,7 @@ class Round(nn.Module):
         ).index_select(0, sources)
         totals = states.new_zeros(count * _TYPES, _MESSAGE + 2)
         totals = totals.scatter_add(0, cells[:, None].expand_as(sent), sent)
-        messages, shares, degrees = totals.split([_MESSAGE, 1, 1], dim=1)
+        messages, shares, degrees = torch.split(totals, [_MESSAGE, 1, 1], dim=1)
         along = torch.cat([messages / (degrees + 1).sqrt(), _heard(shares), degrees.log1p() / 2], 1)
         around = [
             (summed(beliefs, group, count).index_select(0, group) - beliefs).clamp(min=0)
@@ -70,6 +71,8 @@ class RunRanker(nn.Module):
         """The logits before each round, and at the end."""
         if not self.has_edges:
             edges, groups = edges[:0], torch.arange(nodes.shape[0])[:, None].expand_as(groups)
+        elif self.training:
+            edges = edges[torch.rand(len(edges)) >= _EDGE_DROPOUT]
         inputs = self.dropout((nodes - self.mean) / self.scale)
         states, direct = self.encode(inputs), self.direct(inputs)[:, 0]
         stages = [self.decode(states)[:, 0] + direct]

@@ -90,7 +90,7 @@ def _by_nearness(snapshot: Snapshot, path: str, name: str) -> list[int]:
     own = [row for row in np.flatnonzero(is_beside) if snapshot.own_name(tests[row]) == name]
     if own:  # An inherited test is not in its class's file.
         apart = np.abs(np.arange(len(tests)) - own[0])
-        scores += _cosines(snapshot, tests, own[0]) + _BESIDE * is_beside / (1 + apart / 3)
+        scores += _cosines(snapshot, tests, int(own[0])) + _BESIDE * is_beside / (1 + apart / 3)
     order = tests[np.argsort(-scores, kind="stable")][: np.count_nonzero(scores)].tolist()
     nearest_files = list(dict.fromkeys(snapshot.file_of[order].tolist()))[:_MOST_FILES]
     return [node for node in order if snapshot.file_of[node] in nearest_files]

@@ -113,7 +113,7 @@ def _ancestors(process: _Process, processes: dict[str, _Process]) -> Iterator[_P
 
 
 def _read_process(path: Path, sites: Sites) -> _Process:
-    process, numbers = _Process(), []
+    process, numbers = _Process(), list[int]()
 
     def number(place: tuple[str, int, str]) -> int:
         return sites.setdefault(Site(*place), len(sites))

@@ -59,7 +59,7 @@ def pooled(failures: Sequence[Shares]) -> dict[int, float]:
 
 
 def together(groups: Sequence[Group], whole: Ranking | None = None) -> Ranking:
-    """Each node has its best score in any group, or in the `whole`. The largest group comes first."""
+    """Each node has its best score in any group, or the `whole`. The largest group is first."""
     ordered = tuple(sorted(groups, key=lambda group: -len(group.tests)))
     scores: dict[int, float] = {}
     containers: dict[int, float] = {}

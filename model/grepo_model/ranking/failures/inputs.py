@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Bools, Ints
+from grepo_indexer.runs.commands.run import Ran
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.retrieval.executions import Execution
 from grepo_model.retrieval.subgraph import EDGE_TYPES, Link
@@ -29,7 +30,7 @@ RUN_EDGE_TYPES = (
     *EDGE_TYPES[: Link.COVER],
     *(f"{name}{way}" for name in _RUN_LINKS for way in ("", "_reverse")),
 )
-_MOST_RAN, _FROM_ISSUE, _FROM_REPORT = 300, 60, 40
+_MOST_RAN, _FROM_ISSUE, _FROM_REPORT = 600, 60, 40
 _LEAST_SCORE = 1e-6
 _OF_CODE = (
     *("lines", "statements", "branches", "calls", "code_size", "prose_size", "is_property"),
@@ -62,13 +63,10 @@ def leading_suspects(execution: Execution, eligible: Bools) -> list[int]:
     handled = (marks.get(f"{value}_passed", ()) for value in ("wrong", "piece", "used", "result"))
     marked = set(chain(*execution.stacks, *handled))
 
-    def standing(node: int) -> tuple[bool, int, int]:
+    def standing(node: int) -> tuple[bool, int, int, int]:
         count = sum(node in coverage for coverage in passed)
-        return (
-            node not in marked,
-            count + (2 + len(passed) // 2) * (node not in execution.late),
-            node,
-        )
+        count += (2 + len(passed) // 2) * (node not in execution.late)
+        return node not in marked, count, execution.ran.get(node, Ran()).calls, node
 
     return sorted((it for it in execution.suspects if eligible[it]), key=standing)[:_MOST_RAN]
 

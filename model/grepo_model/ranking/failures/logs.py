@@ -10,7 +10,7 @@ from grepo_indexer.languages.stacks import ReportedFailure
 from grepo_model.ranking.failures.grouping import by_cause, representatives, together
 from grepo_model.ranking.ranked import Group, Ranking
 
-LEAST_OVERLAP = 0.5
+_LEAST_OVERLAP = 0.65  # Words spread suspicion more widely than a run does.
 _WORD = re.compile(r"[^\W\d]\w*")
 
 
@@ -23,7 +23,7 @@ def rank_log(
     causes = [[0]]
     if len(numbers) > 1:
         rankings = [rank(failures[number].text) for number in numbers]
-        causes = by_cause(list(map(_shares, rankings)), LEAST_OVERLAP)
+        causes = by_cause(list(map(_shares, rankings)), _LEAST_OVERLAP)
     groups = []
     for members in causes:
         ranking = whole if len(causes) == 1 else _mean([rankings[it] for it in members])

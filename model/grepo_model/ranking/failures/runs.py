@@ -8,7 +8,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
 from grepo_indexer.runs.commands.wording import as_report, headline
-from grepo_model.ranking.adjustments import after_run
+from grepo_model.ranking.adjustments import after_run, with_issue
 from grepo_model.ranking.calibration import share_odds
 from grepo_model.ranking.failures.grouping import by_cause, pooled, representatives, together
 from grepo_model.ranking.failures.inputs import RunInput, build_input, leading_suspects, wanted_from
@@ -17,8 +17,8 @@ from grepo_model.ranking.ranked import Group, Ranking
 from grepo_model.retrieval.executions import Execution, Executions
 from grepo_model.retrieval.query_history import QueryHistory
 
-LEAST_OVERLAP = 0.3
-_MOST_FOR_ISSUE = 500
+_LEAST_OVERLAP = 0.35  # Chosen on faults planted in held-out repositories.
+_MOST_FOR_ISSUE = 800
 
 
 class Words(NamedTuple):
@@ -65,11 +65,15 @@ def rank_run(
     shares = []
     for case in cases:
         functions, ran = case.input.functions, case.executions[0].suspects
-        logits = after_run(history, functions, by.logits(case.input), ran)
+        logits = by.logits(case.input)
+        if issue:
+            is_script = not case.executions[0].failure.test.name
+            logits = with_issue(logits, case.input.columns["issue.log_score"], is_script)
+        logits = after_run(history, functions, logits, ran)
         shares.append(dict(zip(functions.tolist(), _softmax(logits).tolist(), strict=True)))
     groups = [
         _group([cases[it] for it in members], pooled([shares[it] for it in members]), issue, by)
-        for members in by_cause(shares, LEAST_OVERLAP)
+        for members in by_cause(shares, _LEAST_OVERLAP)
     ]
     return replace(together(groups), history=history)
 

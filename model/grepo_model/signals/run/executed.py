@@ -46,9 +46,9 @@ _SLIPS = ("AttributeError", "TypeError", "KeyError", "IndexError", "NameError", 
 def _add_stacks(table: Table, execution: Execution) -> None:
     *causes, stack = execution.stacks or [{}]
     frames = (execution.failure.stacks or [[]])[-1]
-    node, path = execution.executions.node, execution.failure.test.path
+    path = execution.failure.test.path
     test = next((number for number, frame in enumerate(frames) if frame.path == path), 0)
-    around = {node(frame.function) for frame in frames[:test]}  # A decorator of the test.
+    around = execution.executions.nodes(it.function for it in frames[:test])  # Its decorators.
     below = [it for it in stack if it not in around]
     table.flag("around_test", around)
     table.ordered("on_stack", below)

@@ -1,6 +1,7 @@
 """Trains the network of runs on planted faults and real fixes together, and exports it."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -28,19 +29,25 @@ _EARLIER_STAGES = 0.3  # The weight of the logits before the last round.
 _LEAST_SCALE = 0.3  # So that a rare flag is not made huge.
 _CALIBRATING = 0.1  # The share of real fixes that the last member does not learn from.
 # How often an example goes without a kind of evidence, as a user's run may.
-_HIDDEN = {"issue": 0.5, "tests": 0.15, "statements": 0.05, "values": 0.1, "history": 0.1}
+_HIDDEN = {"issue": 0.4, "tests": 0.1, "statements": 0.05, "values": 0.05, "history": 0.1}
+# A failed assertion stands in for a script that printed a wrong value, once these are hidden.
+_AS_SCRIPT = 0.2
+_OF_TESTS = re.compile(
+    r"tests\.|statements\.\w*check|values\.(has_)?(wrong|piece|right)|report\.(named_in|title|error)"
+    r"|executed\.(has_error|is_assertion|ran_outside_tests|ran_in_setup|(?!ran)\w+_(of|in)_test)"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     width: int = 48
     rounds: int = 2
-    dropout: float = 0.2
-    members: int = 3
-    steps: int = 12_000  # Examples that each member is shown.
+    dropout: float = 0.3
+    members: int = 4
+    steps: int = 10_000  # Examples that each member is shown.
     real_share: float = 0.4
-    rate: float = 2e-3
-    decay: float = 0.05
+    rate: float = 2.5e-3
+    decay: float = 0.3
     seed: int = 0
     without: tuple[str, ...] = ()  # Kinds of evidence, or "edges".
 
@@ -54,7 +61,10 @@ class Trainer:
         names = [*real, *planted][0].names
         self.names = [name for name in names if name.partition(".")[0] not in plan.without]
         self._columns = [names.index(name) for name in self.names]
-        self._kinds = np.array([name.partition(".")[0] for name in self.names])
+        kinds = np.array([name.partition(".")[0] for name in self.names])
+        self._masks = {kind: kinds == kind for kind in _HIDDEN}
+        self._masks["script"] = np.array([bool(_OF_TESTS.match(name)) for name in self.names])
+        self._assertion = names.index("executed.is_assertion")
 
     def fit(self, progress: Progress = silent) -> tuple[Committee, Calibration]:
         faults = sorted({example.fault for example in self._real})
@@ -76,7 +86,8 @@ class Trainer:
     def tensors(self, example: Example, hidden: set[str]) -> list[Tensor]:
         """Nodes, edges, groups, and which are edited."""
         nodes = example.nodes[:, self._columns].astype(np.float32)
-        nodes[:, np.isin(self._kinds, list(hidden))] = 0
+        for kind in hidden:
+            nodes[:, self._masks[kind]] = 0
         edges, groups, edited = example.edges, example.groups, example.edited
         if "issue" in hidden and example.of_issue.any():
             kept = ~example.of_issue
@@ -105,6 +116,8 @@ class Trainer:
         shown = self._drawn(real, updates * _BATCH, random)
         for step, example in enumerate(shown, 1):
             hidden = {kind for kind, share in _HIDDEN.items() if random.random() < share}
+            if example.nodes[0, self._assertion] and random.random() < _AS_SCRIPT:
+                hidden.add("script")
             *given, edited = self.tensors(example, hidden)
             if edited.any():
                 torch.autograd.backward(_loss(network.stages(*given), edited) / _BATCH)

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -19,10 +19,10 @@ from grepo_training.tasks.recording.mutations import mutate, statements_in
 from grepo_training.tasks.recording.records import Fault, with_faults
 
 AT_ONCE = 8  # Starting a runner takes longer than a fault's tests do.
-_SURVEY_SECONDS = 20.0
+_SURVEY_SECONDS = 12.0
 _SURVEYED_FILES, _TESTS_OF_A_FILE = 40, 40
-_SLOWEST = 0.15  # Of a test that is used, in seconds.
-_AIMED, _NEAR = 3, 20  # Of the tests that run a fault's line; and of those around the first.
+_SLOWEST = 0.05  # Of a test that is used, in seconds.
+_AIMED, _NEAR = 3, 14  # Of the tests that run a fault's line; and of those around the first.
 _TRIES = 200
 _ALLOWANCES = 1_000_000, 1_000_000
 
@@ -71,8 +71,12 @@ class Planter:
 
     def _survey(self, random: Random) -> None:
         snapshot, by_file = self._snapshot, defaultdict(list)
-        for test in snapshot.tests.nonzero()[0].tolist():
-            by_file[snapshot.path(test)].append((snapshot.path(test), snapshot.own_name(test)))
+        nodes = snapshot.tests.nonzero()[0].tolist()
+        every = [(snapshot.path(node), snapshot.own_name(node)) for node in nodes]
+        tops = Counter(path.partition("/")[0] for path, _ in every)
+        for test in every:  # Examples have suites of their own, which do not run beside it.
+            if test[0].partition("/")[0] == tops.most_common(1)[0][0]:
+                by_file[test[0]].append(test)
         files = random.sample(sorted(by_file), min(len(by_file), _SURVEYED_FILES))
         chosen = []
         for tests in map(by_file.__getitem__, files):

@@ -58,7 +58,7 @@ def command_of(snapshot: Snapshot, tests: Iterable[int]) -> tuple[str, ...]:
 
 def _changed_tests(checkout: Checkout, snapshot: Snapshot, task: Task) -> list[int]:
     """If it changes only their data or their helpers, all those of its files."""
-    edges, changed, whole = Edges(snapshot), [], []
+    edges, changed, whole = Edges(snapshot), list[int](), list[int]()
     for patch in read_patch(task.test_patch):
         if (file := snapshot.file_numbers.get(patch.new_path or "")) is not None:
             whole += (snapshot.file_of == file).nonzero()[0].tolist()

@@ -13,7 +13,7 @@ def _start() -> None:
         if sys.version_info < (3, 9):  # noqa: UP036
             open(os.path.join(run, "old-python"), "w").close()
             return
-        from grepo_observer.session import start
+        from grepo_observer.session import start  # type: ignore[import-not-found]
 
         start(run)
     except OSError:

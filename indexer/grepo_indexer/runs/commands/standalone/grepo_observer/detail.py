@@ -63,7 +63,8 @@ class Call:
         self.at: int = parent.line if parent else 0  # The parent's line.
         self.step = tracer.step
         self.start = tracer.spent
-        self.end = self.line = 0
+        self.end = 0
+        self.line: int = 0
         self.drives = self.has_thrown = self.is_thrower = False
         self.is_echo = False  # Whether it returned one of its arguments.
         self.value: Key | None = None  # None until it returns, and if it raises.

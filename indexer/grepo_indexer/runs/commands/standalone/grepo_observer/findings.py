@@ -129,7 +129,7 @@ def _message(error: BaseException | None) -> str:
 
 def _described(functions: Functions, stack: Stack) -> list[tuple[str, int, str, str, int]]:
     """From the first frame that is no library's: file, line, name, code, and function or -1."""
-    frames = []
+    frames: list[tuple[str, int, str, str, int]] = []
     for frame, line in stack:
         code, function = frame.f_code, functions.of(frame.f_code)
         if (function or frames) and frame.f_globals.get("__package__") != __package__:

@@ -20,8 +20,9 @@ def watch_runners(observer: Observer) -> None:
         """`PYTEST_PLUGINS` would break a test's own pytest, if that has another `PYTHONPATH`."""
         module.default_plugins = (*module.default_plugins, f"{__package__}.plugin")
 
-    waiting = {"unittest": watch_unittest, "_pytest.config": watch_pytest}
-    sys.meta_path.insert(0, _AfterImport(waiting))
+    sys.meta_path.insert(
+        0, _AfterImport({"unittest": watch_unittest, "_pytest.config": watch_pytest})
+    )
 
 
 class _AfterImport:

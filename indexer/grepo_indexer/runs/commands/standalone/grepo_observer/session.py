@@ -46,7 +46,7 @@ def start(folder: str) -> Observer:
         finally:
             leave(status)
 
-    os._exit = _exit  # type: ignore[assignment]
+    os._exit = _exit
     threading.settrace(observer.in_thread)
     watch_runners(observer)
     observer.begin(None)

@@ -135,5 +135,5 @@ def _stage_of(statement: Statement, wanted: set[str]) -> int:
 def _line_in(step: Step, driver: Call) -> int | None:
     call, line = step.driver, step.line
     while call and call is not driver:
-        call, line = call.parent, call.at
+        line, call = call.at, call.parent
     return line if call else None
