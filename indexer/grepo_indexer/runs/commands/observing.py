@@ -166,6 +166,8 @@ class Observation:
             yield f"the command crashed{_by_signal(exited.status)}: this is from what it had run"
         elif found.runners and found.first_test is None:
             yield f"the command ended with status {exited.status} before it ran any test"
+        elif found.passed and not found.failures and exited.status:
+            yield f"no test failed, but the command ended with status {exited.status}"
         elif found.passed and not found.failures:
             yield "no test failed, so all that the tests ran counts alike"
         elif all(failure.error in _IMPORT_ERRORS for failure in self.run.failures):
@@ -179,7 +181,8 @@ class Observation:
 
 def variables_for(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
     """With these, each Python that starts observes itself as the folder's plan says."""
-    entries = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
+    given = env.get("PYTHONPATH")
+    entries = given.split(os.pathsep) if given else []  # An empty one is the current folder.
     search_path = dict.fromkeys([str(STANDALONE), *entries])
     return {"PYTHONPATH": os.pathsep.join(search_path), "GREPO_RUN": str(folder)}
 

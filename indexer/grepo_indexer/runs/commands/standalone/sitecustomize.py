@@ -13,8 +13,12 @@ def _start() -> None:
         if sys.version_info < (3, 9):  # noqa: UP036
             open(os.path.join(run, "old-python"), "w").close()
             return
+        # We keep these to ourselves, since a script may have a module of such a name beside it.
+        ours = {"ast", "signal", "textwrap", "token", "tokenize"}.difference(sys.modules)
         from grepo_observer.session import start  # type: ignore[import-not-found]
 
+        for name in ours:
+            sys.modules.pop(name, None)
         start(run)
     except OSError:
         pass  # A process may outlive its run, or be another user's.

@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
-from os.path import join, realpath
-from types import CodeType, FrameType
+import os
+from collections.abc import Callable
+from types import CodeType, FrameType, SimpleNamespace
+from typing import Any
 
 Place = tuple[str, int, str]  # A path, a first line and a name.
+
+
+def _own_realpath() -> Callable[[str], str]:
+    """From a copy of `os.path`. The usual one would call a test's mock of `abspath` or `lstat`."""
+    loader: Any = os.path.__loader__
+    copy: dict[str, Any] = {"__name__": os.path.__name__}
+    exec(loader.get_code(os.path.__name__), copy)
+    copy["os"] = SimpleNamespace(**vars(os))
+    realpath: Callable[[str], str] = copy["realpath"]
+    return realpath
 
 
 class Function:
@@ -19,7 +31,7 @@ class Function:
 
 class Functions:
     def __init__(self, root: str, sources: list[str], tests: list[str]) -> None:
-        self._root = join(root, "")
+        self._root, self._realpath = os.path.join(root, ""), _own_realpath()
         self._sources, self._tests = set(sources), set(tests)
         # By the file name that code has: its path in the repository, or "" for a library's.
         self.paths: dict[str, str] = {}
@@ -42,7 +54,7 @@ class Functions:
 
     def path(self, file: str) -> str:
         if file not in self.paths:
-            real = "" if file.startswith("<") else realpath(file)
+            real = "" if file.startswith("<") else self._realpath(file)
             path = real[len(self._root) :].replace("\\", "/") if real.startswith(self._root) else ""
             self.paths[file] = path if path in self._sources or path in self._tests else ""
         return self.paths[file]

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Generator
+from os import devnull
 from os.path import join
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -19,7 +21,7 @@ _MOST_CASES, _MOST_CASES_OF_FAILING = 3, 12
 # A run for contrast must leave the reports of the user's run as they are, and never wait.
 _OFF = (
     *("xmlpath", "htmlpath", "resultlog", "report_log", "json_report", "allure_report_dir"),
-    *("basetemp", "log_file", "pastebin", "usepdb", "trace", "maxfail", "lf", "stepwise"),
+    *("basetemp", "pastebin", "usepdb", "trace", "maxfail", "lf", "stepwise"),
     *("numprocesses", "cov_source", "reruns", "looponfail"),
 )
 
@@ -41,6 +43,7 @@ def pytest_cmdline_main(config: Any) -> Generator[None, Any, None]:
         option = config.option
         for name in filter(vars(option).get, _OFF):
             setattr(option, name, None if name != "maxfail" else 0)
+        option.log_file = devnull  # The configuration may name one too.
         if "not" not in option.keyword.replace("(", " ").split():  # What it excludes stays out.
             option.keyword = ""
         option.continue_on_collection_errors, option.pyargs, option.tbstyle = True, False, "no"
@@ -57,6 +60,18 @@ def pytest_configure(config: Any) -> None:
 class _Listener:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: Any) -> None:
+        """pytest never ignores a file that is named to it, but the user did not name ours."""
+        config = session.config
+        if self._observer.plan["chosen"]:
+            named = {Path(it.partition("::")[0]).resolve() for it in config.option.file_or_dir}
+            config.args = [
+                file
+                for file in config.args
+                if Path(file) in named or not _is_ignored(session, file)
+            ]
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -107,6 +122,15 @@ class _Listener:
         path = functions.add_driver(file) if is_function else functions.path(file) or file
         name = "::".join([path, *item.nodeid.split("::")[1:]])
         return {"name": name, "path": path, "function": item.name.partition("[")[0], "label": ""}
+
+
+def _is_ignored(session: Any, file: str) -> bool:
+    """By `--ignore`, `--ignore-glob` or a conftest.py."""
+    if hasattr(pytest, "version_tuple"):
+        name, path = "collection_path", Path(file)
+    else:  # Before pytest 7.
+        name, path = "path", session.fspath.join(file, abs=True)
+    return bool(session.config.hook.pytest_ignore_collect(config=session.config, **{name: path}))
 
 
 def _function(test: dict[str, Any]) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
+from posixpath import dirname
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,11 @@ def _watch_unittest(observer: Observer, unittest: Any) -> None:
         unittest.TestLoader.getTestCaseNames,
     )
 
+    add_error = unittest.TestSuite._addClassOrModuleLevelException
+
+    def file_of(module: str) -> str:
+        return getattr(sys.modules.get(module), "__file__", None) or module
+
     def found() -> None:
         main = getattr(sys.modules["__main__"], "__spec__", None)
         program = ["-m", main.name.removesuffix(".__main__")] if main else sys.argv[:1]
@@ -66,8 +72,7 @@ def _watch_unittest(observer: Observer, unittest: Any) -> None:
             return run(case, result)
         found()
         kind, name = type(case), case._testMethodName
-        file = getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__module__
-        path = observer.functions.add_driver(file)
+        path = observer.functions.add_driver(file_of(kind.__module__))
         test = {"name": f"{path}::{kind.__qualname__}::{name}", "path": path, "function": name}
         if observer.is_late:
             result.stop()
@@ -78,15 +83,30 @@ def _watch_unittest(observer: Observer, unittest: Any) -> None:
             observer.begin(None)
         return result
 
+    def fail_fixture(suite: Any, result: Any, error: Any, title: str, *rest: Any) -> Any:
+        """`title` is as `setUpClass (tests.test_io.Reader)` or `setUpModule (tests.test_io)`."""
+        if observer.test is None and not isinstance(error, unittest.SkipTest):
+            name, _, owner = title.removesuffix(")").partition(" (")
+            module, _, kind = (owner, "", "") if owner in sys.modules else owner.rpartition(".")
+            path = observer.functions.add_driver(file_of(module))
+            test = {"name": "::".join(filter(None, [path, kind, name])), "path": path}
+            observer.fail_between_tests(
+                {**test, "function": name, "label": f"{owner}.{name}"}, error
+            )
+        return add_error(suite, result, error, title, *rest)
+
     def load_case(loader: Any, kind: Any) -> Any:
         found()
         return load(loader, kind)
 
     def chosen_names(loader: Any, kind: Any) -> Any:
-        chosen = {name for _, name in observer.plan["chosen"]}
+        """By folder, and not by file: a class may inherit its tests."""
+        folder = dirname(observer.functions.path(file := file_of(kind.__module__)) or file)
+        chosen = {name for path, name in observer.plan["chosen"] if dirname(path) == folder}
         return [name for name in names(loader, kind) if name in chosen or observer.test]
 
     unittest.TestCase.run = run_case
+    unittest.TestSuite._addClassOrModuleLevelException = fail_fixture
     unittest.TestLoader.loadTestsFromTestCase = load_case
     if observer.plan["chosen"]:
         unittest.TestLoader.getTestCaseNames = chosen_names

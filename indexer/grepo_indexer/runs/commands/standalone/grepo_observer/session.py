@@ -112,6 +112,12 @@ class Observer:
             self.pause()
             self._write(Ending() if error is None else Ending.of(error, self.compared))
 
+    def fail_between_tests(self, test: dict[str, Any], error: BaseException) -> None:
+        """What ran since the last test becomes a test of its own, as `setUpClass` that raised."""
+        self._record["test"] = test
+        self.fail(error)
+        self.begin(None)
+
     def skip(self) -> None:
         self._record["is_skipped"] = True
 
