@@ -88,6 +88,11 @@ def test_a_function_that_did_not_run_is_not_hidden(shop):
     assert "run" not in [it["kind"] for it in refund["reasons"]]
 
 
+def test_a_search_that_leaves_out_all_that_ran_says_so(shop):
+    found = shop.break_("rebate").localize("pytest -k half", "--under", "shop/stock.py")
+    assert "none of these ran in the failure" in " ".join(found["notes"])
+
+
 def test_an_uncommitted_edit_counts_by_itself(shop):
     prices = shop.path / "shop/prices.py"
     prices.write_text(prices.read_text().replace("price * count", "price + count"))

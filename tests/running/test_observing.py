@@ -198,6 +198,21 @@ def test_an_option_that_rewrites_files_is_not_given_to_other_tests(shop):
     assert shop.observe(*PYTEST, "-k", "half", "--update-golden").passed == []
 
 
+def test_nor_is_one_from_the_configuration(shop):
+    option = "def pytest_addoption(parser): parser.addoption('--regen', action='store_true')"
+    shop.break_("rebate").add({"conftest.py": option, "pytest.ini": "[pytest]\naddopts = --regen"})
+    assert shop.observe(*PYTEST, "-k", "half").passed == []
+
+
+def test_endless_recursion_ends_on_the_line_of_its_call(shop):
+    shop.add({"shop/deep.py": "def deep(n):\n    return deep(n + 1)\n"})
+    (failure,) = shop.observe("-c", "from shop.deep import deep; deep(0)").failures
+    assert (failure.error, failure.stacks[-1][-1][:3]) == (
+        "RecursionError",
+        ("shop/deep.py", 2, "deep"),
+    )
+
+
 def test_a_runner_of_djangos_kind(shop):
     runner = """
         import sys, unittest
@@ -233,6 +248,16 @@ def test_a_kept_run_is_private_and_holds_no_value(shop, monkeypatch):
     assert b"hunter2" not in gzip.decompress(file.read_bytes())
     assert file.stat().st_mode & 0o077 == 0
     assert read_latest(repository).failures[0].stages == run.failures[0].stages
+
+
+def test_nor_does_the_name_of_a_case(shop):
+    test = (
+        "import pytest\n@pytest.mark.parametrize('key', ['hunter' + '2'])\ndef test_key(key): 1 / 0"
+    )
+    run = shop.add({"tests/test_key.py": test}).observe(*PYTEST, contrast=0)
+    assert run.failures[0].test.name.endswith("[hunter2]")
+    keep_latest(repository := Repository.find(shop.path), run)
+    assert read_latest(repository).failures[0].test.name == "tests/test_key.py::test_key"
 
 
 def test_a_run_reads_back_whole_and_a_newer_or_damaged_one_is_refused(shop, tmp_path):

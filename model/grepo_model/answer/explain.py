@@ -79,6 +79,8 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
     is_terse = len(with_hints.query.keywords) < _FEWEST_KEYWORDS
     if request.run is not None:
         notes += request.run.notes + _stale_notes(ranking)
+        if "run" not in kinds and not request.run.notes:
+            notes.append("none of these ran in the failure, so they are guesses from its words")
     elif not top:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not any(values[top].any() for values in pointers):

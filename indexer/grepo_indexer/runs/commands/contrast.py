@@ -58,7 +58,7 @@ def nearest_tests(snapshot: Snapshot, failing: Iterable[Function]) -> list[Funct
 
 def command_for(runner: Runner, found: Journals, choice: Choice) -> list[str] | None:
     """The observer then leaves out the tests that are not chosen. None if it would not be safe."""
-    if any(map(_REWRITES.match, runner.arguments + runner.env.get("PYTEST_ADDOPTS", "").split())):
+    if any(map(_REWRITES.match, runner.arguments + runner.configured)):
         return None
     if runner.kind == "pytest":  # Its plugin names the files.
         return [runner.python, *runner.program, *runner.arguments]

@@ -28,6 +28,7 @@ class Runner(NamedTuple):
     python: str
     program: list[str]
     arguments: list[str]
+    configured: list[str]  # Options that it has from its settings and the environment.
     folder: str
     env: dict[str, str]
 

@@ -18,11 +18,18 @@ FORMAT = 1
 
 
 def keep_latest(repository: Repository, run: Run) -> None:
-    """Without output, messages and arguments, which may hold values or secrets."""
-    failures = [replace(failure, message="") for failure in run.failures]
+    """Without output, messages, arguments and cases' ids, which may hold values or secrets."""
+
+    def plain(test: Test) -> Test:
+        path, marks, name = test.name.partition("::")
+        return test._replace(name=path + marks + name.partition("[")[0])
+
+    failures = [replace(it, test=plain(it.test), message="") for it in run.failures]
+    passed = [replace(it, test=plain(it.test)) for it in run.passed]
+    kept = replace(run, command=run.command[:1], failures=failures, passed=passed, output="")
     with suppress(OSError):  # A read-only store must not cost the user the answer.
         privacy.make_folder((path := _latest(repository)).parent)
-        write_run(path, replace(run, command=run.command[:1], failures=failures, output=""), 0o600)
+        write_run(path, kept, 0o600)
         privacy.restrict(path)
 
 

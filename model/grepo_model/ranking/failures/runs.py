@@ -97,11 +97,11 @@ def _group(
     cases: list[Case], logits: dict[int, float], issue: Ranking | None, by: RunNetwork
 ) -> Group:
     first, executions = cases[0], [it for case in cases for it in case.executions]
-    failure, snapshot = first.executions[0].failure, first.report.snapshot
+    failure = first.executions[0].failure
     nodes, values = np.array(list(logits), np.int64), np.array(list(logits.values()))
     order = np.lexsort((nodes, -values))
     ranking = replace(issue or first.report, executions=tuple(executions), has_issue=bool(issue))
-    if any(snapshot.kinds[it] == snapshot.kinds[nodes[0]] for it in first.executions[0].suspects):
+    if not first.executions[0].suspects.isdisjoint(logits):  # Else the words are all there is.
         rest = np.array([it for it in ranking.nodes.tolist() if it not in logits], np.int64)
         scores = by.chances(share_odds(values[order]))
         ranking = replace(

@@ -102,8 +102,12 @@ def _end(call: Call) -> int:
 def _frames(error: BaseException) -> Iterator[tuple[FrameType, int]]:
     link = error.__traceback__
     while link:
-        yield link.tb_frame, link.tb_lineno or 0
-        link = link.tb_next
+        frame, line, link = link.tb_frame, link.tb_lineno or 0, link.tb_next
+        # Recursion may run out in the tracer, as it enters a function.
+        is_ours = link and link.tb_frame.f_globals.get("__package__") == __package__
+        if is_ours and line == frame.f_code.co_firstlineno:
+            return
+        yield frame, line
 
 
 def _until_last_work(

@@ -30,8 +30,8 @@ _OFF = (
 def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generator[None, Any, None]:
     if (observer := session.observer) and observer.test is None:
         given = getattr(getattr(early_config, "invocation_params", None), "args", args)
-        arguments = list(map(str, given))
-        observer.found_runner(kind="pytest", program=["-m", "pytest"], arguments=arguments)
+        options = {"arguments": list(map(str, given)), "configured": list(map(str, args))}
+        observer.found_runner(kind="pytest", program=["-m", "pytest"], **options)
         if observer.plan["chosen"]:
             early_config.known_args_namespace.cov_source = []
     yield

@@ -64,7 +64,9 @@ def _watch_unittest(observer: Observer, unittest: Any) -> None:
         main = getattr(sys.modules["__main__"], "__spec__", None)
         program = ["-m", main.name.removesuffix(".__main__")] if main else sys.argv[:1]
         program = ["-m", "unittest"] if program == ["-m", "unittest.main"] else program
-        observer.found_runner(kind="unittest", program=program, arguments=sys.argv[1:])
+        observer.found_runner(
+            kind="unittest", program=program, arguments=sys.argv[1:], configured=[]
+        )
 
     def run_case(case: Any, result: Any = None) -> Any:
         __tracebackhide__ = True
