@@ -13,6 +13,7 @@ DOCS = Path(__file__).parents[2] / "training/docs"
 PAGE_OF = dict.fromkeys(("prepare", "fit", "export"), "training.md")
 PAGE_OF["experiment"] = "benchmark.md"
 PAGE_OF["adapt"] = "adapting.md"
+PAGE_OF |= dict.fromkeys(("record", "fit-runs"), "runs.md")
 PAGES = [
     ("evaluation.md", "## Options", eval_cli.command),
     *(

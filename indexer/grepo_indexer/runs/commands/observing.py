@@ -114,7 +114,8 @@ class Observation:
     def _scripts(self, command: tuple[str, ...]) -> tuple[str, ...]:
         """The file that it starts, if that was never committed."""
         commit = self._listing.commit
-        for word in takewhile(lambda word: not word.endswith(("-m", "-c", "pytest")), command):
+        others = () if "pytest" in command else ("-m", "-c")  # A file after these is only input.
+        for word in takewhile(lambda word: word not in others, command):
             file = Path(os.path.realpath(self._launch.folder / word))
             path = file.relative_to(self._root).as_posix() if self._root in file.parents else ""
             if path in self._listing.blobs:
