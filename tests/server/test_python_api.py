@@ -12,6 +12,7 @@ import grepo
 def test_the_public_names():
     names = (name for name, value in vars(grepo).items() if not isinstance(value, ModuleType))
     assert sorted(name for name in names if name[0] != "_") == [
+        "FailureGroup",
         "FileResult",
         "GrepoError",
         "InputError",

@@ -11,7 +11,8 @@ import pytest
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.history.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.runs.opening import open_traces, writer
+from grepo_indexer.runs import writer
+from grepo_indexer.runs.opening import open_traces
 from grepo_indexer.runs.recording import Recording
 from grepo_indexer.runs.store import TEST_CODE
 

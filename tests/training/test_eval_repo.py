@@ -121,7 +121,7 @@ def test_the_name_comes_from_a_hosted_origin(shop, origin, name):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ([], "Pass --repo PATH, or --tasks FILE with --repos DIR"),
+        ([], "Pass --repo PATH, or --tasks FILE or --runs DIR with --repos DIR"),
         (["--repo", ".."], "is not a git repository"),
         (["--repo", ".", "--at", "HEAD~4"], "has no usable fix: add --all-commits"),
         (["--repo", ".", "--clone"], "leave out --clone"),

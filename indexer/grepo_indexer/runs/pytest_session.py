@@ -88,8 +88,9 @@ class ObservedSession:
             patch.setenv(name, value)
         self._start(plugin.session, plan["variables"]["GREPO_RUN"])
         given = list(map(str, config.invocation_params.args))
+        configured = [*config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()]
         plugin.session.observer.found_runner(
-            kind="pytest", program=["-m", "pytest"], arguments=given
+            kind="pytest", program=["-m", "pytest"], arguments=given, configured=configured
         )
         config.pluginmanager.register(plugin)
 
