@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +19,14 @@ from grepo_indexer.graph.imported_tests import with_imported_tests
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_edges import StoredEdges, store_edges
 from grepo_indexer.graph.stored_part import StoredPart
-from grepo_indexer.languages import MAX_FILE_BYTES, Role, language_for, role_of, suffixes
+from grepo_indexer.languages import (
+    MAX_FILE_BYTES,
+    Role,
+    language_for,
+    language_of,
+    role_of,
+    suffixes,
+)
 from grepo_indexer.languages.parsed import ParsedFile
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.storage import array_files, privacy
@@ -227,7 +234,11 @@ class Index:
         files = with_imported_tests(
             listing, FileTable(pieces), lambda more: obtain(more, silent), self._imported, keep=keep
         )
-        return Snapshot(listing, files, skipped, unparsed)
+        return Snapshot(listing, files, skipped, unparsed, partial(self._manifests, listing))
+
+    def _manifests(self, listing: Listing) -> dict[str, str]:
+        found = self._loader.contents(listing, listing.manifests)
+        return {path: data.decode("utf-8-sig", "replace") for path, data in found if data}
 
     def _part(self, tests: bool) -> StoredPart:
         if tests not in self._parts:
@@ -259,7 +270,7 @@ class Index:
 
         def find() -> tuple[dict[str, str], bool]:
             tree = self.repository.tree(commit)
-            return {path: blob for path, blob in tree.items() if path.endswith(known)}, True
+            return {path: blob for path, blob in tree.items() if language_of(path)}, True
 
         keep = current is not None and current.commit == commit
         return Remembered(self._cache_file("tree")).answer((commit, *known), find, keep=keep)

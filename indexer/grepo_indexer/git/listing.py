@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages import MAX_FILE_BYTES, language_names, suffixes
+from grepo_indexer.languages import MAX_FILE_BYTES, language_names, language_of, manifests_among
 
 if TYPE_CHECKING:
     from grepo_indexer.git.watching.fallback import Watching
@@ -34,6 +34,7 @@ class Listing:
     source_roots: tuple[str, ...] = ()  # Folders that the user says imports start from.
     nested: tuple[str, ...] = ()  # The folders of submodules and other repositories in this one.
     sparse: tuple[str, ...] = ()  # Files in a language that a sparse checkout leaves out.
+    manifests: dict[str, str] = field(default_factory=dict)  # Blobs of `go.mod` and the like.
 
     @property
     def in_worktree(self) -> bool:
@@ -63,9 +64,10 @@ class Lister:
         self._of_commit: Listing | None = None
         self._watching: Watching | None = None
         self._asked: Future[tuple[worktree.Names, str | None]] | None = None
-        self._names: worktree.Names | None = None  # The last, which the next two are made from.
+        self._names: worktree.Names | None = None  # The last, which the next three are made from.
         self._sources: list[str] = []
         self._others: tuple[str, ...] = ()
+        self._manifests: list[str] = []
 
     def watch(self, on_change: Callable[[], None]) -> None:
         """From the next listing on, events say when to ask git.
@@ -120,7 +122,9 @@ class Lister:
             names = worktree.sift(tree, submodules)
             sources, others = _apart(names.paths)
             blobs = {path: tree[path] for path in sources}
-            self._of_commit = Listing(commit, blobs, others, nested=tuple(names.nested))
+            manifests = {path: tree[path] for path in manifests_among(others)}
+            nested = tuple(names.nested)
+            self._of_commit = Listing(commit, blobs, others, nested=nested, manifests=manifests)
         return self._of_commit
 
     def _list_worktree(self) -> Listing:
@@ -132,7 +136,9 @@ class Lister:
             names, commit = asked.result() if asked else self._ask_git()
         if names is not self._names:
             self._names, (self._sources, self._others) = names, _apart(names.paths)
-        blobs = self._identify(self._sources)
+            self._manifests = manifests_among(self._others)
+        blobs = self._identify(self._sources + self._manifests)
+        manifests = {path: blobs.pop(path) for path in self._manifests if path in blobs}
         listing = Listing(
             commit,
             blobs,
@@ -140,6 +146,7 @@ class Lister:
             repository.root,
             nested=tuple(names.nested),
             sparse=tuple(path for path in names.skipped if path not in blobs),
+            manifests=manifests,
         )
         return last if last and listing == last else listing
 
@@ -190,6 +197,7 @@ def why_empty(listing: Listing) -> str:
 
 def _apart(paths: list[str]) -> tuple[list[str], tuple[str, ...]]:
     """Those that are in a language, and the others."""
-    known = suffixes()
-    others = tuple(path for path in paths if not path.endswith(known))
-    return [path for path in paths if path.endswith(known)], others
+    found: tuple[list[str], list[str]] = [], []
+    for path in paths:
+        found[language_of(path) is None].append(path)
+    return found[0], tuple(found[1])

@@ -19,9 +19,12 @@ class Edges:
         self._linkers = {linker.language: linker for linker in linkers}
 
     def linker(self, language: Language) -> Linker:
-        if language not in self._linkers:
-            self._linkers[language] = language.linker(self.snapshot)
-        return self._linkers[language]
+        if (family := language.family) not in self._linkers:
+            self._linkers[family] = family.linker(self.snapshot)
+        return self._linkers[family]
+
+    def _all(self) -> Iterable[Linker]:
+        return dict.fromkeys(map(self.linker, self.snapshot.languages))
 
     def of(self, node: int) -> Linker:
         return self.linker(language_for(self.snapshot.path(node)))
@@ -62,9 +65,9 @@ class Edges:
         return self.of(variable.owner).uses(variable)
 
     def variables(self, name: str) -> dict[Variable, list[tuple[int, ...]]]:
-        found = (self.linker(language).variables(name) for language in self.snapshot.languages)
+        found = (linker.variables(name) for linker in self._all())
         return {variable: lines for some in found for variable, lines in some.items()}
 
     def snippets(self, code: str) -> list[Snippet]:
         """An issue's code, as each of the snapshot's languages reads it."""
-        return [self.linker(language).snippet(code) for language in self.snapshot.languages]
+        return [linker.snippet(code) for linker in self._all()]

@@ -172,6 +172,8 @@ def _own_names(segment: Segment) -> Ints:
 
 def _roles(segment: Segment) -> Ints:
     roles = _per_node(segment, segment["files"]["role"])
+    is_generated = segment["nodes"]["traits"] & int(Mark.GENERATED) > 0
+    roles[is_generated & (roles != Role.TEST)] = Role.VENDORED
     roles[segment["nodes"]["traits"] & int(Mark.TEST_CODE | Mark.TEST) > 0] = Role.TEST
     return roles
 

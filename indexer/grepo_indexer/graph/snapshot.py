@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from operator import attrgetter
 
@@ -25,9 +25,14 @@ class Snapshot:
     """
 
     def __init__(
-        self, listing: Listing, files: FileTable, skipped: Mapping[str, str] = {}, unparsed: int = 0
+        self,
+        listing: Listing,
+        files: FileTable,
+        skipped: Mapping[str, str] = {},
+        unparsed: int = 0,
+        read_manifests: Callable[[], dict[str, str]] = dict,
     ) -> None:
-        self.listing = listing
+        self.listing, self._read_manifests = listing, read_manifests
         self.skipped = skipped  # Why each of these files is not here.
         self.unparsed = unparsed  # How many more are not, because the time for parsing ran out.
         self.paths, self.files = files.paths, files
@@ -41,6 +46,11 @@ class Snapshot:
 
     def __len__(self) -> int:
         return len(self.nodes)
+
+    @cached_property
+    def manifests(self) -> dict[str, str]:
+        """The text of the listing's."""
+        return self._read_manifests()
 
     @cached_property
     def names(self) -> list[str]:
@@ -58,11 +68,8 @@ class Snapshot:
     @cached_property
     def languages(self) -> list[Language]:
         """Those that any file is in."""
-        return [
-            language
-            for language in all_languages()
-            if any(path.endswith(language.suffixes) for path in self.paths)
-        ]
+        found = {path[path.rfind(".") :] for path in self.paths}
+        return [language for language in all_languages() if found.intersection(language.suffixes)]
 
     def language(self, node: int) -> Language:
         return language_for(self.path(node))

@@ -102,7 +102,7 @@ def _resolve_files(
     """Each file's nodes, and the files that resolving them has looked at."""
     watched = copy(snapshot)
     watched.files = files = _Watched(snapshot.files.pieces)
-    linkers = {language: language.linker(watched) for language in snapshot.languages}
+    linkers = {language: language.family.linker(watched) for language in snapshot.languages}
     bounds = [*snapshot.modules.tolist(), len(snapshot)]
     for file, path in enumerate(snapshot.paths):
         nodes, linker = range(bounds[file], bounds[file + 1]), linkers[language_for(path)]

@@ -1,10 +1,12 @@
-"""What is particular to a programming language. Each is a folder here that defines `LANGUAGE`.
+"""What is particular to a programming language. Each is a folder here that defines `LANGUAGE`, and
+perhaps `DIALECTS`: more of them, for suffixes that need another grammar.
 
 Asking for a path's language or role loads no parser, no resolver and no NumPy.
 """
 
 import pkgutil
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -21,7 +23,8 @@ __all__ = ["MAX_FILE_BYTES", "Language", "Role"]  # Besides what is defined here
 @cache
 def all_languages() -> tuple[Language, ...]:
     folders = sorted(found.name for found in pkgutil.iter_modules(__path__) if found.ispkg)
-    return tuple(import_module(f"{__name__}.{folder}").LANGUAGE for folder in folders)
+    modules = [import_module(f"{__name__}.{folder}") for folder in folders if folder != "common"]
+    return tuple(it for one in modules for it in (one.LANGUAGE, *getattr(one, "DIALECTS", ())))
 
 
 @cache
@@ -30,7 +33,9 @@ def _by_suffix() -> dict[str, Language]:
 
 
 def language_of(path: str) -> Language | None:
-    return _by_suffix().get(path[path.rfind(".") :])
+    """None also for what a build or a package manager has written."""
+    language = _by_suffix().get(path[path.rfind(".") :])
+    return None if language is None or language.is_built(path) else language
 
 
 def language_for(path: str) -> Language:
@@ -38,9 +43,18 @@ def language_for(path: str) -> Language:
     return _by_suffix()[path[path.rfind(".") :]]
 
 
+def manifests_among(paths: Iterable[str]) -> list[str]:
+    """Those that say how some language's imports resolve."""
+    languages = [language for language in all_languages() if language.manifest_names]
+    is_named = re.compile("|".join(it.manifest_names for it in languages) or "/").fullmatch
+    named = (path for path in paths if is_named(path, path.rfind("/") + 1))
+    return [path for path in named if not any(it.is_built(path) for it in languages)]
+
+
 @cache
 def stack_readers() -> list["StackReader"]:
-    return [reader for language in all_languages() if (reader := language.stack_reader())]
+    readers = (language.stack_reader() for language in all_languages())
+    return list({type(reader): reader for reader in readers if reader}.values())
 
 
 def language_names() -> str:
@@ -60,7 +74,7 @@ def suffix_pattern() -> str:
 
 
 def without_suffix(path: str) -> str:
-    return path[: path.rfind(".")] if language_of(path) else path
+    return path[: path.rfind(".")] if path.endswith(suffixes()) else path
 
 
 def module_of(path: str) -> str:
@@ -72,7 +86,9 @@ def module_of(path: str) -> str:
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
     """From the path alone. A snapshot also goes by imports, and by each definition's `Mark`."""
-    language = language_of(path)
+    language = _by_suffix().get(path[path.rfind(".") :])
+    if language and language.is_built(path):
+        return Role.VENDORED
     by_name = language.role(path) if language else Role.SOURCE
     by_folder = folder_role(path[: path.rfind("/") + 1])
     return Role.TEST if by_name is Role.TEST or by_folder is Role.TEST else max(by_name, by_folder)

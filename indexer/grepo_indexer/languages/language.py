@@ -5,6 +5,7 @@ A language needs its names and `parse`. Each other member has a default that sui
 
 from __future__ import annotations
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -53,8 +54,10 @@ class Language(ABC):
     header_starts: ClassVar[tuple[str, ...]] = ()  # Of a definition's first line.
     aside_starts: ClassVar[tuple[str, ...]] = ()  # Of comments and imports, which do no work.
     constructors: ClassVar[tuple[str, ...]] = ()  # The methods that calling a class enters.
-    initializers: ClassVar[tuple[str, ...]] = ()  # Those, and others that set an instance up.
+    initializers: ClassVar[tuple[str, ...]] = ()  # Others that set an instance up.
 
+    # Files that say how imports resolve, such as `go.mod`, as a regular expression for their names.
+    manifest_names: ClassVar[str] = ""
     not_source: ClassVar[tuple[str, ...]] = ()  # Names of folders with caches or dependencies.
     # A file that marks its folder as holding installed packages; and what their paths start with
     # if that folder is the repository's root.
@@ -65,7 +68,20 @@ class Language(ABC):
         """Sets its stored rows apart from another language's."""
         return self.name
 
+    @property
+    def family(self) -> Language:
+        """The one whose linker it shares, as TypeScript shares JavaScript's."""
+        return self
+
+    def name_of(self, file: ParsedFile) -> str:
+        """For results. A suffix may not settle it, as that of a C or C++ header does not."""
+        return self.name
+
     # Paths, and the stacks that name them
+
+    def is_built(self, path: str) -> bool:
+        """Whether a build or a package manager wrote it. Then it is never parsed."""
+        return False
 
     def role(self, path: str) -> Role:
         """By the file's own name. `role_of` adds what its folders say."""
@@ -93,7 +109,7 @@ class Language(ABC):
 
     def decode(self, data: bytes) -> bytes | None:
         """A saved file as UTF-8 with `\\n` line ends, or None if the language would refuse it."""
-        text = data.decode("utf-8-sig", "replace")
+        text = data.decode(json.detect_encoding(data[:4]), "replace")
         return text.replace("\r\n", "\n").replace("\r", "\n").encode()
 
     def normalize(self, data: bytes) -> bytes:
@@ -153,6 +169,14 @@ class Language(ABC):
     def abridged(self, text: str, name: str) -> str:
         """A function for an encoder, which has been given its name already."""
         return text
+
+    def constructors_of(self, owner: str) -> tuple[str, ...]:
+        """The methods that calling a class of this short name enters."""
+        return self.constructors
+
+    def is_initializer(self, qualified: str) -> bool:
+        *owners, name = qualified.split(".")
+        return name in (*self.initializers, *self.constructors_of(owners[-1] if owners else ""))
 
     # Names, without their owner's
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from posixpath import dirname
 from typing import NamedTuple, TypeVar
 
+from grepo_indexer.languages import all_languages, language_for
 from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.language import Language
 from grepo_indexer.languages.parsed import Kind
@@ -77,6 +78,8 @@ class Linker:
         self.snapshot, self.language = snapshot, language
         self._links: dict[int, Links] = {}
         self._swept = 0
+        kin = (other for other in all_languages() if other.family is language.family)
+        self.suffixes = tuple(suffix for other in kin for suffix in other.suffixes)
 
     def sweep(self, items: Iterable[_T]) -> Iterator[_T]:
         """For a loop that may resolve most of a repository: it forgets as it goes.
@@ -95,8 +98,8 @@ class Linker:
         self._links = {}
 
     def ours(self, nodes: Iterable[int]) -> Iterator[int]:
-        """Those in this language."""
-        return (node for node in nodes if self.snapshot.path(node).endswith(self.language.suffixes))
+        """Those in this language, or another of its family."""
+        return (node for node in nodes if self.snapshot.path(node).endswith(self.suffixes))
 
     # From a node
 
@@ -159,7 +162,7 @@ class Linker:
     def suspects(self, node: int) -> Iterable[int]:
         """Every node that uses this one, among others, in order."""
         name, owner = self.snapshot.own_name(node), self.owner(node)
-        if owner is not None and name in self.language.constructors:
+        if owner is not None and name in self._constructors(owner):
             return sorted({*self.suspects(owner), *self.snapshot.spelling(name)})
         return self.snapshot.spelling(name)
 
@@ -247,9 +250,13 @@ class Linker:
         return found[0] if len(found) == 1 else None
 
     def _entered(self, node: int) -> list[int]:
-        names = self.language.constructors if self.snapshot.kinds[node] == Kind.CLASS else ()
+        names = self._constructors(node) if self.snapshot.kinds[node] == Kind.CLASS else ()
         methods = (self.method(node, name) for name in names)
         return [node, *(method for method in methods if method is not None)]
+
+    def _constructors(self, owner: int) -> tuple[str, ...]:
+        snapshot = self.snapshot
+        return language_for(snapshot.path(owner)).constructors_of(snapshot.own_name(owner))
 
     def _method_among(self, owners: Iterable[int], name: str) -> int | None:
         methods = {self.owner(node): node for node in self.ours(self.snapshot.named.get(name, ()))}

@@ -17,6 +17,7 @@ from grepo_indexer.languages.language import Language
 _FROM_TEST_ON = re.compile(r"test\w*")
 _WORD_LETTERS = string.ascii_letters + string.digits + "_"
 _LONGEST_NAME = 255
+OFFERED = "~"  # Starts a module's binding of the name by which other languages call a function.
 
 
 class Kind(IntEnum):
@@ -51,8 +52,9 @@ class Trait(IntFlag):
 
 
 class Mark(IntFlag):
-    """For tests that stand among other code, as Rust's do. They share a byte with the traits."""
+    """What a path does not tell, as of Rust's inline tests. They share a byte with the traits."""
 
+    GENERATED = 32  # Its file says so.
     TEST_CODE = 64  # It has the role of a test, whatever its file's.
     TEST = 128  # Besides, a runner takes it for a test, whatever its name.
 

@@ -51,7 +51,7 @@ def parse_all(
         assert worker.stdin
         assert worker.stdout
         try:
-            marshal.dump([(language.name, data) for (_, language), data in batch], worker.stdin)
+            marshal.dump([(language.tag, data) for (_, language), data in batch], worker.stdin)
             worker.stdin.flush()
             rows = zip(batch, marshal.load(worker.stdout), strict=True)
             return [(key, ParsedFile(*row)) for (key, _), row in rows]
@@ -99,12 +99,12 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()  # Parsing makes many objects and few cycles, so collecting is mostly wasted.
     gc.set_threshold(50_000)
-    languages = {language.name: language for language in all_languages()}
+    languages = {language.tag: language for language in all_languages()}
     with suppress(EOFError):
         while True:
             rows = []
-            for name, data in marshal.load(sys.stdin.buffer):
-                parsed = languages[name].parse(languages[name].normalize(data))
+            for tag, data in marshal.load(sys.stdin.buffer):
+                parsed = languages[tag].parse(languages[tag].normalize(data))
                 rows.append([getattr(parsed, field.name) for field in fields(parsed)])
             marshal.dump(rows, sys.stdout.buffer)
             sys.stdout.buffer.flush()

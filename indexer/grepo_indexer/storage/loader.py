@@ -101,7 +101,7 @@ class Loader:
             missing: set[str] = set()
             with self._repository.blobs() as blobs:
                 for path in paths:
-                    blob = listing.blobs[path]
+                    blob = listing.blobs.get(path) or listing.manifests[path]
                     data = None if blob in missing else blobs.read(blob, MAX_FILE_BYTES + 1)
                     if data is None and not missing:  # Each that is asked for costs a process.
                         missing = self._repository.missing(listing.commit) | {blob}

@@ -26,9 +26,17 @@ def restored_lines(text: str) -> list[str]:
 
 
 def read_stacks(lines: list[str]) -> Stacks:
+    """Many runtimes word an error alike, so a reader that has found frames has the last word."""
+    readings = {reader: Stacks() for reader in stack_readers()}
+    for reader, own in readings.items():
+        reader.read(lines, own)
     found = Stacks()
-    for reader in stack_readers():
-        reader.read(lines, found)
+    for own in sorted(readings.values(), key=lambda own: sum(map(len, own.tracebacks))):
+        kept = {at: error for at, error in found.errors.items() if at not in own.texts}
+        found.errors = dict(sorted((kept | own.errors).items()))
+        found.texts |= own.texts
+        found.causes |= own.causes
+        found.tracebacks += own.tracebacks
     return found
 
 

@@ -14,7 +14,7 @@ from grepo_indexer.git.repository import Repository
 from grepo_indexer.git.watching.controls import Control, Controls
 from grepo_indexer.git.watching.folders import Folders
 from grepo_indexer.git.watching.notifier import Event, EventsLost, Notifier
-from grepo_indexer.languages import language_of
+from grepo_indexer.languages import language_of, manifests_among
 
 
 @dataclass(slots=True)
@@ -109,6 +109,6 @@ class Watcher:
                 changes.ignore_file = True
             elif event.is_entry:
                 changes.entries.add(path)
-            elif not language_of(path):
+            elif not (language_of(path) or manifests_among([path])):
                 return
         self._on_change()

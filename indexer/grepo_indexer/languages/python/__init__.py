@@ -41,7 +41,7 @@ class Python(Language):
     header_starts = signatures.HEADER_STARTS
     aside_starts = ("#", "@", "import ", "from ", "__all__")
     constructors = ("__init__", "__new__")
-    initializers = (*constructors, "__post_init__")
+    initializers = ("__post_init__",)
 
     not_source = ("__pycache__", "site-packages")
     environments: ClassVar = {

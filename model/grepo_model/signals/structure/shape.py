@@ -91,19 +91,20 @@ def _flags(corpus: Corpus) -> dict[str, _Flag]:
     def has(trait: Trait, nodes: Nodes) -> Bools:
         return np.asarray(snapshot.nodes["traits"][nodes] & trait.value > 0)
 
-    def is_named(rule: Callable[[Language, str], bool], nodes: Nodes) -> Bools:
+    def is_named(rule: Callable[[Language, int], bool], nodes: Nodes) -> Bools:
         chosen = np.arange(len(snapshot))[nodes].tolist()
-        found = [rule(snapshot.language(node), snapshot.own_name(node)) for node in chosen]
-        return np.array(found, np.bool_)
+        return np.array([rule(snapshot.language(node), node) for node in chosen], np.bool_)
 
     return {f"is_{trait.name}".lower(): partial(has, trait) for trait in Trait} | {
         "is_class": lambda nodes: snapshot.kinds[nodes] == Kind.CLASS,
         "is_module": lambda nodes: snapshot.kinds[nodes] == Kind.MODULE,
         "is_method": corpus.in_class.__getitem__,
         "is_auxiliary": lambda nodes: np.isin(snapshot.roles[nodes], _AUXILIARY),
-        "is_constructor": partial(is_named, lambda language, name: name in language.initializers),
-        "is_special": partial(is_named, lambda language, name: language.is_special(name)),
-        "is_private": partial(is_named, lambda language, name: language.is_private(name)),
+        "is_constructor": partial(
+            is_named, lambda it, node: it.is_initializer(snapshot.names[node])
+        ),
+        "is_special": partial(is_named, lambda it, node: it.is_special(snapshot.own_name(node))),
+        "is_private": partial(is_named, lambda it, node: it.is_private(snapshot.own_name(node))),
         "is_uncalled": lambda nodes: corpus.popularity(nodes) == 0,
     }
 

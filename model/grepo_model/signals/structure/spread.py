@@ -140,7 +140,8 @@ class Spread(Signal):
 def called_as(snapshot: Snapshot, node: int) -> str:
     """A constructor is called by the name of its class."""
     *owners, name = snapshot.names[node].split(".")
-    return owners[-1] if owners and name in snapshot.language(node).constructors else name
+    is_constructor = owners and name in snapshot.language(node).constructors_of(owners[-1])
+    return owners[-1] if is_constructor else name
 
 
 def _of_others(groups: Ints, share: Floats, nodes: Nodes) -> Floats:
