@@ -90,5 +90,6 @@ def role_of(path: str) -> Role:
     if language and language.is_built(path):
         return Role.VENDORED
     by_name = language.role(path) if language else Role.SOURCE
-    by_folder = folder_role(path[: path.rfind("/") + 1])
+    folder = path[: path.rfind("/") + 1]
+    by_folder = folder_role(language.role_folder(folder) if language else folder)
     return Role.TEST if by_name is Role.TEST or by_folder is Role.TEST else max(by_name, by_folder)

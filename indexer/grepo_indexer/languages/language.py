@@ -87,6 +87,10 @@ class Language(ABC):
         """By the file's own name. `role_of` adds what its folders say."""
         return Role.SOURCE
 
+    def role_folder(self, folder: str) -> str:
+        """The part of a file's folder that tells its role. A package's name may tell nothing."""
+        return folder
+
     def module_of(self, path: str) -> str:
         return path[: path.rfind(".")]
 
