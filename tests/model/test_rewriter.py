@@ -1,3 +1,5 @@
+import pytest
+
 from grepo_model.issue.reader import Part, read_issue
 from grepo_model.issue.rewriter import Usage, rewrite
 
@@ -45,3 +47,28 @@ def test_a_long_issue_keeps_its_error_and_the_callers_hints():
     assert {"checksum", "buffer", "flush"} <= {word.text for word in query.keywords.values()}
     assert "Reader.flush" in {entity.text for entity in query.entities}
     assert len(query.keywords) == 400
+
+
+@pytest.mark.parametrize(
+    ("line", "is_defined"),
+    [
+        ("It fails in def peek when empty", True),
+        ("class peek(Base):", True),
+        ("type peek struct {", True),
+        ("See `func peek(n int)` there", True),
+        ("The type peek(n) is wrong", False),
+        ("```\nexpected type peek but got int\n```", False),
+    ],
+)
+def test_a_definer_that_is_also_english_counts_only_in_code(line, is_defined):
+    query = rewrite(read_issue(f"Title\n{line}"))
+    usages = {entity.text: entity.usage for entity in query.entities}
+    assert bool(usages["peek"] & Usage.DEFINED) == is_defined
+    assert ("type" in usages) == ("type" in line and not is_defined)
+
+
+@pytest.mark.parametrize(
+    "written", ["Reader#peek", "Reader::peek", "Reader->peek", "Reader().peek"]
+)
+def test_a_member_is_one_name_however_it_is_joined(written):
+    assert "Reader.peek" in [entity.text for entity in rewrite(read_issue(written)).entities]

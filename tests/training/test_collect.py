@@ -222,7 +222,7 @@ def test_what_gives_no_task_is_counted(shop, out):
     assert sorted(collect(out).stderr.splitlines()) == [
         "Skipped pull requests (a patch is missing): 2",
         "Skipped pull requests (closes no issue): 2",
-        "Skipped pull requests (edits no Python file): 1",
+        "Skipped pull requests (edits no source file): 1",
         "Skipped pull requests (its base is uncertain): 1",
         "Skipped pull requests (its commits are gone): 1",
         "Skipped pull requests (repeats an earlier fix): 1",

@@ -98,6 +98,19 @@ def test_predictions_are_the_ranking_of_grepo_localize(grepo_eval, shop, tasks, 
         assert predictions[name] == [f"{each['path']}::{each['name']}" for each in results]
 
 
+def test_a_mixed_run_has_a_row_for_each_language(grepo_eval, shop, tasks):
+    source = "package shop\n\nfunc Refund() int {\n\treturn 1\n}\n"
+    base = shop.commit({"shop/refund.go": source})
+    shop.write({"shop/refund.go": source.replace("1", "2")})
+    refund = {"instance_id": "refund", "problem_statement": "Refund is wrong", "base_commit": base}
+    refund = tasks["weight"] | refund | {"patch": shop.git("diff")}
+    shop.git("checkout", ".")
+
+    rows = json.loads(grepo_eval([tasks["weight"], refund], "--json").stdout)["languages"]
+    firsts = {name: row["metrics"]["function_acc@1"]["value"] for name, row in rows.items()}
+    assert firsts == {"go": 1, "python": 0}
+
+
 def test_the_json_report(grepo_eval, tasks):
     references = {"discount": ["shop/cart.py::checkout"], "limit": []}
     records = [task | {"edited_functions": references.get(name)} for name, task in tasks.items()]
@@ -113,6 +126,7 @@ def test_the_json_report(grepo_eval, tasks):
         "against": None,
         "repositories": {"acme/shop": overall},
         "texts": {},
+        "languages": {},
         "unknown_tests": None,
         "failures": [],
         "traced": None,

@@ -54,9 +54,9 @@ def test_commits_become_tasks_and_the_rest_are_counted(shop, mine):
     assert ("tests/a.py" in task.patch, "tests/a.py" in task.test_patch) == (False, True)
     assert notes == [
         "Skipped commits (a chore): 1",
-        "Skipped commits (edits no Python source): 2",
+        "Skipped commits (edits no source that is read): 2",
         "Skipped commits (its message is too short): 1",
-        "Skipped commits (moves or deletes a Python file): 1",
+        "Skipped commits (moves or deletes a source file): 1",
         "Skipped commits (too large): 1",
     ]
 

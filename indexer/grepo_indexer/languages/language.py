@@ -51,6 +51,7 @@ class Language(ABC):
     prompts: ClassVar[Sequence[str]] = ()  # Of its interactive shells.
 
     definers: ClassVar[tuple[str, ...]] = ()  # The words that a definition's name follows.
+    definers_in_prose: ClassVar[tuple[str, ...]] = ()  # Those of them that no sentence has.
     header_starts: ClassVar[tuple[str, ...]] = ()  # Of a definition's first line.
     aside_starts: ClassVar[tuple[str, ...]] = ()  # Of comments and imports, which do no work.
     constructors: ClassVar[tuple[str, ...]] = ()  # The methods that calling a class enters.

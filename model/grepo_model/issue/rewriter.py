@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
+from itertools import zip_longest
 
 from grepo_indexer.languages import all_languages, suffix_pattern
 from grepo_indexer.terms import name_term, split
@@ -20,14 +21,16 @@ _MOST_KEYWORDS = 400
 _MOST_PATHS = 200
 _LONGEST_QUERY = 20_000
 
-_DEFINERS = "|".join(word for language in all_languages() for word in language.definers)
-_ALSO_ENGLISH = "class "  # So it defines only a name that a bracket follows.
-# Reader.read, read(, size=, def read, Reader().read
+_DEFINERS = {word for language in all_languages() for word in language.definers}
+_DEFINERS_IN_PROSE = {word for language in all_languages() for word in language.definers_in_prose}
+# Reader.read, read(, size=, Reader().read, Reader::read, reader->read, Reader#read
 _NAME = re.compile(
-    rf"(?<!\w)(?P<defined>(?:{_DEFINERS}) )?"
-    r"(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::)[^\W\d]\w*+){0,12})"
+    r"(?<!\w)(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::|->|#)[^\W\d]\w*+){0,12})"
     r"(?P<after>\(|=(?!=))?"
 )
+_JOINT = re.compile(r"(?:\(\))?(?:\.|::|->|#)")
+# After a name that is being defined: "(size)", "<T>", " extends Base {"
+_OPENS = re.compile(r"[(<]|[^{]{0,200}+\{\s*+$")
 _CODE_LIKE = re.compile(r"[_.]|[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d")
 _FILE_NAME = re.compile(rf"(?:{suffix_pattern()}|\.(?:txt|md|rst|html|cfg|toml|ini|ya?ml))$")
 _WORD = re.compile(r"\w+")
@@ -40,7 +43,7 @@ class Usage(IntFlag):
     CODE_LIKE = 2  # No English word: `read_header`, `io.read`, `ReadError`.
     CALLED = 4
     ARGUMENT = 8  # Before `=`.
-    DEFINED = 16  # After `def` or `class`.
+    DEFINED = 16  # After one of a language's definers.
     ATTRIBUTE = 32  # After a dot.
     WHOLE = 64  # The whole of an identifier of several parts.
     PIECE = 128  # One part of such an identifier.
@@ -81,7 +84,7 @@ def rewrite(issue: Issue, queries: Sequence[str] = (), entities: Sequence[str] =
     lines = [*issue.lines, *(Line(Part.HINT, Slot.OTHERS, hint) for hint in hints)]
     names: dict[str, Occurrences] = {}
     keywords: dict[int, Occurrences] = {}
-    found = ((line, name, usage) for line in lines for name, usage in _names_in(line.text))
+    found = ((line, name, usage) for line in lines for name, usage in _names_in(line))
     for position, (line, name, usage) in enumerate(found, 1):
         if name.lower() not in STOPWORDS or usage & (Usage.CALLED | Usage.QUOTED):
             names.setdefault(name, Occurrences(name, position)).add(line, usage)
@@ -107,12 +110,18 @@ def _query_text(lines: Iterable[str]) -> str:
     return text if len(text) <= _LONGEST_QUERY else f"{text[:half]}\n{text[-half:]}"
 
 
-def _names_in(text: str) -> Iterable[tuple[str, int]]:
-    pieces = text.split("`")
+def _names_in(line: Line) -> Iterable[tuple[str, int]]:
+    pieces = line.text.split("`")
     for number, piece in enumerate(pieces):
         quoted = number % 2 == 1 and number < len(pieces) - 1
-        for found in _NAME.finditer(piece):
-            name = _FILE_NAME.sub("", found["name"].replace("::", ".").replace("()", ""))
+        names = list(_NAME.finditer(piece))
+        is_code, is_defined = quoted or line.part is Part.CODE, False
+        for found, following in zip_longest(names, names[1:]):
+            if following and _defines(found, following, is_code):
+                is_defined = True
+                continue
+            name = _JOINT.sub(".", found["name"])
+            name = name if found["after"] == "(" else _FILE_NAME.sub("", name)
             usage = Usage.QUOTED.value if quoted else 0
             if _CODE_LIKE.search(name):
                 usage |= Usage.CODE_LIKE.value
@@ -120,11 +129,20 @@ def _names_in(text: str) -> Iterable[tuple[str, int]]:
                 usage |= Usage.ATTRIBUTE.value
             if found["after"] == "=":
                 usage |= Usage.ARGUMENT.value
-            elif found["defined"] and (found["after"] or found["defined"] != _ALSO_ENGLISH):
+            elif is_defined:
                 usage |= Usage.DEFINED.value
             elif found["after"]:
                 usage |= Usage.CALLED.value
             yield name, usage
+            is_defined = False
+
+
+def _defines(word: re.Match[str], name: re.Match[str], is_code: bool) -> bool:
+    """Most definers are English too: "the function read() fails", "got type str"."""
+    text = word.string
+    if word[0] not in _DEFINERS or text[word.end() : name.start()] != " ":
+        return False
+    return word[0] in _DEFINERS_IN_PROSE or (is_code and bool(_OPENS.match(text, name.end("name"))))
 
 
 def _words_of(name: str, usage: int) -> Iterable[tuple[str, int]]:

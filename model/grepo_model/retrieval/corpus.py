@@ -161,6 +161,15 @@ class Corpus:
         listing = self.snapshot.listing
         return ReportedPaths((*listing.blobs, *listing.sparse))
 
+    @cached_property
+    def suffixes_by_stem(self) -> dict[str, dict[str, None]]:
+        """`.c` and `.h` for `reader`, if any folders have files of those names."""
+        found: dict[str, dict[str, None]] = {}
+        for path in self.snapshot.paths:
+            dot = path.rfind(".")
+            found.setdefault(path[path.rfind("/") + 1 : dot], {})[path[dot:]] = None
+        return found
+
     def files_ending_like(self, path: str) -> tuple[list[int], int]:
         """The searched files among those that end most like `path`, and in how many names."""
         paths, shared = self.paths.named_as(path)

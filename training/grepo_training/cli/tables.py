@@ -54,7 +54,8 @@ _SIZES = {
 
 
 def render(report: Report) -> str:
-    main, apart = Figures(report.overall, report.repositories, report.texts), report.unknown_tests
+    main = Figures(report.overall, report.repositories, report.texts, report.languages)
+    apart = report.unknown_tests
     sections = [[*_heading(report), *_counts(report.overall, report.protocol), *_checks(report)]]
     sections += _tables(main)
     if apart:
@@ -123,10 +124,10 @@ def _tables(figures: Figures) -> Iterator[list[str]]:
     if not figures.overall.scored:
         return
     texts = [(name, figures.texts[kind]) for kind, name in _TEXTS.items() if kind in figures.texts]
-    groups = [("overall", figures.overall), *texts]
+    groups = [("overall", figures.overall), *texts, *figures.languages.items()]
     for title, columns in _TABLES.items():
         yield list(_table([*groups, *figures.repositories.items()], title, columns))
-    for name, summary in groups if len(texts) > 1 else groups[:1]:
+    for name, summary in groups if len(groups) > 2 else groups[:1]:
         if summary.comparison and summary.scored:
             yield list(_comparison(name, summary))
 

@@ -12,7 +12,8 @@ from grepo_indexer.errors import InputError
 from grepo_training.tasks.json_lines import read_by_id
 
 # pkg/io.py::Reader.read; but not pkg/io.py:read, ./io.py::read, pkg\io.py::read or io.py::read()
-_SYMBOL = re.compile(r"(?!\.{0,2}/)[^:\\]+(?<! )::[^\s:()]+")
+# A test's name may be a sentence, and an operator's may have brackets.
+_SYMBOL = re.compile(r"(?!\.{0,2}/)[^:\\]+(?<! )::(?:[^\s:()][^:()]*+|.*\boperator\W.*)")
 _SHAPE = '{"instance_id": "...", "functions": ["path::name", ...]}'
 
 

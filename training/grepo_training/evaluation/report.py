@@ -9,6 +9,7 @@ from grepo_training.evaluation.entropy_report import EntropyReport, build_entrop
 from grepo_training.evaluation.evaluate import DEPTH, Outcome, Setup
 from grepo_training.evaluation.metrics import MISS, Estimate, difference, estimate, score
 from grepo_training.evaluation.predictions import Audit, Predictions
+from grepo_training.tasks.labels import main_language
 from grepo_training.tasks.task import Task
 
 FORMAT = 1  # Raise it when a field goes, or changes its meaning.
@@ -37,6 +38,7 @@ class Figures:
     overall: Summary
     repositories: dict[str, Summary]
     texts: dict[str, Summary]  # By `text_kind`. Empty if the whole run has only one.
+    languages: dict[str, Summary]  # The same by `main_language`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,8 @@ class Report:
     overall: Summary
     repositories: dict[str, Summary]
     texts: dict[str, Summary]
-    unknown_tests: Figures | None  # These tasks are in none of the three above.
+    languages: dict[str, Summary]
+    unknown_tests: Figures | None  # These tasks are in none of the four above.
     failures: list[FailedTask]
     label_agreement: Agreement | None
     traced: int | None  # Tasks for which a matched test has a trace. None if traces were ignored.
@@ -110,6 +113,7 @@ def build_report(
         overall=main.overall,
         repositories=main.repositories,
         texts=main.texts,
+        languages=main.languages,
         unknown_tests=scorer.figures(apart) if apart else None,
         failures=[
             FailedTask(task.instance_id, outcome.failure, is_scored(task, outcome, setup.protocol))
@@ -144,10 +148,13 @@ class _Scorer:
 
     def figures(self, tasks: Sequence[Task]) -> Figures:
         is_mixed = len(set(map(text_kind, self.outcomes))) > 1
+        languages = {task: name for task in tasks if (name := main_language(task))}
+        several = list(languages) if len(set(languages.values())) > 1 else []
         return Figures(
             overall=self._summary(tasks),
             repositories=self._summaries(tasks, lambda task: task.repo),
             texts=self._summaries(tasks, text_kind) if is_mixed else {},
+            languages=self._summaries(several, languages.__getitem__),
         )
 
     def _summaries(self, tasks: Sequence[Task], key: Callable[[Task], str]) -> dict[str, Summary]:

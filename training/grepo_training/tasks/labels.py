@@ -1,18 +1,14 @@
 """What a fix changed: the patch is applied in memory, and each function's text compared."""
 
+from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
-from grepo_indexer.languages import (
-    Language,
-    Role,
-    language_for,
-    language_of,
-    role_of,
-)
+from grepo_indexer.languages import Language, Role, language_for, language_of, role_of
 from grepo_indexer.languages.parsed import Kind, ParsedFile
 from grepo_model.request import Request, RequestWithClasses
 from grepo_training.tasks.patches import FilePatch, read_patch
@@ -43,20 +39,31 @@ def derive_edits(index: Index, snapshot: Snapshot, task: Task, protocol: str = "
     """
     patches = source_patches(task, protocol)
     kinds = (Kind.FUNCTION, Kind.CLASS) if protocol == "grepo" else (Kind.FUNCTION,)
+    # A fix may bring a bundle up to date beside its source.
+    unread = patches.keys() & snapshot.skipped.keys()
+    if unread != patches.keys():
+        patches = {path: steps for path, steps in patches.items() if path not in unread}
     for path in patches:
         if path not in snapshot.file_numbers:
             problem = snapshot.skipped.get(path, "not in the base commit")
             raise InputError(f"the patch changes {path}, which is {problem}")
     sources = index.sources(snapshot, patches)
-    labels, places = [], []
+    labels: dict[str, Role] = {}
+    places: dict[str, Role] = {}
     for path, steps in sorted(patches.items()):
         if path not in sources:
             raise InputError(f"the patch changes {path}, which is missing from this clone")
-        parsed = snapshot.files[snapshot.file_numbers[path]]
+        number = snapshot.file_numbers[path]
+        parsed, module = snapshot.files[number], int(snapshot.modules[number])
         file = _FixedFile(language_for(path), parsed, sources[path], steps)
-        labels += [f"{path}::{name}" for name in file.edited(kinds)]
-        places += [f"{path}::{name}" if name else path for name in file.places()]
-    return Edits(tuple(labels), tuple(places))
+        for found, names in ((labels, file.edited(kinds)), (places, file.places())):
+            nodes = (module + parsed.positions[name] for name in names)
+            found |= {snapshot.symbol(node): Role(snapshot.roles[node]) for node in nodes}
+    left_out = set() if protocol == "grepo" else {Role.TEST}
+    if {*labels.values(), *places.values()} - {Role.TEST, Role.VENDORED}:
+        left_out.add(Role.VENDORED)  # A generated copy only follows from the real change.
+    kept = ([name for name in found if found[name] not in left_out] for found in (labels, places))
+    return Edits(*map(tuple, kept))
 
 
 def derive_labels(
@@ -81,6 +88,16 @@ def source_patches(task: Task, protocol: str = "headline") -> dict[str, list[Fil
         if edits and path and language_of(path) and (has_tests or role_of(path) != Role.TEST):
             patches.setdefault(path, []).append(patch)
     return patches
+
+
+def main_language(task: Task) -> str | None:
+    """That of most changed lines of source. TypeScript counts as JavaScript, and C++ as C."""
+    lines: Counter[str] = Counter()
+    with suppress(InputError):
+        for path, steps in source_patches(task).items():
+            signs = (sign for step in steps for hunk in step.hunks for sign, _ in hunk.lines)
+            lines[language_for(path).family.name] += sum(sign != " " for sign in signs)
+    return max(sorted(lines), key=lines.__getitem__, default=None)
 
 
 def may_have_labels(task: Task, protocol: str) -> bool:

@@ -37,7 +37,7 @@ class Python(Language):
     )
     prompts = (">>>", r"\.\.\.:?", r"In ?\[\d*\]:")
 
-    definers = ("def", "class")
+    definers, definers_in_prose = ("def", "class"), ("def",)
     header_starts = signatures.HEADER_STARTS
     aside_starts = ("#", "@", "import ", "from ", "__all__")
     constructors = ("__init__", "__new__")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -167,13 +166,13 @@ class Names(Signal):
         snapshot = self.snapshot
         named = np.zeros(len(snapshot.files), np.float32)
         mentions = [(mention, 1.0, mention.path) for mention in self.query.paths]
-        suffixes = [suffix for language in snapshot.languages for suffix in language.suffixes]
         for entity in self.query.entities:
             names = entity.text.split(".")
             # pkg.io.read may be in the file `io` of the folder `pkg`.
-            for end, suffix in product(range(2, len(names) + 1), suffixes):
-                mention = PathMention("/".join(names[:end]) + suffix, None)
-                mentions.append((mention, strength(entity), ".".join(names[:end])))
+            for end in range(2, len(names) + 1):
+                for suffix in self.corpus.suffixes_by_stem.get(names[end - 1], ()):
+                    mention = PathMention("/".join(names[:end]) + suffix, None)
+                    mentions.append((mention, strength(entity), ".".join(names[:end])))
         for mention, value, written in mentions:
             path = mention.path
             files, shared = self.corpus.files_ending_like(path)

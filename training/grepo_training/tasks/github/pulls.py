@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from grepo_indexer.languages import (
-    language_names,
     language_of,
 )
 from grepo_training.tasks.fixes import (
@@ -58,7 +57,7 @@ def task_of_pull(github: GitHub, repo: str, present_name: str, pull: dict[str, A
         return "a patch is missing"
     changes = [_change(file) for file in files if _is_in_diff(file)]
     if not any(change.hunks and language_of(change.old_path or "") for change in changes):
-        return f"edits no {language_names()} file"
+        return "edits no source file"
     patch, test_patch = split_patches(changes)
     return Task(
         instance_id=task_id(repo, pull["number"]),

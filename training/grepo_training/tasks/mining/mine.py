@@ -8,12 +8,7 @@ from pathlib import Path
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import BlobReader, Repository
-from grepo_indexer.languages import (
-    Role,
-    language_names,
-    language_of,
-    role_of,
-)
+from grepo_indexer.languages import Role, language_of, role_of
 from grepo_indexer.progress import Progress, silent
 from grepo_training.tasks.fixes import Change, fingerprint, split_patches, task_id
 from grepo_training.tasks.mining.commits import Commit, commits, hunks
@@ -134,8 +129,8 @@ def _unfit_message(commit: Commit, subject: str, text: str, filters: Filters) ->
 def _unfit_files(commit: Commit, filters: Filters) -> str | None:
     existing = [edit for edit in commit.edits if edit.old and language_of(edit.path)]
     if not any(role_of(edit.path) is Role.SOURCE for edit in existing):
-        return f"edits no {language_names()} source"
+        return "edits no source that is read"
     if any(edit.new is None for edit in existing):
         # Every function in it would be a label.
-        return f"moves or deletes a {language_names()} file"
+        return "moves or deletes a source file"
     return "too large" if len(commit.edits) > filters.max_files else None

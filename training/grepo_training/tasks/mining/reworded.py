@@ -11,10 +11,7 @@ from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages import (
-    language_for,
-    language_of,
-)
+from grepo_indexer.languages import language_for, language_of
 from grepo_indexer.progress import Progress, silent
 from grepo_training.tasks.labels import edited_functions, source_patches
 from grepo_training.tasks.mining.mine import Filters, mine
