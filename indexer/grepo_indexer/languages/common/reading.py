@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -206,13 +207,19 @@ class Reading:
         if (lines := self.lines(span)) not in found[-1:]:
             found.append(lines)
 
-    def _spellings(self) -> list[list[str]]:
-        """The chains that each node's own code spells, outside its strings and comments."""
+    @cached_property
+    def code(self) -> bytearray:
+        """With zeros for strings, comments and defined names. It needs `fields` to be filled."""
         code = bytearray(self.source)
         for start, end in (*self.fields[Field.STRING], *self.fields[Field.COMMENT]):
             code[start:end] = bytes(end - start)
         for one in self.structure.placed:
             code[slice(*one.name_span)] = bytes(one.name_span[1] - one.name_span[0])
+        return code
+
+    def _spellings(self) -> list[list[str]]:
+        """The chains that each node's own code spells."""
+        code = self.code
         own: list[list[bytearray]] = [[] for _ in self.definitions]
         starts = run_starts(self.owners).tolist()
         for start, end in zip(starts, [*starts[1:], len(code)], strict=True):
