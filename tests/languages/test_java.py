@@ -197,14 +197,14 @@ def test_commands(graph_of):
 
     graph = graph_of(
         {
-            "pom.xml": "",
-            "core/pom.xml": "",
+            "pom.xml": "<project/>",
+            "core/pom.xml": "<project/>",
             "core/src/test/java/A.java": junit(
                 "class A { @Before void fill() {} class In { @Test void adds() {} } }"
             ),
             "src/test/java/B.java": "class B extends TestCase { public void testOld() {} }",
-            "gradlew": "",
-            "app/build.gradle.kts": "",
+            "gradlew": "#!/bin/sh",
+            "app/build.gradle.kts": "plugins { java }",
             "app/src/integrationTest/java/C.java": (
                 "import org.testng.annotations.*;"
                 "@Test class C { public void pays() {} void help() {} }"
