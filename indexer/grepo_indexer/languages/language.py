@@ -103,6 +103,20 @@ class Language(ABC):
         """`pkg/io.py`, for a path on another machine that lies in an installed package."""
         return None
 
+    def installed_from(self, path: str, manifests: Mapping[str, str]) -> Sequence[str] | None:
+        """Our folders, each with its `/`, whose package the installed `path` may be of.
+
+        Empty if it is another's package. None if that cannot be told, or it is not installed.
+        """
+        return None
+
+    def sources_of(self, path: str) -> Mapping[str, int]:
+        """The paths that a build may have made this one from, the likeliest first.
+
+        With each, in how many names a file must end like it.
+        """
+        return {}
+
     def standard_path(self, path: str) -> str | None:
         """`json/decoder.py`, for one that lies in the language's own library."""
         return None

@@ -40,6 +40,7 @@ class Grammar:
 
     keywords: ClassVar[frozenset[str]] = frozenset()  # Words of the code that name nothing.
     receivers: ClassVar[tuple[str, ...]] = ("this",)  # What a method calls its own instance.
+    brackets: ClassVar[str] = '"(" ")" "{" "}"'  # The tokens that end in one, as a query has them.
     reader: ClassVar[type[Reading]] = Reading
 
     def __init__(self, pointer: object, *folders: Path) -> None:
@@ -60,7 +61,7 @@ class Grammar:
 
     @cached_property
     def _of_brackets(self) -> Query:
-        return Query(self.language, '["(" ")" "{" "}"] @bracket')
+        return Query(self.language, f"[{self.brackets}] @bracket")
 
     def prepared(self, source: bytes) -> bytes:
         """What the parser is given. An override may have what it trips over `blanked`."""
@@ -75,12 +76,15 @@ class Grammar:
         faults = conflict_markers(source) if b"=======" in source else []
         if any(source.count(pair[0]) != source.count(pair[1]) for pair in (b"()", b"{}")):
             nodes = QueryCursor(self._of_brackets).captures(tree.root_node).get("bracket", ())
-            faults += unmatched(source, sorted(it.start_byte for it in nodes if not it.is_missing))
+            faults += unmatched(
+                source, sorted(it.end_byte - 1 for it in nodes if not it.is_missing)
+            )
         if not faults:
             return tree, False
-        return max(parser.parse(blanked(source, faults)), tree, key=self._count_names), False
+        return max(parser.parse(blanked(source, faults)), tree, key=self.count_definitions), False
 
-    def _count_names(self, tree: Tree) -> int:
+    def count_definitions(self, tree: Tree) -> int:
+        """Roughly. It says whether a repair has helped."""
         return sum("name" in match for _, match in self.matches(tree, with_uses=False))
 
     def matches(self, tree: Tree, *, with_uses: bool) -> list[tuple[int, Match]]:

@@ -35,6 +35,10 @@ class QueriedLanguage(Language):
     def grammar(self) -> Grammar:
         return self.load_grammar()
 
+    def grammar_for(self, source: bytes) -> Grammar:
+        """Where a suffix does not settle it. What functions' bodies hold must not count."""
+        return self.grammar
+
     def why_skipped(self, data: bytes) -> str | None:
         if b"\0" in data[:_MINIFIED_FROM] and b"\0" in self.normalize(data[:_MINIFIED_FROM]):
             return "binary"  # As video is, whose suffix may be `.ts`.
@@ -44,16 +48,17 @@ class QueriedLanguage(Language):
         return super().why_skipped(data)
 
     def parse(self, source: bytes) -> ParsedFile:
-        return self.grammar.reading(source).parsed()
+        return self.grammar_for(source).reading(source).parsed()
 
     def extents(self, source: bytes) -> dict[str, list[Extent]]:
-        _, *definitions = self.grammar.structure(source).definitions
+        _, *definitions = self.grammar_for(source).structure(source).definitions
         return {one.name: list(map(Extent, one.spans, one.name_spans)) for one in definitions}
 
     def outline(self, source: bytes, neighbour: Outline | None = None) -> Outline:
         from grepo_indexer.languages.common.outlining import outline
 
-        return outline(self.grammar, b"" if self.why_skipped(source) else source, neighbour)
+        source = b"" if self.why_skipped(source) else source
+        return outline(self.grammar_for(source), source, neighbour)
 
     def header_length(self, lines: Sequence[str]) -> int:
         """Up to the brace that opens the body, outside the brackets of any parameters."""
