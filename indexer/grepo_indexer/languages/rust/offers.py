@@ -1,0 +1,36 @@
+"""The names by which other languages call Rust: by PyO3, napi-rs, wasm-bindgen and C's ABI."""
+
+import re
+
+from grepo_indexer.languages.common.structure import Found
+from grepo_indexer.languages.parsed import Kind
+from grepo_indexer.languages.rust.attributes import without_strings
+
+_WORD = re.compile(r"\w+")
+_BINDERS = {"pyfunction", "pyfn", "pyclass", "pymodule", "napi", "wasm_bindgen"}
+_BINDERS |= {"no_mangle", "export_name"}
+_FOR_ALL_METHODS = {"pymethods", "wasm_bindgen"}
+_NOT_CALLED = {"getter", "setter", "classattr", "skip"}
+# pyo3(name = "load"), napi(js_name = "load"), wasm_bindgen(js_name = load), export_name = "load"
+_RENAMED = re.compile(
+    r"(?:\b(?:py(?:o3|function|fn|class|module)|napi|wasm_bindgen)\([^#]{0,300}?\b(?:js_)?|#\["
+    r'|\bexport_)name\s*+=\s*+"?([\w$]++)'
+)
+_UNDERSCORE = re.compile(r"(?<=[^_])_{1,9}+([^_])")
+
+
+def offered_name(qualified: str, one: Found, attributes: str, of_impl: str) -> str:
+    """As `parsed.OFFERED` describes it, or "" if the item is not offered."""
+    words, around = (set(_WORD.findall(without_strings(it))) for it in (attributes, of_impl))
+    is_method = bool(around & _FOR_ALL_METHODS or "napi" in around & words)
+    is_function = one.kind is Kind.FUNCTION
+    if not (is_method or words & _BINDERS) or (is_function and words & _NOT_CALLED):
+        return ""
+    *owners, name = qualified.split(".")
+    if renamed := _RENAMED.search(attributes):
+        name = renamed[1]
+    elif "napi" in words and is_function:
+        name = _UNDERSCORE.sub(lambda found: found[1].upper(), name)
+    if not is_method or not owners:
+        return name
+    return f"{owners[-1]}()" if words & {"new", "constructor"} else f"{owners[-1]}.{name}"
