@@ -73,7 +73,7 @@ class Grammar:
         tree = parser.parse(source)
         if not tree.root_node.has_error:
             return tree, True
-        faults = conflict_markers(source) if b"=======" in source else []
+        faults = conflict_markers(source) if b"=======" in source or b"<<<<<<<" in source else []
         if any(source.count(pair[0]) != source.count(pair[1]) for pair in (b"()", b"{}")):
             nodes = QueryCursor(self._of_brackets).captures(tree.root_node).get("bracket", ())
             faults += unmatched(
