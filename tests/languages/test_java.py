@@ -142,17 +142,23 @@ def test_what_a_call_means(graph_of, code, expected):
         lambda text: text.replace("org.shop", "com.app.shaded.org.shop"),
     ],
 )
-def test_a_stack_with_its_root_cause_last(frames_in, pasted):
+def test_a_stack_with_its_root_cause_innermost(frames_in, pasted):
     assert [within(CART, stack) for stack in frames_in(FILES, pasted(STACK))] == [
         ["Cart.<clinit>"],
-        ["Cart.run", "Cart.Cart"],
-        ["Cart.Item.describe", "Cart.later", "Cart.State.OPEN.next"],
+        ["Cart.run", "Cart.Cart", "Cart.Item.describe", "Cart.later", "Cart.State.OPEN.next"],
     ]
 
 
 def test_the_root_cause_stands_in_for_a_title():
     issue = read_issue(STACK.removeprefix("It throws"))
     assert issue.title.endswith("IllegalStateException: the cart is too full")
+
+
+def test_what_was_suppressed_has_causes_of_its_own():
+    more = "\tCaused by: a.InnerError\n\t\tat a.B.inner(B.java:1)\n"
+    more += "Caused by: a.RootError\n\tat a.B.root(B.java:2)\n"
+    stacks = read_issue(STACK.removesuffix("```\n") + more).tracebacks
+    assert [stack[-1].function for stack in stacks] == ["B.inner", "B.root"]
 
 
 def test_a_thread_dump(frames_in):

@@ -28,7 +28,7 @@ class Java(QueriedLanguage):
     name, title, suffixes = "java", "Java", (".java",)
 
     statements = (
-        r"(?:import (?:static )?|package )[\w.*]++;",
+        r"(?:import (?:static )?|package )\w++\.[\w.*]++;\s*+$",
         r"(?:public|protected|private) .*[{;]\s*+$",
         # `final Map<String, int[]> sizes = …;`
         r"(?:final )?(?:[A-Z][\w.]*+(?:<[\w<>\[\]?,. ]++)?|int|long|byte|char|boolean|double|var)"

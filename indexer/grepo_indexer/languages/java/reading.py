@@ -35,6 +35,7 @@ class JavaReading(Reading):
     def __init__(self, grammar: Grammar, source: bytes) -> None:
         super().__init__(grammar, source)
         self._disputed: list[tuple[Names, str]] = []
+        self._name_spans = {one.name_span for one in self.structure.placed}
         self._starts = {one.span[0] for one in self.structure.placed}
 
     def gather(self) -> None:
@@ -158,7 +159,7 @@ class JavaReading(Reading):
 
     def on_constant(self, names: Names, node: Node, match: Match) -> None:
         definition = self.definitions[self.owner_at[node.start_byte]]
-        is_node = node.byte_range in definition.name_spans
+        is_node = node.byte_range in self._name_spans
         enum = self.definitions[definition.parent] if is_node else definition
         value = f"{enum.name.rpartition('.')[2]}()" if enum.kind is Kind.CLASS else ""
         if self._field(node, value, node):
@@ -167,7 +168,7 @@ class JavaReading(Reading):
     def _field(self, name: Node, value: str, declarator: Node) -> bool:
         """Binds it in its class, and gives whether it is a node itself."""
         owner = self.owner_at[name.start_byte]
-        if is_node := self.definitions[owner].name_spans[-1:] == [name.byte_range]:
+        if is_node := name.byte_range in self._name_spans:
             owner, value = self.definitions[owner].parent, HELD
         self._declare(self.names[owner], self.text(name), value)
         self.fields[Field.ASSIGNED].append(name.byte_range)

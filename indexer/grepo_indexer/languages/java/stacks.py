@@ -42,11 +42,12 @@ _MAVEN_PLACE = re.compile(r"\.java:\[(\d{1,7}),(\d{1,7})\]")
 _LAMBDA = re.compile(r"lambda\$(\w++)\$\w++")
 _BLOCKS = {"new": "<init>", "": "<init>", "static": "<clinit>"}
 _ANONYMOUS = re.compile(r"\$\d")
+_LONGEST_LINE = 1000
 _SHORTEST_RELOCATED = 3  # Names in a path. Fewer could be the ending of any package.
 
 
 class Throwables(LineStacks):
-    """A cause is printed after what it led to, so the root cause's stack is the last."""
+    """An exception and its causes are one stack, whose innermost frame is the root cause's."""
 
     sign = re.compile(r"\.java(?::[\d\[]|\))|\((?:Unknown Source|Native Method|SourceFile)")
     opening = _AT_FRAME
@@ -61,7 +62,7 @@ class Throwables(LineStacks):
         return without_prefixes([piece for some in pieces for piece in some])
 
     def frame(self, lines: list[str], number: int) -> Frame | None:
-        found = _FRAME.match(lines[number]) if "(" in lines[number] else None
+        found = _FRAME.match(lines[number][:_LONGEST_LINE]) if "(" in lines[number] else None
         if not found or "." not in found["called"]:
             return None
         *package, owner, method = found["called"].split(".")
@@ -88,10 +89,37 @@ class Throwables(LineStacks):
         return line.lstrip().startswith("Suppressed:")
 
     def read(self, lines: list[str], found: Stacks) -> None:
-        """What was suppressed while cleaning up must not pass for the root cause."""
-        super().read(lines, found)
-        suppressed = {self.frame(lines, at) for at in _under_suppressed(lines, found)}
-        found.tracebacks.sort(key=lambda stack: not suppressed.issuperset(stack))
+        """What was suppressed while cleaning up comes first, since the last stack counts most."""
+        own = Stacks(errors=found.errors, causes=found.causes, texts=found.texts)
+        super().read(lines, own)
+        suppressed: list[list[Frame]] = []
+        thrown: list[list[Frame]] = []
+        chains: dict[int, list[Frame]] = {}  # The latest, by how far in its error stands.
+        for stack, line in zip(own.tracebacks, self._errors_above(lines, own), strict=True):
+            error = line.lstrip()
+            depth = len(line) - len(error)
+            if error.startswith("Caused by") and thrown:
+                chains.get(depth, thrown[-1]).extend(stack)
+            elif self.is_cause(error):
+                suppressed.append(list(stack))
+                if depth:  # Without indents, a later cause is more likely the main error's.
+                    chains[depth] = suppressed[-1]
+            else:
+                thrown.append(list(stack))
+                chains = {}
+        found.tracebacks += map(tuple, suppressed + thrown)
+
+    def _errors_above(self, lines: list[str], read: Stacks) -> Iterator[str]:
+        """For each stack, the line of the last error since the stack before it, or else ""."""
+        sizes, left, error = map(len, read.tracebacks), 0, ""
+        for number in read.texts:
+            if number in read.errors:
+                error = lines[number]
+            elif self.frame(lines, number):
+                if not left:
+                    yield error
+                    left, error = next(sizes), ""
+                left -= 1
 
     def words(self, frame: Frame) -> str:
         """The platform's own frames would only match namesakes, such as every `read`."""
@@ -140,7 +168,7 @@ def _unflattened(line: str, *, is_title: bool) -> list[str]:
     """A stack on one line gets its lines back. A sentence that quotes one frame stays whole."""
     frames = list(_AT_FRAME.finditer(line)) if "(" in line else []
     if len(frames) < 2:
-        lead = line[: frames[0].start()][-1000:] if frames and not is_title else ""
+        lead = line[: frames[0].start()][-_LONGEST_LINE:] if frames and not is_title else ""
         if not _ENDS_IN_ERROR.search(lead):
             return [line]
     cuts = [0]
@@ -148,17 +176,3 @@ def _unflattened(line: str, *, is_title: bool) -> list[str]:
         cuts += [found.start()] if found["cause"] else found.span()
     pieces = (line[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True))
     return [piece.strip() for piece in pieces if piece.strip()]
-
-
-def _under_suppressed(lines: list[str], read: Stacks) -> Iterator[int]:
-    """The lines of each suppressed error, and of its causes, which stand as far in."""
-    depth = None
-    for number in read.texts:
-        if error := read.errors.get(number):
-            indent = len(lines[number]) - len(lines[number].lstrip())
-            if error in read.causes:
-                depth = indent
-            elif not depth or indent < depth or not error.startswith("Caused by"):
-                depth = None
-        elif depth is not None:
-            yield number
