@@ -13,14 +13,15 @@ HEADINGS = "| What | Ours | Baseline | Ratio | Target |\n| --- | --- | --- | ---
 
 
 @contextmanager
-def fresh_clone(repository: str) -> Iterator[tuple[Path, Path]]:
+def fresh_clone(repository: str, depth: int | None = None) -> Iterator[tuple[Path, Path]]:
     """A checkout, and the folder that its index goes to. Both are deleted afterwards."""
     with TemporaryDirectory() as scratch:
         checkout, index = Path(scratch, "checkout").resolve(), Path(scratch, "index")
         os.environ["GREPO_INDEX_DIR"] = str(index)
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         # As over a network, so that `.git` holds what a user's would, and no more.
-        clone = ("git", "clone", "--quiet", "--no-local", "--", repository, str(checkout))
+        options = ("--quiet", "--no-local", *([f"--depth={depth}"] if depth else []))
+        clone = ("git", "clone", *options, "--", repository, str(checkout))
         subprocess.run(clone, check=True)
         yield checkout, index
 

@@ -2,10 +2,12 @@
 
     python benchmarks/speed.py path/to/django --tasks tasks.jsonl
 
-It works on a clone in a temporary folder, and needs ripgrep. Run it on an idle machine.
+It works on a clone in a temporary folder, and needs ripgrep. Run it on an idle machine. Bare parsing
+is of the files that the index parses, each with its language's grammar, on one thread.
 """
 
 import json
+import os
 import platform
 import shutil
 import statistics
@@ -15,7 +17,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,15 @@ import tree_sitter_python
 from tree_sitter import Language, Parser
 
 from clients import GREPO, McpClient
+from grepo_indexer.history import WINDOW
+from grepo_indexer.languages import language_for, language_of, suffixes
+from grepo_indexer.languages.common.language import QueriedLanguage
 from grepo_indexer.languages.workers import cores
 from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 
 _ISSUES = 20
-_GIT_LOG = ("git", "log", "-p", "-U0", "--first-parent", "--", "*.py")
+_GIT_LOG = ("git", "log", "-p", "-U0", "--first-parent", "--", *(f"*{it}" for it in suffixes()))
 _IMPORTS = "import click, numpy, onnxruntime"
 _RIPGREP = ("rg", "--count", "def __init__", ".")
 
@@ -39,17 +44,28 @@ class Bench:
     def __init__(self, checkout: Path, index: Path, issues: list[str]) -> None:
         self.checkout, self.index, self.issues = checkout, index, issues
 
-    def indexing(self) -> None:
-        files = list(self.checkout.rglob("*.py"))
+    def snapshot(self) -> None:
+        files = self.sources()
         commits = int(self.run("git", "rev-list", "--first-parent", "--count", "HEAD"))
-        print(f"{len(files):,} Python files, {size(files) / 1e6:.0f} MB, {commits:,} commits")
+        print(f"{len(files):,} source files, {size(files) / 1e6:.0f} MB, {commits:,} commits")
         print(f"{cores()} cores, {platform.machine()}\n")
         print(HEADINGS)
         parsing = seconds([partial(parse_bare, files)] * 3)
-        first = self.cold("localize", text=self.issues[0])
-        row("First `grepo localize`", first, parsing, "parsing")
         snapshot = statistics.median(self.cold("index", "--history", "0") for _ in range(3))
         row("First snapshot", snapshot, parsing, "parsing", 2.2)
+        first = self.cold("localize", text=self.issues[0])
+        row("First `grepo localize`", first, parsing, "parsing")
+
+    def sources(self) -> list[Path]:
+        listed = os.fsdecode(self.run("git", "ls-files", "-z")).split("\0")
+        files = [self.checkout / path for path in listed if language_of(path)]
+        return [
+            file
+            for file in files
+            if file.is_file() and not language_for(file.name).why_skipped(file.read_bytes())
+        ]
+
+    def history(self) -> None:
         log = seconds([partial(self.run, *_GIT_LOG, output=subprocess.DEVNULL)])
         whole = seconds([partial(self.run, *GREPO, "index", "--history", "all")])
         row("Whole history", whole, log, "`git log`", 6)
@@ -60,7 +76,7 @@ class Bench:
         search = seconds([partial(self.run, *_RIPGREP)] * _ISSUES)
         with McpClient(self.checkout) as server:
             edited = self.checkout / server.localize(self.issues[0])["results"][0]["path"]
-            time.sleep(5)  # Its worker finds that there is nothing to index.
+            self.wait_for_history()
             warm = seconds(partial(server.localize, issue) for issue in self.issues)
             row("Query to a running server", warm, search, "ripgrep", 1)
             saved = seconds(partial(save_and_ask, edited, server, issue) for issue in self.issues)
@@ -76,13 +92,18 @@ class Bench:
         shutil.rmtree(self.index)
         with McpClient(self.checkout) as server, peaks(server.process.pid) as peak:
             server.localize(self.issues[0])
-            while (status := self.status())["indexed_commits"] < status["commits"]:
-                time.sleep(5)
+            self.wait_for_history()
             for issue in self.issues:
                 server.localize(issue)
         targets = {"Server's peak memory": "250 MB", "With its workers": ""}
         for (what, target), used in zip(targets.items(), peak, strict=True):
             print(f"| {what} | {used / 1e6:.0f} MB | | | {target} |")
+
+    def wait_for_history(self) -> None:
+        """A server's worker indexes all of it."""
+        time.sleep(5)
+        while (status := self.status())["indexed_commits"] < status["commits"]:
+            time.sleep(5)
 
     def cold(self, *arguments: str, text: str = "") -> float:
         shutil.rmtree(self.index, ignore_errors=True)
@@ -132,29 +153,36 @@ def peaks(pid: int) -> Iterator[list[int]]:
 
 
 def parse_bare(files: list[Path]) -> None:
-    parser = Parser(Language(tree_sitter_python.language()))
     for file in files:
-        parser.parse(file.read_bytes())
+        parser_of(language_for(file.name)).parse(file.read_bytes())
+
+
+@cache
+def parser_of(language: object) -> Parser:
+    if isinstance(language, QueriedLanguage):
+        return Parser(language.grammar.language)
+    return Parser(Language(tree_sitter_python.language()))
 
 
 def save_and_ask(path: Path, server: McpClient, issue: str) -> None:
     with path.open("a") as file:
-        file.write("# saved\n")
+        file.write("\n")
     server.localize(issue)
 
 
 @click.command(help=__doc__)
 @click.argument("repository", type=click.Path(exists=True, file_okay=False, resolve_path=True))
 @click.option("--tasks", type=click.Path(path_type=Path), required=True, help="Issues to ask.")
-def main(repository: str, tasks: Path) -> None:
+@click.option("--brief", is_flag=True, help="Only snapshots and queries, on the latest commits.")
+def main(repository: str, tasks: Path, brief: bool) -> None:
     if shutil.which("rg") is None:
         raise click.ClickException("ripgrep is the baseline: install it")
     issues = [task.problem_statement for task in read_tasks(tasks)[:_ISSUES]]
-    with fresh_clone(repository) as (checkout, index):
+    with fresh_clone(repository, WINDOW + 1 if brief else None) as (checkout, index):
         bench = Bench(checkout, index, issues)
-        bench.indexing()
-        bench.queries()
-        bench.memory()
+        whole = (bench.snapshot, bench.history, bench.queries, bench.memory)
+        for part in (bench.snapshot, bench.queries) if brief else whole:
+            part()
 
 
 if __name__ == "__main__":
