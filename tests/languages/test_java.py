@@ -107,6 +107,7 @@ def test_calls_follow_imports_types_and_inheritance(graph_of):
         ("void f() { a.Box.make().open(); }", ["Box.make", "Box.open"]),
         ("void f() { new a.Box(); }", ["Box"]),
         ("void f() { new Box.Lid() {}; }", ["Box.Lid"]),
+        ("void f(Box.@Nullable Lid lid) { lid.open(); }", ["Box.Lid.open"]),
         ("Box open; void f() { open.open(); }", ["Box.open"]),
         ("class I extends Box { void f() { super.open(); } }", ["Box.open"]),
         ("class I extends Thread implements Box.Lid { void f() { super.open(); } }", []),
@@ -215,6 +216,7 @@ def test_commands(graph_of):
                 "import org.testng.annotations.*;"
                 "@Test class C { public void pays() {} void help() {} }"
             ),
+            "src/main/java/E.java": junit("@TestTemplate @interface E {}"),
             "src/main/java/D.java": "class D { @TestOnly void testConnection() {} }",
         }
     )
@@ -226,6 +228,7 @@ def test_commands(graph_of):
             "./gradlew -p app integrationTest --tests C.pays"
         ),
     }
+    assert graph.snapshot.roles[graph.nodes["src/main/java/E.java::E"]] == Role.SOURCE
     adds = graph.nodes["core/src/test/java/A.java::A.In.adds"]
     assert graph.symbols(graph.edges.of(adds).before(adds)) == ["core/src/test/java/A.java::A.fill"]
 

@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 
 # `read`, `this.reader.read`
 _DOTTED = re.compile(rb"[\w$.]{1,200}+")
-# `@Test`, `@org.junit.Test(timeout = 5)`, `@ParameterizedTest`; but not `@TestOnly`
+# `@org.junit.Test(timeout = 5)`, `@ParameterizedTest`, `@SlowTest`; but not `@BeforeTest`
 _TEST = re.compile(
-    rb"@(?:[a-z.]++)?(?:(?:Parameterized|Repeated)?Test|TestFactory|TestTemplate|Theory)\b"
+    rb"@[a-z.]*+(?!Before|After|Visible)(?:\w*Test|TestFactory|TestTemplate|Theory)\b"
 )
+# In `Map.@Nullable Entry`
+_ANNOTATION = re.compile(r"@[\w.]++\s*+")
 _LITERALS = ("string_literal", "class_literal")
 _TYPES = ("type_identifier", "scoped_type_identifier", "generic_type")
 
@@ -60,13 +62,19 @@ class JavaReading(Reading):
 
     def _mark_tests(self) -> None:
         """TestNG's annotation on a class makes a test of each public method that has no other."""
-        annotated = {one.node for one in self.structure.placed if _TEST.search(self._header(one))}
-        for one in self.structure.placed if annotated else ():
-            definition, header = self.definitions[one.node], self._header(one)
-            is_implied = definition.parent in annotated and header.startswith(b"public void ")
-            if one.kind is Kind.FUNCTION and (one.node in annotated or is_implied):
-                definition.traits |= int(Mark.TEST)
-        for definition in self.definitions if annotated else ():
+        placed, definitions = self.structure.placed, self.definitions
+        annotated = {one.node for one in placed if _TEST.search(self._header(one))}
+        suites = annotated if b"testng." in self.source else set()
+        tests = [
+            one.node
+            for one in placed
+            if one.kind is Kind.FUNCTION
+            if one.node in annotated
+            or (definitions[one.node].parent in suites and self._header(one) == b"public void ")
+        ]
+        for node in tests:
+            definitions[node].traits |= int(Mark.TEST)
+        for definition in definitions if tests else ():
             definition.traits |= int(Mark.TEST_CODE)
 
     def _header(self, one: Found) -> bytes:
@@ -74,7 +82,12 @@ class JavaReading(Reading):
 
     def _instance(self, kind: Node | None) -> str:
         """Nothing is known of an array or a number."""
-        return self.instance(kind) if kind and kind.type in _TYPES else ""
+        if kind is None or kind.type not in _TYPES:
+            return ""
+        if found := self.instance(kind):
+            return found
+        bare = _ANNOTATION.sub("", self.text(kind).partition("<")[0]).encode()
+        return f"{bare.decode()}()" if _DOTTED.fullmatch(bare) else ""
 
     def _declare(self, names: Names, name: str, value: str) -> None:
         """Two blocks, or two overloads, may give one name different types."""
