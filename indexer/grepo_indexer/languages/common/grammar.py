@@ -14,6 +14,7 @@ from grepo_indexer.languages.common.repair import blanked, conflict_markers, unm
 from grepo_indexer.languages.common.structure import Found, Match, Structure
 from grepo_indexer.languages.parsed import Kind
 
+_DEEPEST_MATCH = 1000  # Each open pattern is tried on every node below it, which is quadratic.
 _LONGEST_CHAIN = 10
 _LONGEST_NAME = 200
 _PLAIN = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*+(?:(?:\.|::|->)[\w$\x80-\xff]++)*+")
@@ -89,7 +90,9 @@ class Grammar:
 
     def matches(self, tree: Tree, *, with_uses: bool) -> list[tuple[int, Match]]:
         query = self._of_all if with_uses else self._of_definitions
-        return QueryCursor(query).matches(tree.root_node)
+        cursor = QueryCursor(query)
+        cursor.set_max_start_depth(_DEEPEST_MATCH)
+        return cursor.matches(tree.root_node)
 
     def reading(self, source: bytes) -> Reading:
         return self.reader(self, source)
