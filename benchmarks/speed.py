@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py path/to/django --tasks tasks.jsonl
 
-It works on a clone in a temporary folder, and needs ripgrep. Run it on an idle machine. Bare parsing
-is of the files that the index parses, each with its language's grammar, on one thread.
+It works on a clone in a temporary folder, and needs ripgrep. Run it on an idle machine.
+Bare parsing is of the files that the index parses, each by its own grammar, on one thread.
 """
 
 import json
