@@ -60,12 +60,12 @@ class Rust(QueriedLanguage):
     manifest_names = r"Cargo\.toml"
 
     def load_grammar(self) -> Grammar:
-        from grepo_indexer.languages.rust.grammar import RustGrammar
+        from grepo_indexer.languages.rust.parsing.grammar import RustGrammar
 
         return RustGrammar()
 
     def linker(self, snapshot: Code) -> Linker:
-        from grepo_indexer.languages.rust.linking import RustLinker
+        from grepo_indexer.languages.rust.linking.linker import RustLinker
 
         return RustLinker(snapshot, self)
 

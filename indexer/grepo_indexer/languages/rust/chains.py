@@ -3,6 +3,10 @@
 Three steps are keywords, so that no name is taken for them. A chain that starts with `mod` is a
 path: `fmt::write` is not about the variable `fmt`. After a value, `in` puts it in an `Option` or a
 `Result`, and `try` takes it out.
+
+A scope binds some keywords too. A method has `impl` for the traits that it implements, and `Self`
+for a type that its `impl` gives by path. A macro has `macro_rules`, and a test with cases `for`.
+A file has `mod name` for each module in it, and what an inline one binds starts with its name.
 """
 
 import re
@@ -10,6 +14,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 PATH, WRAP, UNWRAP = "mod", "in", "try"
+IN_MODULE, IMPLEMENTS, IS_MACRO, HAS_CASES = "mod ", "impl", "macro_rules", "for"
 LONGEST = 300
 # `&'a mut dyn io::Reader`, and `Cow<'a, Text>` up to its `<`
 _TYPE = re.compile(

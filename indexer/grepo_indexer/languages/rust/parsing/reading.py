@@ -1,9 +1,4 @@
-"""What a Rust file's items bind and use.
-
-Besides its own names, a scope binds some keywords. A method has `impl` for the traits that it
-implements, and `Self` for a type that its `impl` gives by path. A macro has `macro_rules`. A module
-has `mod name` for each one in it, and what an inline one binds starts with its name: `tests.Cart`.
-"""
+"""What a Rust file's items bind and use."""
 
 from __future__ import annotations
 
@@ -18,10 +13,11 @@ from grepo_indexer.languages.assembling import Span
 from grepo_indexer.languages.common.reading import Names, Reading
 from grepo_indexer.languages.common.structure import Found, Match
 from grepo_indexer.languages.parsed import OFFERED, Field, Kind, Trait
-from grepo_indexer.languages.rust import attributes, chains
-from grepo_indexer.languages.rust.offers import offered_name
+from grepo_indexer.languages.rust import chains
+from grepo_indexer.languages.rust.chains import HAS_CASES, IMPLEMENTS, IN_MODULE, IS_MACRO
+from grepo_indexer.languages.rust.parsing import attributes
+from grepo_indexer.languages.rust.parsing.offers import offered_name
 
-IN_MODULE, IMPLEMENTS, IS_MACRO, HAS_CASES = "mod ", "impl", "macro_rules", "for"
 _PLAIN = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*+(?:(?:\.|::)[\w\x80-\xff]++)*+")
 # Among a macro's tokens: `read(`, `.read(`, `$crate::io::read(`, `log!(`, and any other bracket
 _CALL = re.compile(

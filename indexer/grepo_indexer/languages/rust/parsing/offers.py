@@ -4,7 +4,7 @@ import re
 
 from grepo_indexer.languages.common.structure import Found
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.rust.attributes import without_strings
+from grepo_indexer.languages.rust.parsing.attributes import without_strings
 
 _WORD = re.compile(r"\w+")
 _BINDERS = {"pyfunction", "pyfn", "pyclass", "pymodule", "napi", "wasm_bindgen"}

@@ -13,8 +13,8 @@ from grepo_indexer.languages.assembling import Span
 from grepo_indexer.languages.common.grammar import Grammar
 from grepo_indexer.languages.common.structure import Match, Structure
 from grepo_indexer.languages.parsed import Mark
-from grepo_indexer.languages.rust import attributes
-from grepo_indexer.languages.rust.reading import RustReading
+from grepo_indexer.languages.rust.parsing import attributes
+from grepo_indexer.languages.rust.parsing.reading import RustReading
 
 _KEYWORDS = """
     as async await break const continue crate dyn else enum extern false fn for if impl in let loop

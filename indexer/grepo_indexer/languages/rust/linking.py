@@ -1,5 +1,0 @@
-from grepo_indexer.languages.common.linking import ScopedLinker
-
-
-class RustLinker(ScopedLinker):
-    pass
