@@ -18,18 +18,33 @@ _NEARBY_LINES = 20
 class Location(NamedTuple):
     path: str  # It may be a file that is not searched.
     node: int | None  # None in such a file, or if the function is no longer there.
+    is_built: bool = False  # The frame is in what a build made of it, and has that file's line.
 
 
 def locate_frames(
     corpus: Corpus, sources: Sources, tracebacks: Iterable[Iterable[Frame]]
 ) -> dict[Frame, Location]:
     distinct = list(dict.fromkeys(frame for frames in tracebacks for frame in frames))
-    fits = {frame: corpus.paths.fits(frame.path) for frame in distinct[-_MOST_FRAMES:]}
+    origins = {frame: corpus.paths.origin_of(frame.path) for frame in distinct[-_MOST_FRAMES:]}
+    fits = {frame: _fits(corpus, (it or frame).path) for frame, it in origins.items()}
     doubtful = (found for found in fits.values() if list(found.values()) != [Fit.SURE])
     sources.load(path for found in doubtful for path in found)
     locator = _Locator(corpus.snapshot, sources)
-    located = ((frame, locator.locate(frame, found)) for frame, found in fits.items())
-    return {frame: location for frame, location in located if location}
+    located = {
+        frame: (locator.locate_built if origins[frame] else locator.locate)(frame, found)
+        for frame, found in fits.items()
+    }
+    return {frame: location for frame, location in located.items() if location}
+
+
+def _fits(corpus: Corpus, path: str) -> dict[str, Fit]:
+    """Another package's file may have the same path inside it as one of ours."""
+    fits = corpus.paths.fits(path)
+    if fits and (language := language_for(next(iter(fits)))).installed_path(path):
+        folders = language.installed_from(path, corpus.snapshot.manifests)
+        if folders is not None:
+            return {ours: fit for ours, fit in fits.items() if ours.startswith(tuple(folders))}
+    return fits
 
 
 class _Locator:
@@ -43,6 +58,19 @@ class _Locator:
             found = [place for place in found if _is_quoted(frame, self._lines(place))]
         elif not found and list(fits.values()) == [Fit.SURE]:
             found = [Location(path, None) for path in fits]
+        return found[0] if len(found) == 1 else None
+
+    def locate_built(self, frame: Frame, fits: dict[str, Fit]) -> Location | None:
+        """By the function's name alone, if only one in these files has it."""
+        numbers = self._snapshot.file_numbers
+        found = [
+            Location(path, node, is_built=True)
+            for path in fits
+            if path in numbers and _own_name(path, frame)
+            for node in self._named(numbers[path], frame)
+        ]
+        if len(found) != 1 and len(fits) == 1:
+            found = [Location(path, None, is_built=True) for path in fits]
         return found[0] if len(found) == 1 else None
 
     def _in(self, path: str, fit: Fit, frame: Frame) -> Location | None:
@@ -68,6 +96,10 @@ class _Locator:
         owner, _, name = qualified.rpartition(".")
         if (owner or not name) and (node := snapshot.lookup(file, qualified)) is not None:
             return [node]
+        if owner and name in language_for(snapshot.paths[file]).constructors:
+            node = snapshot.lookup(file, owner)
+            if node is not None and snapshot.kinds[node] == Kind.FUNCTION:
+                return [node]  # A plain function may be a constructor.
         if found := [n for n in snapshot.named.get(name, ()) if snapshot.file_of[n] == file]:
             return found
         scopes = enumerate(snapshot.files[file].scopes, int(snapshot.modules[file]))

@@ -13,6 +13,13 @@ class Ending(NamedTuple):
     shared: int  # How many names, from the end.
 
 
+class Origin(NamedTuple):
+    """The files that a build may have made a path from. Their lines are not its lines."""
+
+    path: str  # As it would be on the other machine.
+    ending: Ending
+
+
 def installed_path(path: str) -> str | None:
     """`pkg/io.py`, for a file of a package that is installed."""
     return next(filter(None, (one.installed_path(path) for one in all_languages())), None)
@@ -53,8 +60,26 @@ class ReportedPaths:
         originals = [ours for ours in paths if role_of(ours) is not Role.VENDORED]
         return Ending(originals or paths, longest)
 
+    def origin_of(self, path: str) -> Origin | None:
+        """None if we have the file itself, unless its source is in another language."""
+        best = None
+        for language in all_languages():
+            for source, least in language.sources_of(path).items():
+                ending = self.ending_like(source)
+                if ending.shared >= max(least, best.ending.shared + 1 if best else 0):
+                    best = Origin(source, ending)
+        if best is None:
+            return None
+        itself = self.ending_like(path)
+        if itself.shared != best.ending.shared:
+            return best if itself.shared < best.ending.shared else None
+        is_compiled = language_for(best.path) is not language_for(itself.paths[0])
+        return best if is_compiled or itself.paths == best.ending.paths else None
+
     def named_as(self, path: str) -> Ending:
         """For a path that someone wrote. One from the root means that file, and no longer one."""
+        if origin := self.origin_of(path):
+            path = origin.path
         paths, shared = self.ending_like(path)
         return Ending([path] if "/" in path and path in paths else paths, shared)
 

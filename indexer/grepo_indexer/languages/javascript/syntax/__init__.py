@@ -1,0 +1,1 @@
+"""From a script's tree to its definitions and what they use. TypeScript's trees are alike."""
