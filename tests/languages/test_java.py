@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from grepo_indexer.languages import Role, language_for, language_of, role_of
+from grepo_indexer.languages.stacks import Stacks
 from grepo_model.issue.reader import PathMention, read_issue
 
 JAVA = language_for("A.java")
@@ -63,6 +64,14 @@ def test_javadoc_belongs_to_its_method():
     with_it, without = (JAVA.parse(it.encode()) for it in (SOURCE, SOURCE.replace("surcharge", "")))
     differing = with_it.nodes["words"] != without.nodes["words"]
     assert differing.nonzero()[0].tolist() == [with_it.positions["Cart.total"]]
+
+
+def test_a_table_on_one_line_is_not_taken_for_minified_code():
+    assert JAVA.why_skipped(b'class A { String table = "%s"; }' % (b"amp=12;" * 1000)) is None
+
+
+def test_skimming_finds_types_and_methods():
+    assert {b"Cart", b"Priced", b"State", b"Item", b"total"} <= set(JAVA.skim(SOURCE.encode()))
 
 
 def test_a_header_may_hold_annotations():
@@ -191,8 +200,6 @@ def test_a_compilers_place(place):
     ],
 )
 def test_what_is_no_frame(line):
-    from grepo_indexer.languages.stacks import Stacks
-
     found = Stacks()
     JAVA.stack_reader().read(["See Cart.java:1", line], found)
     assert found == Stacks()
@@ -229,6 +236,8 @@ def test_commands(graph_of):
         ),
     }
     assert graph.snapshot.roles[graph.nodes["src/main/java/E.java::E"]] == Role.SOURCE
+    old = graph.nodes["src/test/java/B.java::B.testOld"]
+    assert graph.edges.of(old).is_collected(old)
     adds = graph.nodes["core/src/test/java/A.java::A.In.adds"]
     assert graph.symbols(graph.edges.of(adds).before(adds)) == ["core/src/test/java/A.java::A.fill"]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from grepo_indexer.languages.common.language import QueriedLanguage
 from grepo_indexer.languages.java import paths as layout
+from grepo_indexer.languages.language import Language
 from grepo_indexer.languages.roles import Role
 
 if TYPE_CHECKING:
@@ -72,6 +73,11 @@ class Java(QueriedLanguage):
         """A frame's path is that of its package, as in `java/util/List.java`."""
         is_standard = path.startswith(_STANDARD) and not path.startswith(("java/com/", "java/org/"))
         return path if is_standard and path.endswith(".java") and "/src/" not in path else None
+
+    def why_skipped(self, data: bytes) -> str | None:
+        """Nobody minifies Java. Long lines are tables in strings."""
+        found = super().why_skipped(data)
+        return Language.why_skipped(self, data) if found == "minified" else found
 
     def skim(self, data: bytes) -> list[bytes]:
         kinds = (b"class", b"interface", b"enum", b"record")

@@ -125,7 +125,9 @@ class Throwables(LineStacks):
         """The platform's own frames would only match namesakes, such as every `read`."""
         if language_for(".java").standard_path(frame.path):
             return ""
-        return (frame.function or "").replace("$", " ").partition("<")[0].rstrip(".")
+        names = (frame.function or "").replace("$", " ").split(".")
+        # The issue has not said `Cart.Cart`, which is our name for its `Cart.<init>`.
+        return ".".join(name for name in dict.fromkeys(names) if not name.startswith("<"))
 
     def defined_name(self, function: str) -> str | None:
         """`Cart$1.run` is `run()` in the bindings of whichever function holds it."""
