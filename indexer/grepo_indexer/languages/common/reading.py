@@ -53,6 +53,8 @@ class Names:
 class Reading:
     """A match with the capture `@x` is given to the method `on_x`, with that node's `Names`."""
 
+    spelled = _SPELLED  # Finds the chains in code. Those that end in `(` are no reads.
+
     def __init__(self, grammar: Grammar, source: bytes) -> None:
         self.grammar, self.source = grammar, source
         self.tree, clean = grammar.tree(source)
@@ -225,7 +227,7 @@ class Reading:
         for start, end in zip(starts, [*starts[1:], len(code)], strict=True):
             own[self.owner_at[start]].append(code[start:end])
         texts = (b" ".join(pieces).replace(b"->", b".").replace(b"::", b".") for pieces in own)
-        return [_SPELLED.findall(text.decode("latin-1")) for text in texts]
+        return [self.spelled.findall(text.decode("latin-1")) for text in texts]
 
     def _scope(self, node: int, spelled: list[str]) -> Scope:
         names, definition, keywords = (
