@@ -52,6 +52,11 @@ def test_commonjs_and_prototypes(graph_of):
     ]
 
 
+def test_a_key_is_no_read(graph_of):
+    source = "function a() {} function b() {} function use() { return { a: <p a={1} />, ...b }; }"
+    assert graph_of({"a.js": source}).reads("a.js::use") == ["a.js::b"]
+
+
 def test_only_plain_scripts_share_their_names(graph_of):
     graph = graph_of(
         {

@@ -31,9 +31,11 @@ class Script(QueriedLanguage):
     """What JavaScript and TypeScript have in common."""
 
     definers = ("class",)  # "function" is also what a sentence calls the one that it blames.
-    header_starts = ("function ", "async function ", "class ", "interface ", "constructor(")
-    header_starts += ("export function ", "export async function ", "export class ")
-    header_starts += ("export default function", "export default class ", "export interface ")
+    header_starts = (
+        *("function ", "async function ", "class ", "interface ", "constructor("),
+        *("export function ", "export async function ", "export class ", "export interface "),
+        *("export default function", "export default class "),
+    )
     aside_starts = (*QueriedLanguage.aside_starts, "export * ", "'use strict'", '"use strict"')
     constructors = ("constructor",)
     initializers = ("init", "initialize", "ngOnInit", "componentDidMount", "setup", "created")

@@ -13,17 +13,18 @@ SUFFIXES = (*SOURCE_SUFFIXES, ".vue", ".svelte")
 _BUILT_FOLDERS = {"node_modules", "bower_components", "jspm_packages", ".yarn", "dist", ".output"}
 _BUILT_FOLDERS |= {".next", ".nuxt", ".svelte-kit", "lcov-report", "htmlcov", "storybook-static"}
 _BUILT_NAMES = (".min.js", "-min.js", ".min.mjs", ".min.cjs", ".bundle.js", ".chunk.js", ".umd.js")
-_BUILT_NAMES += (".pnp.cjs", ".pnp.loader.mjs")
+_OF_YARN = (".pnp.cjs", ".pnp.loader.mjs")
 _TEST_FOLDERS = {"test", "__test__", "__tests__", "__mocks__", "e2e", "cypress"}
 _TEST_FOLDERS |= {"fixtures", "__fixtures__", "__testfixtures__"}
 # read.test.js, read.spec.tsx, read_test.ts, app.e2e-spec.ts; but not the lint rule no-only-test.js
 _TEST = r"[._](?:tests?|spec|cy|e2e|e2e-spec|test-d)\.\w+$"
-# jquery.js, jquery.cookie.js, jquery-ui.js, underscore-1.13.1.js; but not jquery-adapter.js
-_LIBRARY = r"jquery(?:-ui|\.[\w.-]+)?\.js|[a-zA-Z][\w.-]{0,60}[-.]v?\d+\.\d+\.\d+(?:\.\w+)?\.js"
+# jquery.js, jquery-ui.js, underscore-1.13.1.js; but not jquery-adapter.js
+_LIBRARY = r"jquery(?:[.-]ui|\.slim)?\.js|[a-zA-Z][\w.-]{0,60}[-.]v?\d+\.\d+\.\d+(?:\.\w+)?\.js"
 # These names are also a project's own, unless they are among a site's assets.
 _ASSET = (
     r"(?:angular|backbone|bootstrap|d3|handlebars|html5shiv|leaflet|lodash|modernizr|moment|popper"
     r"|react|react-dom|require|select2|underscore|vue|xregexp)(?:\.full|\.slim)?\.js"
+    r"|jquery\.(?!init\.)[\w.-]+\.js"  # A plugin.
 )
 _ASSET_FOLDERS = frozenset(("static", "_static", "assets", "public", "wwwroot"))
 # vite.config.ts, karma.conf.js, webpack.config.prod.js, .eslintrc.js, Gruntfile.js
@@ -35,7 +36,7 @@ _FORMATS = _OUTPUTS | {"src", "es5", "esm5", "es2015", "esm2015", "commonjs", "m
 
 def is_built(path: str) -> bool:
     """`lib` and `build` are source in too many projects."""
-    return path.endswith(_BUILT_NAMES) or not _BUILT_FOLDERS.isdisjoint(path.split("/"))
+    return path.endswith(_BUILT_NAMES + _OF_YARN) or not _BUILT_FOLDERS.isdisjoint(path.split("/"))
 
 
 def role(path: str) -> Role:

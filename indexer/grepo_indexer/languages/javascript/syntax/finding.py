@@ -270,8 +270,8 @@ class Finder:
             self._wrapper(wrapper, place, None if functions else place.label)
         if wrapper or chain == "define":
             exported = Label("default", (0, 0), (0, 0))
-            for function in functions:
-                self._wrapper(function, place, exported if wrapper is None else place.label)
+            for factory in functions:
+                self._wrapper(factory, place, exported if wrapper is None else place.label)
             self._visit([it for it in arguments if it not in functions], place.inner(place.label))
             return
         self._visit([callee], place.inner(place.label))
@@ -318,9 +318,7 @@ class Finder:
         if (function := next(filter(None, found), None)) is None:
             return False
         if not label.name:
-            if chain in ("test", "context", "describe") and not self._source.count(
-                b"it(", *label.span
-            ):
+            if chain in ("test", "context"):
                 return False  # Any function may have such a name.
             label = label._replace(name=f"${{{self._key(arguments[0])}}}")
         body = function.child_by_field_name("body")

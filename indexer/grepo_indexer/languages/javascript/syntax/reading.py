@@ -27,6 +27,13 @@ _KEY_REACH = 50  # Bytes.
 
 
 class ScriptReading(ModuleReading):
+    # `this.#size`, `...rest`, `read(` and `case LIMIT:`; but not the keys `size: 1` and `size={1}`
+    spelled = re.compile(
+        r"[A-Za-z_$](?:(?<![\w$.#].)|(?<=\.{3}.))[\w$]*+"
+        r"(?:(?:\.#?[A-Za-z_$][\w$]*+)++\(?|\(|(?<=[A-Z])|(?!:|=[^=]))",
+        re.ASCII,
+    )
+
     def gather(self) -> None:
         self._inner: list[tuple[Names, str]] = []
         self._own_parameters: set[int] = set()  # Where those of a node start.
