@@ -22,6 +22,7 @@ _STANDARD = """
     strdup strlen strncmp strncpy write begin end forward get move size swap
     string vector map set list
 """
+_LIKE_TYPE = re.compile(r"[A-Z]\w*[a-z]|\w+_t$")  # ReaderPtr, reader_t
 # gtest_discover_tests(, catch_discover_tests(, gtest_add_tests(
 _LISTS_CASES = re.compile(r"(?:_discover_tests|gtest_add_tests)\s*+\(")
 # test_io, unit-io, io_unittest, io.test, IoTests
@@ -112,6 +113,11 @@ class CLinker(ScopedLinker):
         found = super().first(node, name, depth)
         if found is None and is_qualifier and name not in self.snapshot.scope(node).bindings:
             return self._namespace(file, name)
+        if isinstance(found, Named) and f".{found.name}".endswith(f".{name}.{name}"):
+            # Inside a class, its name is its own and not its constructor's.
+            constructor = self.node_of(found)
+            owner = None if constructor is None else self.owner(constructor)
+            return found if owner is None else self.named(owner)
         return found
 
     def _namespace(self, file: int, name: str) -> Files:
@@ -140,8 +146,9 @@ class CLinker(ScopedLinker):
     def of_file(self, file: int, name: str, depth: int) -> Value:
         """A header's variables and aliases of types count too."""
         found = super().of_file(file, name, depth)
-        if found is None and depth < 5 and not self.top_level(name):
-            for header in self.includes(file):
+        if found is None and not self.top_level(name):
+            is_type = QUALIFIER + name in self._bindings(file) or _LIKE_TYPE.match(name)
+            for header in self.included(file) if is_type else self.includes(file):
                 if name in self._bindings(header):
                     return super().of_file(header, name, depth + 1)
         return found

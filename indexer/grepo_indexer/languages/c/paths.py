@@ -13,7 +13,7 @@ _BUILT = r"(?:^|/)(?:CMakeFiles|_deps|cmake-build-[\w-]++|node_modules|vcpkg_ins
 # lib/test/io.c, unittests/, test_io.c, io_unittest.cc, io-test.cc, io.test.cpp, ReaderTest.cpp
 _TEST = (
     r"(?:^|/)(?:test|testsuite|regress|UnitTests?|Tests)/"
-    r"|(?:(?:^|/)(?:test|tst)[_-][^/]*|[_.-](?:unit)?tests?|[a-z\d]Tests?)\.\w++$"
+    r"|(?:(?:^|/)(?:test|tst)[_-][^/]*|[_.-](?:unit)?tests?|[a-z\d]Tests?)\.c[\w+]*+$"
 )
 # deps/, third-party/, lib/gtest-1.8/, doctest.h, io.pb.cc, moc_view.cpp, parse.tab.c, lex.yy.c
 _VENDORED = (

@@ -33,6 +33,7 @@ _FAILS = re.compile(
 )
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 _DEEPEST_DECLARATOR = 8
+_LONGEST_CALLEE, _LONGEST_FAILURE = 60, 1000  # Bytes.
 
 layout_of = lru_cache(maxsize=1)(Layout)  # One parse asks for it several times.
 
@@ -55,6 +56,9 @@ class CReading(Reading):
             if function := function or self.definitions[self.owner_at[at]].name:
                 self.names[0].bind(OFFERED + name, function)
         super().gather()
+        for names in self.names:  # `noexcept(…)` and `static_cast<T>(…)` only look like calls.
+            for keyword in self.grammar.keywords.intersection(names.calls):
+                del names.calls[keyword]
 
     def _read_macro(self, at: int, text: bytes) -> None:
         """Its body need be no expression or statement, so only its calls are taken."""
@@ -72,9 +76,8 @@ class CReading(Reading):
                 names.bind(parameter, "")
         for call in _CALLED.finditer(text, macro.end()):
             callee = call[1].decode().replace("::", ".").replace("->", ".")
-            if callee not in self.grammar.keywords:
-                names.calls[callee] = None
-                self.fields[Field.CALL].append((at + call.start(), at + call.end(1)))
+            names.calls[callee] = None
+            self.fields[Field.CALL].append((at + call.start(), at + call.end(1)))
 
     def declared(self, node: Node | None) -> tuple[Node | None, list[str]]:
         """The name in a declarator, and the kinds of what is around it, from the outside in."""
@@ -97,12 +100,13 @@ class CReading(Reading):
         return self.definitions[self.owner_at[node.start_byte]].kind is Kind.FUNCTION
 
     def on_call(self, names: Names, node: Node, match: Match) -> None:
-        if node.end_byte in self._defined_at:  # A header that the parser has taken for a call.
-            return
-        super().on_call(names, node, match)
-        if _is_failure(self.source[max(node.start_byte, node.end_byte - 60) : node.end_byte]):
-            end = self.layout.code.find(b";", node.end_byte, node.end_byte + 1000)
-            self.fields[Field.RAISE].append((node.start_byte, max(end, node.end_byte)))
+        """The parser may have taken a function's head for one."""
+        start, end = node.byte_range
+        if end not in self._defined_at:
+            super().on_call(names, node, match)
+            if _is_failure(self.source[max(start, end - _LONGEST_CALLEE) : end]):
+                stop = self.layout.code.find(b";", end, end + _LONGEST_FAILURE)
+                self.fields[Field.RAISE].append((start, max(stop, end)))
 
     def on_header(self, names: Names, node: Node, match: Match) -> None:
         if (kind := node.child_by_field_name("type")) and self.is_in_function(kind):

@@ -21,10 +21,10 @@ _NO_NAMES = frozenset(
 _BEFORE = re.compile(rb"\b(?:public|protected|private|(?i:signals|slots))\s*+:(?!:)|\((?! *+\)).*+")
 # `namespace kit::io`, `extern "C"`, `EXTERN_C`
 _NAMESPACE = re.compile(rb'\bnamespace\b|\bextern\s*+" *+"\s*+$|^\s*+(?:export|[A-Z_]++)\s*+$')
-# `struct`, and all up to its bases: `class API(1) [[deprecated]] kit::Reader final`
+# `struct`, and all up to its bases: `class API(1) kit::Reader final`
 _TYPE = re.compile(
     rb"\b(?P<keyword>enum(?:\s++(?:class|struct)\b)?|class|struct|union)\b"
-    rb"(?P<names>(?:\s*+(?:(?!(?:class|struct|union|enum)\b)%s++|::|\( *+\)|\[ *+\])){0,24}+)"
+    rb"(?P<names>(?:\s*+(?:(?!(?:class|struct|union|enum)\b)%s++|::|\( *+\))){0,24}+)"
     rb"\s*+(?::|$)" % WORD
 )
 _TYPE_NAME = re.compile(
@@ -38,6 +38,12 @@ _LAMBDA = re.compile(rb"(?<!%s)(?P<name>%s++)\s*+=\s*+\[ *+\]" % (WORD, WORD))
 _INNER_NAME = re.compile(rb"\([\s*&]*+(?:\w++(?:\s++|\s*+::|\s*+\*)[\s*]*+){0,4}(\w++)\s*+[(),]")
 # `(Suite, Name)`, `("title", "[tag]")`; but not `(void)` or `(int size)`
 _ARGUMENTS = re.compile(rb'\(\s*+(?:"|(?!void\b)(\w++)\s*+(?:\)|,\s*+(?:(\w++)\s*+[,)])?))')
+# The list of `NOTHROW(read(int size))`; but not that of `NOEXCEPT_IF(noexcept(read(size)))`
+_HOLDS_FUNCTION = re.compile(rb"\(\s*+\w++\s*+\(\s*+(?:void\s*+\)|\w++[\s*]++\w[^()]*+\))\s*+\)")
+# `REGISTER("io.read")`, and what follows it in `.body([](Arguments given) -> int {`
+_REGISTERS = re.compile(rb'\s*+[A-Z][A-Z\d_]++\(\s*+"( *+)"')
+_LAMBDA_HEAD = re.compile(rb"\[[&=]?\]\s*+\([^{}]*+$")
+_LONGEST_REGISTRATION = 4000  # With the comment above it.
 _TITLE = re.compile(rb'"( *+)"')
 _IS_TEST = re.compile(rb"(?:^|_)(?:TEST|SCENARIO)(?:_|$)")
 _LONGEST_LIST = 400  # Of a macro's arguments, the bytes that are read.
@@ -83,6 +89,15 @@ class HeadReader:
             )
         return self._type(flat, start) or self._function(text, flat, start, owner)
 
+    def registered(self, start: int, end: int) -> Head | None:
+        """A lambda that a macro registers under a name."""
+        found = _REGISTERS.match(self._code, start, min(end, start + _LONGEST_REGISTRATION))
+        if found and _LAMBDA_HEAD.search(self._code, max(start, end - _LONGEST_LIST), end):
+            name = self._source[slice(*found.span(1))].decode(errors="replace").rpartition(".")[2]
+            if name.isidentifier():
+                return Head(Shape.FUNCTION, name, found.span(1), start)
+        return None
+
     def _head(self, shape: Shape, name: str, found: re.Match[bytes], start: int) -> Head:
         if qualifiers := found.groupdict().get("owners"):
             name = ".".join([*owners_in(qualifiers, self._namespaces), name])
@@ -114,6 +129,8 @@ class HeadReader:
             name = found["name"]
             if name.lstrip(b"~") == constructor or found["owners"]:
                 return 3, True
+            if name.isupper() and _HOLDS_FUNCTION.match(text, found.start("list")):
+                return 2, True
             return _plainness(name), not _ARGUMENTS.match(text, found.start("list"))
 
         ranked = [(likelihood(it), it.start(), it) for it in calls if it["name"] not in _NO_NAMES]
@@ -122,9 +139,9 @@ class HeadReader:
         (plainness, has_parameters), _, best = max(ranked)
         is_static = not owner and b"static" in flat[: best.start()].split()
         flags = ("static",) if is_static else ()
-        is_wrapped = flat[best.end() :].lstrip()[:1] in (b"(", b"[") and b"[[" not in text
+        is_wrapped = flat[best.end() :].lstrip()[:1] in (b"(", b"[")
         inner = _INNER_NAME.match(text, best.start("list"))
-        if inner and (is_wrapped or (not plainness and inner[0].endswith(b"("))):
+        if inner and (is_wrapped or _HOLDS_FUNCTION.match(text, best.start("list"))):
             span = start + inner.start(1), start + inner.end(1)
             return Head(Shape.FUNCTION, inner[1].decode(), span, start, flags)
         if not plainness and not has_parameters:

@@ -59,10 +59,11 @@ class Layout:
             start = max(start, code.rfind(b";", at, brace) + 1)
             self._add_pure(at, brace, owner)
             at = self._ends.get(brace, brace + 1)
-            if _GOES_ON.match(code, at, end):
+            if not _GOES_ON.match(code, at, end):
+                head = self._heads.read(start, brace, owner) or self._old_style(last, start, brace)
+            elif (head := self._heads.registered(start, brace)) is None:
                 self.tables.append((brace, at))
                 continue
-            head = self._heads.read(start, brace, owner) or self._old_style(last, start, brace)
             if head is None or ("made" in head.flags and _VALUE.match(code, brace, at + 1)):
                 self.tables.append((brace, at))
             elif head.shape is Shape.FUNCTION:

@@ -23,19 +23,23 @@ _OPERATOR = re.compile(
     rb"operator(?<!\woperator)\b\s*+(?:\(\s*+\)|\[\s*+\]|\"\"\s*+\w++|<=>|->\*?|<<?=?|>>?=?"
     rb"|[-+*/%^&|~!=,]{1,2}|(?:decltype\(\w++\)|[\w\s:<>,*&\[\]]){1,200}+(?=\())"
 )
+_ATTRIBUTE = re.compile(rb"\[\[[^\[\]]*+\]\]")  # `[[nodiscard]]`
 _BRACKETS = re.compile(b"|".join((ROUND, nested(b"{}", 6), nested(b"[]", 3))))
-_ANGLES = re.compile(nested(b"<>", 12, rb"<[<=]|(?<=-)>|(?<= )>= |"))
+# `<int, Pair<T, 1 << 3>>`; but no shift or comparison starts one
+_ANGLES = re.compile(rb"(?=<(?<!<<)(?![<=]))" + nested(b"<>", 12, rb"<[<=]|(?<=-)>|(?<= )>= |"))
 # In an operator's name: `std::`, and the spaces that part no two words
 _NOT_IN_OPERATOR = re.compile(rb"\w++::|\btypename |(?<!\w) | (?!\w)")
 _USUAL_NAMESPACES = frozenset({"std", "detail", "details", "internal"})
 
 
 def flattened(text: bytes) -> bytes:
-    """As long as before, with brackets emptied, no template arguments, and operators as words."""
+    """As long: with empty brackets, operators as words, and no attribute or template argument."""
     if b"operator" in text:
         text = _OPERATOR.sub(
             lambda it: b"operator".ljust(len(it[0].rstrip()), b"_").ljust(len(it[0])), text
         )
+    if b"[[" in text:
+        text = _ATTRIBUTE.sub(lambda it: b" " * len(it[0]), text)
     text = _BRACKETS.sub(lambda it: it[0][:1].ljust(len(it[0]) - 1) + it[0][-1:], text)
     return without_arguments(text) if b"<" in text else text
 

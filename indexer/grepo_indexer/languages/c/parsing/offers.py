@@ -46,7 +46,8 @@ def offers(layout: Layout) -> Iterator[tuple[str, str, int]]:
     for word, patterns in _TABLES.items():
         for pattern in patterns if word in code else ():
             for found in re.finditer(pattern, source):
-                if code[found.start("name") - 1] == ord('"'):  # Not in a comment.
+                is_code = code[found.start("name") - 1] == ord('"')  # And no comment.
+                if is_code and found["function"] not in (b"0", b"NULL", b"nullptr"):
                     owners = owners_in(found["owners"] or b"", layout.namespaces)
                     function = ".".join([*owners, (found["function"] or b"").decode()])
                     yield found["name"].decode(), function, found.start()

@@ -13,7 +13,7 @@ _START = re.compile(
 )
 # " at io.c:41", " /src/io.c:41:7 (app+0x4f1)", " (io.c:41)", " at io.c:41:7 [opt]"
 _PLACE = re.compile(
-    rf"(?:^| )(?:at |\()?{PATH}:(?P<line>\d{{1,7}})(?::\d++)?\)?(?: [(\[][^()]*+[)\]])*+\s*+$"
+    rf"(?:^| )(?:at |\()?{PATH}:(?P<line>\d{{1,7}})(?::\d++)?\)?(?: [(\[][^()\]]*+[)\]])*+\s*+$"
 )
 # " from /lib/libkit.so", " (/lib/libkit.so+0x4f1)", " (in /lib/libkit.so)", " + 120"
 _LIBRARY = re.compile(r" (?:from \S++|\((?:in )?/.*|\+ \d++)\s*+$")
@@ -25,6 +25,9 @@ ERROR = re.compile(
     r"|terminating (?:with|due to) uncaught exception"
     r"|^(?:==\d++==)? ?(?:Invalid (?:read|write|free)|Conditional jump or move)"
 )
+# "        size = 3", "No locals.", "No symbol table info available."
+_VARIABLE = re.compile(r"\s++\w++ = |\s*+No (?:locals|symbol table info)")
+_MOST_VARIABLES = 40
 _MOST_WRAPPED = 6  # The further lines of one of gdb's frames.
 
 
@@ -50,7 +53,12 @@ def frame(lines: list[str], number: int) -> Frame | None:
 
 
 def is_in_stack(lines: list[str], number: int) -> bool:
-    return _whole(lines, number) is not None
+    """Also the variables that `bt full` prints under each frame."""
+    for line in reversed(lines[max(number - _MOST_VARIABLES, 0) : number + 1]):
+        if not _VARIABLE.match(line):
+            break
+        number -= 1
+    return number >= 0 and _whole(lines, number) is not None
 
 
 def read_unplaced(lines: list[str], found: Stacks) -> None:
