@@ -1,7 +1,9 @@
 """The edges of a snapshot, in any language. Those that are not stored are resolved on demand."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
+from grepo_indexer.graph.offers import Offers
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_edges import StoredEdges
 from grepo_indexer.languages import Language, language_for
@@ -10,7 +12,10 @@ from grepo_indexer.languages.parsed import Kind
 
 
 class Edges:
-    """Each question goes to the `Linker` of the node's language, which documents it."""
+    """Each question goes to the `Linker` of the node's language, which documents it.
+
+    Calls that leave a family of languages are added here, and are never stored.
+    """
 
     def __init__(self, snapshot: Snapshot, linkers: Iterable[Linker] = ()) -> None:
         """`linkers` take the place of their languages' own."""
@@ -31,10 +36,34 @@ class Edges:
 
     def links(self, node: int) -> Links:
         found = self.stored and self.stored.of(node)
-        return found.links if found else self.of(node).links(node)
+        links = found.links if found else self.of(node).links(node)
+        if not self._is_mixed:
+            return links
+        links = links._replace(family=self.snapshot.language(node).family)
+        return self._with_offers(node, links) if self.offers else links
+
+    @cached_property
+    def _is_mixed(self) -> bool:
+        return len({language.family for language in self.snapshot.languages}) > 1
+
+    @cached_property
+    def offers(self) -> Offers | None:
+        return (Offers(self.snapshot) or None) if self._is_mixed else None
+
+    def _with_offers(self, node: int, links: Links) -> Links:
+        assert self.offers
+        calls, unsure, sure = [*links.calls, *self.offers.declared(node)], [*links.open], set()
+        for callee in self.snapshot.scope(node).calls:
+            offered, name = self.offers.called(node, callee), callee.rpartition(".")[2]
+            if offered != [] and not self.of(node).targets(node, callee):
+                calls += offered or ()
+                (sure.add if offered else unsure.append)(name)
+        unsure = [name for name in dict.fromkeys(unsure) if name not in sure]
+        return links._replace(calls=tuple(dict.fromkeys(calls)), open=tuple(unsure))
 
     def targets(self, node: int, callee: str) -> list[int] | None:
-        return self.of(node).targets(node, callee)
+        own = self.of(node).targets(node, callee)
+        return own if own or not self.offers else self.offers.called(node, callee) or own
 
     def bases(self, node: int) -> list[int]:
         return self.of(node).bases(node)
@@ -59,7 +88,16 @@ class Edges:
         return self.of(node).overriders(node)
 
     def users(self, node: int) -> Users:
-        return self.of(node).users(node)
+        found, family = self.of(node).users(node), self.snapshot.language(node).family
+        names = self.offers.names_of(node) if self.offers else []
+        for other in self.offers.suspects(names) if self.offers else ():
+            if self.snapshot.language(other).family is not family:
+                links = self.links(other)
+                if node in links.calls:
+                    found.callers.append(other)
+                elif not self._is_class(node) and any(name in links.open for name in names):
+                    found.possible_callers.append(other)
+        return found
 
     def uses(self, variable: Variable) -> Uses:
         return self.of(variable.owner).uses(variable)

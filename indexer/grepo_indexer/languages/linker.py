@@ -20,6 +20,7 @@ class Links(NamedTuple):
     calls: tuple[int, ...]  # Calling a class also calls its constructor.
     reads: tuple[int, ...]  # Properties, and functions or classes that are named but not called.
     open: tuple[str, ...]  # Methods called on a receiver of unknown type.
+    family: Language | None = None  # The node's own, where the snapshot has others too.
 
 
 class Users(NamedTuple):

@@ -17,7 +17,9 @@ from grepo_indexer.languages.language import Language
 _FROM_TEST_ON = re.compile(r"test\w*")
 _WORD_LETTERS = string.ascii_letters + string.digits + "_"
 _LONGEST_NAME = 255
-OFFERED = "~"  # Starts a module's binding of the name by which other languages call a function.
+# Starts a module's binding of the name by which other languages call a function or class: `~read`.
+# Where the class is known, a method's is `~Reader.read`, and a constructor's `~Reader()`.
+OFFERED = "~"
 
 
 class Kind(IntEnum):

@@ -1,6 +1,7 @@
 """One call onward from a function, as evidence flows."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from grepo_indexer.languages.linker import Links
 from grepo_model.retrieval.corpus import Corpus, Step
@@ -10,9 +11,17 @@ _MOST_GUESSES = 6
 
 
 def guessed_callees(corpus: Corpus, links: Links) -> Iterator[list[int]]:
-    """For each call on a receiver of unknown type: the methods of that name, if they are few."""
+    """For each call on a receiver of unknown type: the methods of that name, if they are few.
+
+    They are of the caller's own family of languages, or else offered to it.
+    """
+    snapshot, family, offers = corpus.snapshot, links.family, corpus.edges.offers
     for name in links.open:
-        namesakes = corpus.snapshot.named.get(name, ())
+        namesakes = snapshot.named.get(name, ())
+        if family:
+            own = (node for node in namesakes if snapshot.language(node).family is family)
+            offered = offers.to(family, name) if offers else ()
+            namesakes = [*islice(own, _MOST_GUESSES + 1), *dict.fromkeys(it.node for it in offered)]
         if 0 < len(namesakes) <= _MOST_GUESSES:
             yield [target for target in namesakes if corpus.functions[target]]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from grepo_indexer.languages.common.language import QueriedLanguage
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from grepo_indexer.languages.linker import Linker
     from grepo_indexer.languages.stacks import StackReader
 
+# Follows the crate in a path that a backtrace's `kit::io::read` only suggests: `kit::/src/io.rs`
+BY_SYMBOL = "::/src/"
+IN_CHECKOUT = "/git/checkouts/"
 # target/debug/, web/target/wasm32-wasip1/release/, vendor/serde/; but not src/target/debug/
 _BUILT = (
     r"target/|vendor/[\w.+-]++/|(?:(?!src/)[^/]++/)*?"
@@ -31,6 +34,9 @@ _STANDARD = (
     r"(?:(?:^|/)library/(?=(?:std|core|alloc|test|proc_macro)/src/)|^(?:/checkout/|\.\./)?(?:src/)?"
     r"lib(?=(?:std|core|alloc|test|panic_unwind)/)"
     r"|/(?:rustc/[0-9a-f]{8,}+|rustlib/src/rust)/+(?:library/|src/lib)?)(.+)"
+)
+_STANDARD_SYMBOLS = tuple(
+    crate + BY_SYMBOL for crate in ("std", "core", "alloc", "test", "__rustc")
 )
 _CALLED_BY_RUST = """
     fmt drop deref deref_mut eq ne cmp partial_cmp hash index index_mut into_iter next poll from
@@ -95,10 +101,33 @@ class Rust(QueriedLanguage):
         return super().module_of(path)
 
     def installed_path(self, path: str) -> str | None:
+        """Of a symbol only the crate is certain."""
+        if BY_SYMBOL in path:
+            return None if path.startswith(_STANDARD_SYMBOLS) else path.partition(BY_SYMBOL)[0]
         found = re.search(_INSTALLED, path) if path.endswith(".rs") else None
         return (found[1] or found[2]) + found[3] if found else None
 
+    def installed_from(self, path: str, manifests: Mapping[str, str]) -> Sequence[str] | None:
+        from grepo_indexer.languages.rust.linking.cargo import Packages
+
+        if (installed := self.installed_path(path)) is None:
+            return None
+        packages, names = Packages(manifests), installed.split("/")
+        if IN_CHECKOUT in path:  # It is named after its repository, which may hold any package.
+            return None if any(map(packages.named, names[:-1])) else []
+        first = "src/" if BY_SYMBOL in path or names[1] == "src" else ""
+        return [f"{folder}/{first}".lstrip("/") for folder in packages.named(names[0])]
+
+    def sources_of(self, path: str) -> Mapping[str, int]:
+        """A symbol does not tell how its module's file is named."""
+        inside = path.partition(BY_SYMBOL)[2]
+        if not inside or inside == "lib.rs":
+            return {path.removesuffix(inside) + "main.rs": 2} if inside else {}
+        return {path.removesuffix(".rs") + "/mod.rs": inside.count("/") + 3}
+
     def standard_path(self, path: str) -> str | None:
+        if path.startswith(_STANDARD_SYMBOLS):
+            return path.replace(BY_SYMBOL, "/src/")
         found = re.search(_STANDARD, path) if path.endswith(".rs") else None
         return found[1] if found else None
 

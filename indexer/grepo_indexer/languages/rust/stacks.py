@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from grepo_indexer.languages.common.stacks import LineStacks
-from grepo_indexer.languages.rust import LANGUAGE
+from grepo_indexer.languages.rust import BY_SYMBOL, IN_CHECKOUT, LANGUAGE
 from grepo_indexer.languages.stacks import FENCE, Fit, Frame, Stacks
 
 _LONGEST_LINE = 1000
@@ -33,7 +33,6 @@ _QUALIFIED = re.compile(
     r"(?P<rest>(?:::\w++)++)"
 )
 _PATH = re.compile(r"\w++(?:::\w++)*+")
-_RUNTIME = ("std", "core", "alloc", "backtrace", "test", "__rustc")
 _ROOTS = ("lib.rs", "main.rs", "build.rs")
 
 
@@ -57,14 +56,14 @@ class Panics(LineStacks):
         module, name = _function(lines[number])
         if not module or not lines[number].lstrip()[0].isdigit() or self.is_lead(lines, number):
             return None
-        return Frame(f"{module[0]}/src/{'/'.join(module[1:]) or 'lib'}.rs", None, name)
+        return Frame(f"{module[0]}{BY_SYMBOL}{'/'.join(module[1:]) or 'lib'}.rs", None, name)
 
     def is_lead(self, lines: list[str], number: int) -> bool:
         below = "".join(lines[number + 1 : number + 2])
         return bool(_AT.match(below) and _function(lines[number])[1])
 
     def words(self, frame: Frame) -> str:
-        if _is_runtime(frame):
+        if _is_runtime(frame.path):
             return ""
         stem = LANGUAGE.module_of(frame.path).rpartition("/")[2]
         return f"{'' if frame.path.endswith(_ROOTS) else stem} {frame.function or ''}"
@@ -95,25 +94,19 @@ class Panics(LineStacks):
         found.tracebacks += _joined(panic, frames)
 
     def fit(self, theirs: str, ours: str, shared: int, files: Container[str]) -> Fit | None:
-        """Every crate has a `src/lib.rs`, and many a `src/error.rs`."""
-        if LANGUAGE.standard_path(theirs) or theirs.partition("/src/")[0] in _RUNTIME:
+        """Every crate has a `src/lib.rs`. Whose an installed one is, `installed_from` tells."""
+        if LANGUAGE.standard_path(theirs):
             return None
-        installed = LANGUAGE.installed_path(theirs)
-        their_crate, _, inside = f"/{installed or theirs}".rpartition("/src/")
+        their_crate, _, inside = f"/{theirs}".rpartition("/src/")
         our_crate, _, our_inside = f"/{ours}".rpartition("/src/")
         if inside != our_inside and shared <= ours.count("/"):
-            return None if installed or their_crate else Fit.DOUBTFUL
+            return None if their_crate else Fit.DOUBTFUL
+        if LANGUAGE.installed_path(theirs) and (IN_CHECKOUT not in theirs or not our_crate):
+            return Fit.SURE
         if their_crate and our_crate:
-            if _is_same_crate(their_crate, our_crate):
-                return Fit.SURE
-            return Fit.LIKELY if "/" in inside or not installed else None
+            is_same = their_crate.rpartition("/")[2] == our_crate.rpartition("/")[2]
+            return Fit.SURE if is_same else Fit.LIKELY
         return Fit.LIKELY if inside in _ROOTS else Fit.SURE
-
-
-def _is_same_crate(theirs: str, ours: str) -> bool:
-    """`grep-searcher` may be kept in `crates/searcher`."""
-    name, folder = (it.rpartition("/")[2].replace("-", "_") for it in (theirs, ours))
-    return f"_{name}".endswith(f"_{folder}")
 
 
 def _placed(place: re.Match[str], function: str | None) -> Frame:
@@ -164,17 +157,17 @@ def _read_panic(lines: list[str], number: int, found: Stacks) -> Frame | None:
     return None
 
 
-def _is_runtime(frame: Frame) -> bool:
-    crate = (LANGUAGE.installed_path(frame.path) or frame.path).partition("/src/")[0]
-    return crate in _RUNTIME or bool(LANGUAGE.standard_path(frame.path))
+def _is_runtime(path: str) -> bool:
+    crate = (LANGUAGE.installed_path(path) or "").partition("/")[0]
+    return crate == "backtrace" or bool(LANGUAGE.standard_path(path))
 
 
 def _joined(panic: Frame | None, frames: list[Frame]) -> list[tuple[Frame, ...]]:
     """A panic's place is its backtrace's innermost, once the frames that print it are gone."""
     frames = frames[
-        next((at for at, it in enumerate(frames) if not _is_runtime(it)), len(frames)) :
+        next((at for at, it in enumerate(frames) if not _is_runtime(it.path)), len(frames)) :
     ]
-    if panic and not (frames and _is_runtime(panic)):
+    if panic and not (frames and _is_runtime(panic.path)):
         name = panic.path.rpartition("/")[2]
         if frames and frames[0].line is None and frames[0].path.endswith(f"/{name}"):
             frames = [Frame(panic.path, panic.line, frames[0].function), *frames[1:]]

@@ -136,7 +136,8 @@ class RustLinker(ScopedLinker):
             elif member := self._member(item, step, following == _CALL, depth):
                 item, wraps = member
             else:
-                is_passed = following == _CALL and step in standard.COPYING
+                is_ours = self.node_of(item) is not None
+                is_passed = is_ours and following == _CALL and step in standard.COPYING
                 item = item._replace(is_instance=True) if is_passed else None
         return (None, 0) if is_passed else (item, wraps)
 
@@ -274,18 +275,17 @@ class RustLinker(ScopedLinker):
             return [] if found is None else [found]
         name = callee.rpartition(".")[2]
         is_closed = item == ELSEWHERE or name in standard.METHODS or name[:1].isupper()
-        return [] if is_closed else None
+        return [] if is_closed or ".debug_" in callee else None  # `f.debug_struct(…).field(…)`
 
     def _macro(self, user: int, steps: list[str]) -> list[int]:
         """One is seen below its definition, or from its crate's root, so it is found by name."""
         snapshot, modules, file = self.snapshot, self._modules, int(self.snapshot.file_of[user])
         module = self._module_of(user)
-        for bindings, prefix in (
-            (snapshot.scope(user).bindings, ""),
-            (modules.scope(file).bindings, module.prefix),
-        ):
-            if len(steps) == 1 and (bound := bindings.get(prefix + steps[0], "")).startswith("@"):
-                steps = steps_of(bound)
+        bound = snapshot.scope(user).bindings.get(steps[0], "")
+        if not bound.startswith("@"):
+            bound = modules.scope(file).bindings.get(module.prefix + steps[0], "")
+        if len(steps) == 1 and bound.startswith("@"):
+            steps = steps_of(bound)
         namesakes = self.namesakes(steps[-1])
         found = [it for it in namesakes if IS_MACRO in snapshot.scope(it).bindings]
         start = modules.start(module, steps[0], leads=True) if found and steps[1:] else module
@@ -322,11 +322,8 @@ class RustLinker(ScopedLinker):
             return False
         before = steps[: steps.index(variable.name)]
         if snapshot.kinds[variable.owner] == Kind.CLASS:
-            if not before or (
-                len(steps) == len(before) + 1
-                and chain in snapshot.scope(node).calls
-                and variable.name.islower()
-            ):
+            after = steps[len(before) + 1 :] + [_CALL] * (chain in snapshot.scope(node).calls)
+            if not before or (after[:1] == [_CALL] and variable.name.islower()):
                 return False
             holder = self.resolve(node, ".".join(before).replace(".()", _CALL))
             return None if holder is None else self.node_of(holder) == variable.owner

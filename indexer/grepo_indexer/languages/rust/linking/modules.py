@@ -137,17 +137,11 @@ class Modules:
             return found or self.item(module, name, leads, globs, depth)
         if name in _STANDARD:
             return ELSEWHERE
-        root = Module(self.ancestry(module.file)[0])  # Before Rust 2018, a `use` starts there.
-        return (
-            self._crate(module.file, name)
-            or self.item(module, name, leads, globs, depth)
-            or (
-                self.child(root, name)
-                if IN_MODULE + name in self.scope(root.file).bindings
-                else None
-            )
-            or ELSEWHERE
-        )
+        if found := self._crate(module.file, name) or self.item(module, name, leads, globs, depth):
+            return found
+        root = self.ancestry(module.file)[0]  # Before Rust 2018, a `use` starts there.
+        is_there = IN_MODULE + name in self.scope(root).bindings
+        return self.child(Module(root), name) if is_there else ELSEWHERE
 
     def item(
         self, module: Module, name: str, leads: bool, globs: bool = True, depth: int = 0

@@ -16,6 +16,8 @@ _RENAMED = re.compile(
     r"(?:\b(?:py(?:o3|function|fn|class|module)|napi|wasm_bindgen)\([^#]{0,300}?\b(?:js_)?|#\["
     r'|\bexport_)name\s*+=\s*+"?([\w$]++)'
 )
+# Java_org_kit_Reader_read_1all__I is `read_all`
+_JNI_PART, _JNI_SIGNATURE = re.compile(r"_(?!\d)"), re.compile(r"__(?!1)")
 _UNDERSCORE = re.compile(r"(?<=[^_])_{1,9}+([^_])")
 
 
@@ -31,6 +33,8 @@ def offered_name(qualified: str, one: Found, attributes: str, of_impl: str) -> s
         name = renamed[1]
     elif "napi" in words and is_function:
         name = _UNDERSCORE.sub(lambda found: found[1].upper(), name)
+    elif name.startswith("Java_"):
+        name = _JNI_PART.split(_JNI_SIGNATURE.split(name)[0])[-1].replace("_1", "_")
     if not is_method or not owners:
         return name
     return f"{owners[-1]}()" if words & {"new", "constructor"} else f"{owners[-1]}.{name}"

@@ -36,6 +36,8 @@ _AROUND |= {"unary_expression": 0, "generic_function": 0, "generic_type": 0, "br
 _AROUND |= {"generic_type_with_turbofish": 0, "qualified_type": 0}
 _MEMBERS = ("field_expression", "scoped_identifier", "scoped_type_identifier")
 _STATEMENTS = ("_statement", "_declaration", "_item", "_comment")
+_BOUNDING = ("type_parameters", "where_clause")
+_MOST_BOUNDS = 12
 _LONGEST_NAME = 400
 
 
@@ -58,6 +60,7 @@ class RustReading(Reading):
         for start, end in (*self.structure.decorators, *self._uses):
             self.code[start:end] = bytes(end - start)
         self.code[:] = self.code.replace(b": ", b"( ").replace(b"!", b"(")
+        self.code[:] = self.code.replace(b"(in ", b"(in.")  # `pub(in crate::io)`
         for names in self.names:
             names.bindings.update({it: "" for it, to in names.bindings.items() if to == "?"})
 
@@ -211,12 +214,17 @@ class RustReading(Reading):
                 names.bindings[name] = value if names.bindings.get(name, value) == value else "?"
 
     def on_bounded(self, names: Names, node: Node, match: Match) -> None:
+        if self._kind_at(node) is not Kind.MODULE:
+            names.bind(*self._bound(node))
+
+    def _bound(self, node: Node) -> tuple[str, str]:
         """With `T: Send + Reader`, a `T` has the methods of `Reader`."""
-        name, bounds = node.child(0), node.child_by_field_name("bounds")
-        if name and name.type == "type_identifier" and self._kind_at(node) is not Kind.MODULE:
-            traits = map(self.instance, bounds.named_children if bounds else ())
-            first = next((it for it in traits if it not in _MARKERS), "")
-            names.bind(self.text(name), first.removesuffix("()"))
+        name = node.child(0) if node.child_count else None
+        if name is None or name.type != "type_identifier":
+            return "", ""
+        bounds = node.child_by_field_name("bounds")
+        traits = map(self.instance, bounds.named_children if bounds else ())
+        return self.text(name), next((it for it in traits if it not in _MARKERS), "")[:-2]
 
     def on_variant(self, names: Names, node: Node, match: Match) -> None:
         if self._kind_at(node) is Kind.CLASS and (name := node.child_by_field_name("name")):
@@ -270,16 +278,22 @@ class RustReading(Reading):
         name = self.grammar.name(self.source, kind)
         path = self.instance(kind).removesuffix("()")
         first, last = (bisect_left(self._name_starts, at) for at in node.byte_range)
+        lists = (it for it in node.named_children if it.type in _BOUNDING)
+        bounds = [self._bound(it) for some in lists for it in some.named_children[:_MOST_BOUNDS]]
         for one in self._placed[first:last]:
+            for bound in bounds:
+                self.names[one.node].bind(*bound)
             bindings = self.names[one.node].bindings
             self._in_impl[one.name_span[0]] = self._attributes.get(node.start_byte, "")
-            if base and base not in (traits := bindings.get(IMPLEMENTS, "").split()[:20]):
+            if base and base not in (traits := bindings.get(IMPLEMENTS, "").split()[:_MOST_BOUNDS]):
                 bindings[IMPLEMENTS] = " ".join([*traits, base])
             if path.endswith(f".{name}"):
                 bindings["Self"] = path
         owner = self.structure.positions.get(self._module_at(node.start_byte) + name)
-        if base and owner and self.definitions[owner].kind is Kind.CLASS:
-            self.names[owner].bases[base] = None
+        if owner and self.definitions[owner].kind is Kind.CLASS:
+            self.names[owner].bases.update({base: None} if base else {})
+            for bound in bounds:
+                self.names[owner].bind(*bound)
 
     def _found(self, match: Match) -> Found | None:
         """None if it is no node, as what a function holds is not."""
