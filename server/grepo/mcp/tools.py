@@ -1,11 +1,10 @@
 """The three tools. The SDK runs each call on a worker thread."""
 
 import inspect
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 from mcp.server.mcpserver import Context
@@ -17,13 +16,12 @@ from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
 from grepo.mcp.latest_run import run_note, served_run
 from grepo.mcp.progress import LISTING, Reporter, describe
 from grepo.mcp.ranking_answer import DEFAULT_TOP, BriefLocalization, RankingAnswer
+from grepo.mcp.spellings import inspect_as_written
 from grepo.mcp.status_answer import IndexStatus, StatusAnswer
 from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
 from grepo.mcp.workspace import Workspace
 from grepo.operations.replies import Symbol
-from grepo.operations.wording import split_symbol
 from grepo_indexer.errors import InputError
-from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
 from grepo_model.request import MAX_TOP, Request
 
@@ -65,7 +63,7 @@ class Tools:
         issue: Annotated[
             str,
             _about(
-                "The report's title and text, verbatim, with any traceback and code. Or only a "
+                "The report's title and text, verbatim, with any stack trace and code. Or only a "
                 "GitHub issue's URL or #123, which is then fetched. Optional with `use_run`."
             ),
         ] = "",
@@ -91,7 +89,7 @@ class Tools:
         exclude: Annotated[_Strings, _about("Globs of paths to leave out, as in .gitignore.")] = (),
         good: Annotated[str | None, _about("For a regression: a revision that worked.")] = None,
         precise: Annotated[
-            bool, _about("Also follow the calls that Jedi has resolved. It then resolves more.")
+            bool, _about("Also follow the Python calls that Jedi has resolved, and resolve more.")
         ] = False,
         use_run: Annotated[
             bool, _about("Rank from what the latest run executed. Make that run in your shell.")
@@ -103,8 +101,9 @@ class Tools:
         your own `queries` and `entities`: it matches words, names and calls and does not reason,
         so it relies on you to turn symptoms into the code's terms. Each result has its place,
         signature, most relevant lines and evidence, which often saves opening the file.
-        A test or script that shows the bug is far better evidence than words. This tool runs
-        nothing: run `{record}` in your own shell, in the repository, and then pass `use_run`.
+        A Python test or script that shows the bug is far better evidence than words. This tool runs
+        nothing: run `{record}` in your own shell, in the repository, and then pass `use_run`. In
+        another language, put the failing test's output into `issue`.
         `failures` groups the failing tests of a run or a log by likely cause.
         """
         if use_run and at:
@@ -136,7 +135,10 @@ class Tools:
         context: Context,
         symbol: Annotated[
             str,
-            _about("PATH::NAME as in pkg/io.py::Reader.read, PATH:LINE, PATH, or a unique NAME."),
+            _about(
+                "PATH::NAME as in pkg/io.py::Reader.read, PATH:LINE, PATH, or a unique name as its "
+                "language writes it: Reader.read, Reader::read, a.b.Reader#read, io.(*Reader).Read."
+            ),
         ],
         repo: _Repo = None,
         at: _At = None,
@@ -155,9 +157,11 @@ class Tools:
         if (section or offset) and section not in SECTIONS:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
         engine, progress, deadline = self._begin(context, repo)
-        symbol = _from_root(symbol.strip(), engine.repository)
         check_revision(engine.repository, at)
-        found = engine.inspect(symbol, at or None, progress, deadline=deadline, precise=True)
+        look_up = partial(
+            engine.inspect, at=at or None, progress=progress, deadline=deadline, precise=True
+        )
+        found = inspect_as_written(symbol.strip(), engine.repository, at, look_up)
         found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
         tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
         return reply(SymbolAnswer(found, section or None, offset), tokens)
@@ -197,15 +201,3 @@ def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:
     given = (context.request_context.params or {}).get("arguments") or {}
     unknown = ", ".join(name for name in given if name not in known)
     return [f"ignored {unknown}: the arguments are {', '.join(known)}"] if unknown else []
-
-
-def _from_root(symbol: str, repository: Repository) -> str:
-    """Agents hold absolute paths. One that leads outside is kept, and matches no file."""
-    typed, rest = split_symbol(symbol)
-    if os.path.isabs(typed):
-        path = Path(os.path.realpath(typed))
-        if path.is_relative_to(repository.root):
-            relative = path.relative_to(repository.root).as_posix()
-            if repository.holds(relative):
-                return relative + rest
-    return symbol
