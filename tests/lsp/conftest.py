@@ -84,7 +84,8 @@ class Editor:
         self._numbers = itertools.count(1)
         self._news, self._writing = threading.Condition(), threading.Lock()
         self._open = set()
-        meddling = {"PYTHONPATH": str(MEDDLING), "TEST_GATE": str(log.parent)}
+        paths = filter(None, [str(MEDDLING), os.environ.get("PYTHONPATH")])
+        meddling = {"PYTHONPATH": os.pathsep.join(paths), "TEST_GATE": str(log.parent)}
         with log.open("wb") as stderr:
             self.process = subprocess.Popen(
                 [GREPO, "lsp", *arguments],

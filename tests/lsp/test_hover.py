@@ -131,3 +131,24 @@ def test_a_module_is_marked_at_its_variable(editor):
     assert editor.lens_rows(PRICES) == [4]
     assert [row for row in range(5) if editor.hover(PRICES, row)] == [4]
     assert f"`{PRICES}`" in editor.hover(PRICES, 4)["contents"]["value"]
+
+
+def test_a_merge_gives_way_to_its_commits_that_changed_the_function(editor, shop, prices):
+    shop.git("checkout", "-q", "-b", "side")
+    rounded = shop.commit({PRICES: prices.replace("float", "round")}, "Round the cost")
+    shop.commit({PRICES: prices.replace("float", "round").replace("EUR", "USD")}, "Use dollars")
+    shop.git("checkout", "-q", "main")
+    first = shop.git("rev-parse", "HEAD").strip()
+    shop.git("merge", "-q", "--no-ff", "side")
+    shop.git("branch", "-q", "-d", "side")
+    shop.git("mv", PRICES, "shop/costs.py")
+    moved = shop.commit(message="Rename")
+    editor.localize(top=1)
+
+    commits = editor.command("describeSuspect", editor.suspect("shop/costs.py"))["commits"]
+
+    assert [(one["id"], one["subject"]) for one in commits] == [
+        (moved, "Rename"),
+        (rounded, "Round the cost"),
+        (first, "Change"),
+    ]

@@ -4,14 +4,17 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grepo.lsp.commits import RecentCommit, commits_of_definition, commits_of_file
 from grepo.lsp.documents import Documents, buffer_texts
 from grepo.lsp.repositories import Repositories
-from grepo.operations.replies import PastCommit, Place
+from grepo.operations.replies import Place
 from grepo_indexer.errors import InputError
+from grepo_indexer.languages import language_of
 from grepo_indexer.progress import Progress
 
 if TYPE_CHECKING:
@@ -29,14 +32,14 @@ Symbol = tuple[Path, str, str]  # A repository's root, a path in it, and a quali
 @dataclass(frozen=True, slots=True)
 class Description:
     tests: tuple[Place, ...] = ()
-    commits: tuple[PastCommit, ...] = ()
+    commits: tuple[RecentCommit, ...] = ()
 
     def to_reply(self) -> dict[str, object]:
         return {
             "tests": [
                 {"path": t.path, "name": t.name, "start_line": t.start_line} for t in self.tests
             ],
-            "commits": [{"id": c.id, "date": c.date, "subject": c.subject} for c in self.commits],
+            "commits": list(map(asdict, self.commits)),
         }
 
 
@@ -82,8 +85,12 @@ class Details:
         def describe(engine: "Engine", progress: Progress) -> Description:
             if known := kept():  # Another has read it while this waited.
                 return known
-            found = engine.inspect(f"{path}::{name}", at, progress, buffer_texts(buffers, root))
-            known = Description(found.tests[:FEW], found.commits[:FEW])
+            if language_of(path):
+                found = engine.inspect(f"{path}::{name}", at, progress, buffer_texts(buffers, root))
+                commits = islice(commits_of_definition(engine.repository, found), FEW)
+                known = Description(found.tests[:FEW], tuple(commits))
+            else:
+                known = Description((), tuple(commits_of_file(engine.repository, path, at, FEW)))
             if not at:
                 self._known[symbol] = time.monotonic(), known
             return known

@@ -1,5 +1,6 @@
 """A file as the user sees it (a buffer, the disk or a commit), and where its definitions stand."""
 
+import json
 import os
 import re
 from bisect import bisect_right
@@ -92,20 +93,25 @@ class Documents:
 
 
 def saved_lines(file: Path) -> Lines:
-    """No lines, if it is gone, no source file or too large to index."""
-    language = language_of(file.name)
-    data = worktree.read(file, MAX_FILE_BYTES + 1) if language and os.path.isfile(file) else None
-    if language is None or data is None or len(data) > MAX_FILE_BYTES:
+    """No lines, if it is gone or too large to parse. Of a large text file, the first ones."""
+    data = worktree.read(file, MAX_FILE_BYTES + 1) if os.path.isfile(file) else None
+    if data is None or (len(data) > MAX_FILE_BYTES and language_of(file.name)):
         return ()
-    return _split(language.normalize(data).decode())
+    return text_lines(file.name, data)
+
+
+def text_lines(name: str, data: bytes) -> Lines:
+    if language := language_of(name):
+        return _split(language.normalize(data).decode())
+    return _split(data.decode(json.detect_encoding(data[:4]), "replace"))
 
 
 def buffer_texts(documents: Sequence[Document], root: Path) -> dict[str, str]:
-    """The buffers of source files under `root`, by path. Of two for one file, the first counts."""
+    """The buffers of files under `root`, by path. Of two for one file, the first counts."""
     return {
         file.relative_to(root).as_posix(): "\n".join(document.lines)
         for document in reversed(documents)
-        if (file := document.file) and file.is_relative_to(root) and language_of(file.name)
+        if (file := document.file) and file.is_relative_to(root)
     }
 
 
@@ -151,10 +157,11 @@ Outline = dict[str, list[Block]]  # By qualified name. Overloads and setters sha
 
 
 def outline(name: str, lines: Lines) -> Outline:
-    """Of a file with this name. Code that is half typed still has one."""
+    """Of a file with this name. Code that is half typed still has one. "" is the whole file."""
+    whole = {"": [Block(range(len(lines)), 0, 0, 0)]} if lines else {}
     language = language_of(name)
     if language is None or not lines:
-        return {}
+        return whole
     encoded = [line.encode(errors="replace") for line in lines]
     starts = [0, *accumulate(len(line) + 1 for line in encoded)]
 
@@ -167,8 +174,7 @@ def outline(name: str, lines: Lines) -> Outline:
         return Block(range(row_of(span[0]), row_of(span[1] - 1) + 1), row, start, end)
 
     extents = language.extents(b"\n".join(encoded))
-    found = {name: [block(*extent) for extent in some] for name, some in extents.items()}
-    return {"": [Block(range(len(lines)), 0, 0, 0)], **found}
+    return whole | {name: [block(*extent) for extent in some] for name, some in extents.items()}
 
 
 @dataclass(frozen=True, slots=True)

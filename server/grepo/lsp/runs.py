@@ -38,6 +38,8 @@ class Runs:
     ) -> tuple[Localization, str]:
         """With the symbol of what was run. It ranks the files on disk, since those are what ran."""
         path = file.relative_to(root).as_posix()
+        if isinstance(asked, RunOfTest) and file.suffix != ".py":
+            raise InputError(f"only Python tests can be run: localize the output of {path} instead")
         self._require_saved(file, path)
         cancelled = threading.Event()
 

@@ -71,7 +71,7 @@ class TrackedSuspect:
 
     def _located(self, name: str, block: Block, positions: list[int]) -> LocatedSuspect:
         focus = tuple(dict.fromkeys(block.rows[position] for position in positions))
-        if focus and not name:  # A module has no name to mark, and its first line says nothing.
+        if focus and not name:  # A file has no name to mark, and its first line says nothing.
             block = replace(block, name_row=focus[0])
         return LocatedSuspect(self.result, name, block, focus or (block.name_row,))
 
@@ -108,6 +108,8 @@ def _follow(old: list[str], new: list[str], positions: list[int]) -> list[int]:
 
 
 def _most_alike(line: str, was: int, candidates: Mapping[int, str]) -> int | None:
+    if same := [at for at, other in candidates.items() if other == line]:
+        return min(same, key=lambda at: abs(at - was))
     matcher = SequenceMatcher(None, b=line[:_MOST_CHARACTERS], autojunk=False)
     alike = []
     for at, other in candidates.items():
