@@ -131,7 +131,8 @@ def test_commands(graph_of):
 ARGUMENTS = "std::map<int, std::function<void (int)> >, " * 40 + "int"
 LLDB = f"""\
 * thread #1, stop reason = EXC_BAD_ACCESS (code=1, address=0x0)
-  * frame #0: 0x0000000100 app`shop::Cart<{ARGUMENTS}>::operator[](this=0x0, at=1) at cart.h:90:3
+  * frame #0: 0x0000000100 app`shop::Cart<{ARGUMENTS}>::operator[](this=0x0, at=1) \
+at shop/cart.h:90:3
     frame #1: 0x0000000101 libc++.1.dylib`std::terminate() + 56
     frame #2: 0x0000000102 app`shop::Cart<int>::net() const::{{lambda(int)#1}}::operator()(int) \
 at cart.h:54:3 [opt]
@@ -173,6 +174,11 @@ def test_a_frame_in_an_amalgamation_is_placed_by_name(frames_in):
     files = FILES | {"single_include/shop/cart.h": CART}
     text = "app: single_include/shop/cart.h:30: int shop::Cart<T>::net(): Assertion `ok' failed."
     assert frames_in(files, f"It aborts\n\n{text}") == [["include/shop/cart.h::Cart.net"]]
+
+
+def test_a_frame_in_a_copied_amalgamation_is_not_taken_for_a_namesake(frames_in):
+    text = "It crashes\n\n#0  0x4f1 in shop::Offer::price (this=0x0) at cart.h:9120\n"
+    assert frames_in(FILES, text) == [[]]
 
 
 def test_other_libraries_frames_are_not_ours(frames_in):

@@ -20,7 +20,7 @@ _VENDORED = (
     r"(?:^|/)(?:deps|subprojects|(?i:third|3rd)[_-]?[pP]arty)/"
     r"|^(?!google(?:test|mock)/).*/(?:gtest|gmock|googletest|googlemock)[\d.-]*+/"
     r"|(?:^|/)(?:doctest\.h|gtest-all\.cc|(?:moc|qrc)_\w++\.cpp)$"
-    r"|(?:\.pb|\.pb-c|\.tab|\.yy|[._]generated)\.\w++$|" + AMALGAMATED
+    r"|(?:\.pb|\.pb-c|\.tab|\.yy|[._]generated)\.\w++$"
 )
 _AUXILIARY = r"(?:^|/)(?:fuzz(?:ers?|ing)?|bench|cmake)/"
 # /usr/include/c++/12/bits/, ../sysdeps/unix/, ./nptl/, compiler-rt/lib/, MSVC/14.29/include/
@@ -36,7 +36,7 @@ _INSTALLED = (
 
 
 def is_built(path: str) -> bool:
-    return bool(re.search(_BUILT, path))
+    return bool(re.search(_BUILT, path) or re.search(AMALGAMATED, path))
 
 
 def role(path: str) -> Role:

@@ -41,9 +41,8 @@ _ARGUMENTS = re.compile(rb'\(\s*+(?:"|(?!void\b)(\w++)\s*+(?:\)|,\s*+(?:(\w++)\s
 # The list of `NOTHROW(read(int size))`; but not that of `NOEXCEPT_IF(noexcept(read(size)))`
 _HOLDS_FUNCTION = re.compile(rb"\(\s*+\w++\s*+\(\s*+(?:void\s*+\)|\w++[\s*]++\w[^()]*+\))\s*+\)")
 # `REGISTER("io.read")`, and what follows it in `.body([](Arguments given) -> int {`
-_REGISTERS = re.compile(rb'\s*+[A-Z][A-Z\d_]++\(\s*+"( *+)"')
+_REGISTERS = re.compile(rb'[A-Z][A-Z\d_]++\(\s*+"( *+)"')
 _LAMBDA_HEAD = re.compile(rb"\[[&=]?\]\s*+\([^{}]*+$")
-_LONGEST_REGISTRATION = 4000  # With the comment above it.
 _TITLE = re.compile(rb'"( *+)"')
 _IS_TEST = re.compile(rb"(?:^|_)(?:TEST|SCENARIO)(?:_|$)")
 _LONGEST_LIST = 400  # Of a macro's arguments, the bytes that are read.
@@ -91,7 +90,7 @@ class HeadReader:
 
     def registered(self, start: int, end: int) -> Head | None:
         """A lambda that a macro registers under a name."""
-        found = _REGISTERS.match(self._code, start, min(end, start + _LONGEST_REGISTRATION))
+        found = _REGISTERS.match(self._code, start, min(end, start + _LONGEST_LIST))
         if found and _LAMBDA_HEAD.search(self._code, max(start, end - _LONGEST_LIST), end):
             name = self._source[slice(*found.span(1))].decode(errors="replace").rpartition(".")[2]
             if name.isidentifier():

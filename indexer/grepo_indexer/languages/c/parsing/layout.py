@@ -56,7 +56,7 @@ class Layout:
         """What a file, a namespace or a class holds."""
         code, start, last = self.code, at, at
         while (brace := code.find(b"{", at, end)) >= 0:
-            start = max(start, code.rfind(b";", at, brace) + 1)
+            start = self._next(max(start, code.rfind(b";", at, brace) + 1))
             self._add_pure(at, brace, owner)
             at = self._ends.get(brace, brace + 1)
             if not _GOES_ON.match(code, at, end):
@@ -112,7 +112,7 @@ class Layout:
         return found.end() if found else at
 
     def _old_style(self, last: int, start: int, brace: int) -> Head | None:
-        if self._next(start) < brace:
+        if start < brace:
             return None
         lists = _OLD_STYLE.finditer(self.code, max(last, start - _LONGEST_OLD_STYLE), start)
         end = max((found.end() for found in lists), default=last)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container
 
+from grepo_indexer.languages.c.paths import HEADERS
 from grepo_indexer.languages.common.stacks import LineStacks
 from grepo_indexer.languages.stacks import Fit, Frame, Stacks
 
@@ -45,10 +46,11 @@ class NativeStacks(LineStacks):
         return bool(debuggers.ERROR.search(line))
 
     def fit(self, theirs: str, ours: str, shared: int, files: Container[str]) -> Fit | None:
-        """Debuggers often give only a file's name, and a header is often copied."""
+        """Debuggers often give only a file's name. A header's may be that of an amalgamation."""
         if super().fit(theirs, ours, shared, files) is None:
             return None
         is_usual = ours.rpartition("/")[2].partition(".")[0].lower() in _USUAL.split()
         if is_usual:
             return Fit.SURE if shared > 2 else Fit.LIKELY
-        return Fit.SURE if shared > 1 or "/" not in theirs or "/" not in ours else Fit.LIKELY
+        is_bare = "/" not in theirs and not theirs.endswith(HEADERS)
+        return Fit.SURE if shared > 1 or is_bare or "/" not in ours else Fit.LIKELY
