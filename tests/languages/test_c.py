@@ -166,6 +166,7 @@ def test_the_reporters_own_main_is_not_ours(frames_in):
         ('JNINativeMethod all[] = {{"read", "(I)V", (void *) do_read}};', "do_read"),
         ('napi_property_descriptor all[] = {{"read", NULL, Read, NULL}};', "Read"),
         ('void init() { exports.Set("read", Napi::Function::New(env, Read)); }', "Read"),
+        ('REGISTER("io.read").body([](Arguments given) { go(); });', "read"),
         ('// m.def("read", &gone);\nvoid bind(Module m) { m.def(name, &do_read); }', None),
     ],
 )

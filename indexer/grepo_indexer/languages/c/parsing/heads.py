@@ -60,7 +60,9 @@ class Head(NamedTuple):
     name: str  # With the classes that qualify it. A type may have none.
     name_span: Span
     start: int  # After what is surely no part of it.
-    flags: tuple[str, ...] = ()  # "static", "test", and "made" for one that a macro makes.
+    flags: tuple[
+        str, ...
+    ] = ()  # "static", "test", "registered", and "made" for one that a macro makes.
 
 
 def _plainness(word: bytes) -> int:
@@ -94,7 +96,7 @@ class HeadReader:
         if found and _LAMBDA_HEAD.search(self._code, max(start, end - _LONGEST_LIST), end):
             name = self._source[slice(*found.span(1))].decode(errors="replace").rpartition(".")[2]
             if name.isidentifier():
-                return Head(Shape.FUNCTION, name, found.span(1), start)
+                return Head(Shape.FUNCTION, name, found.span(1), start, ("registered",))
         return None
 
     def _head(self, shape: Shape, name: str, found: re.Match[bytes], start: int) -> Head:

@@ -52,6 +52,8 @@ def offers(layout: Layout) -> Iterator[tuple[str, str, int]]:
                     function = ".".join([*owners, (found["function"] or b"").decode()])
                     yield found["name"].decode(), function, found.start()
     for one in layout.found:
-        if one.name.startswith("Java_"):
+        if "registered" in one.flags:
+            yield one.name, one.name, one.span[0]
+        elif one.name.startswith("Java_"):
             name = _JNI_PART.split(re.split(r"__(?!1)", one.name)[0])[-1]
             yield name.replace("_1", "_"), one.name, one.span[0]
