@@ -46,7 +46,7 @@ FILES = {
             fn price(&self) -> u32 { Basket::default().weight() }
         }
         """,
-    "src/bin/till.rs": "#[test]\nfn opens() {}\n",
+    "src/bin/till.rs": "#[test]\nfn r#loop() {}\n",
     "tests/checkout/main.rs": "mod paying;\n",
     "tests/checkout/paying.rs": """
         fn cart() -> shop::Cart<u32> { todo!() }
@@ -225,7 +225,7 @@ def test_commands(graph_of):
         "plugin/src/lib.rs::loads": (
             "cargo test --manifest-path plugin/Cargo.toml --lib loads -- --exact"
         ),
-        "src/bin/till.rs::opens": "cargo test -p shop --bin till opens -- --exact",
+        "src/bin/till.rs::loop": "cargo test -p shop --bin till 'r#loop' -- --exact",
         "src/cart.rs::tests.totals": "cargo test -p shop --lib cart::tests::totals -- --exact",
         "src/cart.rs::tests.waits": "cargo test -p shop --lib cart::tests::waits -- --exact",
         "tests/checkout/paying.rs::pays": "cargo test -p shop --test checkout paying::pays",

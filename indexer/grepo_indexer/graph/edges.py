@@ -40,7 +40,7 @@ class Edges:
         if not self._is_mixed:
             return links
         links = links._replace(family=self.snapshot.language(node).family)
-        return self._with_offers(node, links) if self.offers else links
+        return self._with_offers(node, links, self.offers) if self.offers else links
 
     @cached_property
     def _is_mixed(self) -> bool:
@@ -50,16 +50,15 @@ class Edges:
     def offers(self) -> Offers | None:
         return (Offers(self.snapshot) or None) if self._is_mixed else None
 
-    def _with_offers(self, node: int, links: Links) -> Links:
-        assert self.offers
-        calls, unsure, sure = [*links.calls, *self.offers.declared(node)], [*links.open], set()
+    def _with_offers(self, node: int, links: Links, offers: Offers) -> Links:
+        calls, is_open = [*links.calls, *offers.declared(node)], dict.fromkeys(links.open, True)
         for callee in self.snapshot.scope(node).calls:
-            offered, name = self.offers.called(node, callee), callee.rpartition(".")[2]
+            offered = offers.called(node, callee)
             if offered != [] and not self.of(node).targets(node, callee):
                 calls += offered or ()
-                (sure.add if offered else unsure.append)(name)
-        unsure = [name for name in dict.fromkeys(unsure) if name not in sure]
-        return links._replace(calls=tuple(dict.fromkeys(calls)), open=tuple(unsure))
+                is_open[callee.rpartition(".")[2]] = offered is None
+        still_open = tuple(name for name in is_open if is_open[name])
+        return links._replace(calls=tuple(dict.fromkeys(calls)), open=still_open)
 
     def targets(self, node: int, callee: str) -> list[int] | None:
         own = self.of(node).targets(node, callee)

@@ -180,7 +180,7 @@ class Offers:
 
     def suspects(self, names: list[str]) -> list[int]:
         """Every node that may call what is offered under these names, also by an alias."""
-        snapshot, found = self._snapshot, set()
+        snapshot, found = self._snapshot, set[int]()
         for name in names:
             spelling = list(snapshot.spelling(name))
             bindings = (pair for it in spelling for pair in snapshot.scope(it).bindings.items())

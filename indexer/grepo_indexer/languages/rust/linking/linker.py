@@ -336,9 +336,11 @@ class RustLinker(ScopedLinker):
         snapshot = self.snapshot
         root, path = self._modules.ancestry(int(snapshot.file_of[test]))
         words = ["cargo", "test", *self._modules.packages.options(snapshot.paths[root])]
-        if snapshot.kinds[test] != Kind.FUNCTION:
-            return shlex.join([*words, "::".join([*path, ""])] if path else words)
-        words.append("::".join([*path, *snapshot.names[test].split(".")]))
+        names = [*path, *snapshot.names[test].split(".")]
+        name = "::".join(f"r#{it}" if it in standard.RESERVED else it for it in names)
+        if snapshot.kinds[test] != Kind.FUNCTION:  # The tests of its module.
+            return shlex.join([*words, name.rpartition("::")[0] + "::"] if names[1:] else words)
+        words.append(name)
         has_cases = HAS_CASES in snapshot.scope(test).bindings  # Each is a test below its name.
         return shlex.join(words if has_cases else [*words, "--", "--exact"])
 

@@ -14,6 +14,12 @@ MACROS = _set("""
     assert assert_eq assert_ne cfg concat dbg debug_assert env eprint eprintln format matches panic
     print println stringify thread_local todo try unimplemented unreachable vec write writeln
 """)
+# An item with such a name is written `r#type`, and so is its test's name.
+RESERVED = _set("""
+    as async await box break const continue do dyn else enum extern false fn for if impl in let loop
+    macro match mod move mut pub ref return static struct trait true try type typeof unsafe use
+    where while yield
+""")
 # Of an `Option` or a `Result`: these give what it holds, and those another that holds the same.
 UNWRAPPING = _set("unwrap expect unwrap_or unwrap_or_else unwrap_or_default unwrap_unchecked")
 PASSING = _set("""

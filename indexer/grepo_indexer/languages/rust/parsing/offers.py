@@ -1,6 +1,7 @@
 """The names by which other languages call Rust: by PyO3, napi-rs, wasm-bindgen and C's ABI."""
 
 import re
+from functools import lru_cache
 
 from grepo_indexer.languages.common.structure import Found
 from grepo_indexer.languages.parsed import Kind
@@ -10,7 +11,7 @@ _WORD = re.compile(r"\w+")
 _BINDERS = {"pyfunction", "pyfn", "pyclass", "pymodule", "napi", "wasm_bindgen"}
 _BINDERS |= {"no_mangle", "export_name"}
 _FOR_ALL_METHODS = {"pymethods", "wasm_bindgen"}
-_NOT_CALLED = {"getter", "setter", "classattr", "skip"}
+_NOT_CALLED = {"getter", "setter", "classattr", "no_export", "module_exports"}
 # pyo3(name = "load"), napi(js_name = "load"), wasm_bindgen(js_name = load), export_name = "load"
 _RENAMED = re.compile(
     r"(?:\b(?:py(?:o3|function|fn|class|module)|napi|wasm_bindgen)\([^#]{0,300}?\b(?:js_)?|#\["
@@ -21,9 +22,14 @@ _JNI_PART, _JNI_SIGNATURE = re.compile(r"_(?!\d)"), re.compile(r"__(?!1)")
 _UNDERSCORE = re.compile(r"(?<=[^_])_{1,9}+([^_])")
 
 
+@lru_cache(maxsize=8)  # Each method asks for those of its `impl`.
+def _words(attributes: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(without_strings(attributes)))
+
+
 def offered_name(qualified: str, one: Found, attributes: str, of_impl: str) -> str:
     """As `parsed.OFFERED` describes it, or "" if the item is not offered."""
-    words, around = (set(_WORD.findall(without_strings(it))) for it in (attributes, of_impl))
+    words, around = _words(attributes), _words(of_impl)
     is_method = bool(around & _FOR_ALL_METHODS or "napi" in around & words)
     is_function = one.kind is Kind.FUNCTION
     if not (is_method or words & _BINDERS) or (is_function and words & _NOT_CALLED):
