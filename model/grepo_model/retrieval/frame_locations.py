@@ -13,6 +13,7 @@ from grepo_model.retrieval.sources import Sources
 
 _MOST_FRAMES = 400
 _NEARBY_LINES = 20
+_FAR_LINES = 300  # More than another version moves a function by.
 
 
 class Location(NamedTuple):
@@ -100,8 +101,11 @@ class _Locator:
             node = snapshot.lookup(file, owner)
             if node is not None and snapshot.kinds[node] == Kind.FUNCTION:
                 return [node]  # A plain function may be a constructor.
-        if found := [n for n in snapshot.named.get(name, ()) if snapshot.file_of[n] == file]:
-            return found
+        namesakes = snapshot.named.get(name, ())
+        if found := [n for n in namesakes if snapshot.file_of[n] == file]:
+            # A file that joins many has the name of one of them, and lines of its own.
+            is_elsewhere = owner and any(snapshot.names[n] == qualified for n in namesakes)
+            return [n for n in found if not is_elsewhere or self._distance(n, frame) <= _FAR_LINES]
         scopes = enumerate(snapshot.files[file].scopes, int(snapshot.modules[file]))
         return [  # It may be nested in a function.
             node

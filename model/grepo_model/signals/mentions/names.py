@@ -182,7 +182,8 @@ class Names(Signal):
             for file in files:
                 named[file] = max(named[file], value / len(files))
                 self._paths.setdefault(file, "/".join(written.split("/")[-shared:]))
-            if len(files) == 1:
+            # A built file's lines are not its source's.
+            if len(files) == 1 and not self.corpus.paths.origin_of(path):
                 self._match_line(columns, files[0], mention)
         columns["file_named"] = named[snapshot.file_of]
 

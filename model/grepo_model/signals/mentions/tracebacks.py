@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 from grepo_indexer.languages.parsed import Kind
@@ -42,7 +43,7 @@ class Tracebacks(Signal):
         self.located = located = locate_frames(self.corpus, self.context.sources, tracebacks)
         for number, frames in enumerate(tracebacks):
             ours = [
-                (node, frame, distance)
+                (node, replace(frame, line=None) if located[frame].is_built else frame, distance)
                 for distance, frame in enumerate(reversed(frames))
                 if frame in located and (node := located[frame].node) is not None
             ]
