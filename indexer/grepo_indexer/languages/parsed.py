@@ -151,6 +151,11 @@ class ParsedFile:
         return self._decode_scopes()
 
     @cached_property
+    def module_scope(self) -> Scope:
+        """The first of `scopes`, for following imports through files without decoding the rest."""
+        return Scope(*json.JSONDecoder().raw_decode(self.scope_json, 1)[0])
+
+    @cached_property
     def accesses(self) -> list[Access]:
         return self._decode_accesses()
 
@@ -182,7 +187,7 @@ class ParsedFile:
 
     def shrink(self) -> None:
         """Decoded scopes take far more room than their text. They are decoded anew on demand."""
-        for name in ("scopes", "accesses", "positions"):
+        for name in ("scopes", "module_scope", "accesses", "positions"):
             vars(self).pop(name, None)
 
     def _decode_scopes(self) -> list[Scope]:
