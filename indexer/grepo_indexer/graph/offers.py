@@ -55,7 +55,7 @@ class Offers:
         snapshot = self._snapshot
         for file in snapshot.files.holding(f'"{OFFERED}'.encode()):
             family = language_for(snapshot.paths[file]).family
-            for key, qualified in snapshot.files[file].scopes[0].bindings.items():
+            for key, qualified in snapshot.files[file].module_scope.bindings.items():
                 if key.startswith(OFFERED) and qualified:
                     found = [
                         node

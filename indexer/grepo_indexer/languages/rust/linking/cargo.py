@@ -1,4 +1,7 @@
-"""The packages that `Cargo.toml` files describe. Each is parsed only when it is asked about."""
+"""The packages that `Cargo.toml` files describe.
+
+A query may ask about fifty of them, so only the tables that it asks for are parsed.
+"""
 
 import re
 import tomllib
@@ -10,6 +13,9 @@ from posixpath import basename, dirname, join, normpath, relpath
 from typing import Any
 
 _NAME = re.compile(r"""\bname[ \t]*+=[ \t]*+["']([\w-]++)""")
+# Before `[lib]`, `[[bin]]` and `[target.'cfg(unix)'.dependencies]`
+_TABLE = re.compile(r"^(?=[ \t]*+\[[^,\n]*\][ \t\r]*+(?:#|$))", re.MULTILINE)
+_RENAMES = re.compile(r"package[ \t]*+=")
 _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 _TARGETS = {"tests": "test", "examples": "example", "benches": "bench", "src/bin": "bin"}
 
@@ -24,16 +30,18 @@ class Packages:
     def __init__(self, manifests: Mapping[str, str]) -> None:
         ours = (path for path in sorted(manifests) if basename(path) == "Cargo.toml")
         self._texts = {dirname(path): manifests[path] for path in ours}
-        self._parsed: dict[str, dict[str, Any]] = {}
+        self._parsed: dict[tuple[str, str], dict[str, Any]] = {}
 
     def _get(self, folder: str, kind: type, *keys: str) -> Any:
         """An empty one of that kind where the manifest has anything else, or is broken."""
-        if folder not in self._parsed:
+        if (folder, keys[0]) not in self._parsed:
+            start, *tables = _TABLE.split(self._texts.get(folder, "").lstrip("\ufeff"))
+            wanted = (it for it in tables if it.lstrip("[ \t").startswith(keys[0]))
             try:
-                self._parsed[folder] = tomllib.loads(self._texts.get(folder, "").lstrip("\ufeff"))
+                self._parsed[folder, keys[0]] = tomllib.loads("\n".join([start, *wanted]))
             except (tomllib.TOMLDecodeError, RecursionError):
-                self._parsed[folder] = {}
-        value: Any = self._parsed[folder]
+                self._parsed[folder, keys[0]] = {}
+        value: Any = self._parsed[folder, keys[0]]
         for key in keys:
             value = value.get(key) if isinstance(value, dict) else None
         return value if isinstance(value, kind) else kind()
@@ -69,8 +77,11 @@ class Packages:
     def dependency(self, user: str, crate: str) -> str | None:
         """The package that another calls by this name. Among namesakes, the one it points to."""
         entry: dict[str, Any] = {}
+        text, found = self._texts.get(user, ""), self.named(crate)
+        if len(found) == 1 and not _RENAMES.search(text):
+            return found[0]
         for spelling in {crate, crate.replace("_", "-")}:
-            if spelling in self._texts.get(user, ""):
+            if spelling in text:
                 entry |= self._get("", dict, "workspace", "dependencies", spelling)
                 for table in _DEPENDENCIES:
                     entry |= self._get(user, dict, table, spelling)

@@ -37,7 +37,7 @@ class Modules:
         return Packages(self.snapshot.manifests)
 
     def scope(self, file: int) -> Scope:
-        return self.snapshot.files[file].scopes[0]
+        return self.snapshot.files[file].module_scope
 
     # The tree
 
