@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -28,12 +28,16 @@ from grepo_indexer.languages import (
     suffixes,
 )
 from grepo_indexer.languages.parsed import ParsedFile
+from grepo_indexer.languages.unparsed import Purpose
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.storage import array_files, privacy
 from grepo_indexer.storage.loader import MISSING, UNREADABLE, Loader
 from grepo_indexer.storage.pruning import Pruner, prune_commits
 from grepo_indexer.storage.remembered import Remembered
 from grepo_indexer.storage.store import Store
+from grepo_indexer.texts.files import TextFiles, searched_purposes
+from grepo_indexer.texts.phrase_index import PhraseIndex
+from grepo_indexer.texts.reading import TextReader
 
 _ATTEMPTS = 3
 _T = TypeVar("_T")
@@ -62,7 +66,9 @@ class Index:
         self._opened: Store | None = None
         self._parts: dict[bool, StoredPart] = {}  # Of the tests, and of the rest.
         self._latest: dict[bool, Snapshot] = {}  # With tests and without: a server needs both.
-        self._generation = 0  # Of the store, when those two were filled.
+        self._phrases: dict[bool, PhraseIndex] = {}  # Of the text files, likewise.
+        self._purposes: dict[bool, tuple[Listing, dict[str, Purpose]]] = {}
+        self._generation = 0  # Of the store, when those were filled.
         self._pruner = Pruner()
         self._notes: dict[str, None] = {}
         self._is_recovering = False
@@ -137,7 +143,7 @@ class Index:
         return action()
 
     def _forget(self) -> None:
-        self._parts, self._latest, self._pruner = {}, {}, Pruner()
+        self._parts, self._latest, self._phrases, self._pruner = {}, {}, {}, Pruner()
 
     @contextmanager
     def asked_with(self, unsaved: Mapping[str, str], deadline: Deadline | None) -> Iterator[None]:
@@ -224,9 +230,7 @@ class Index:
         missing = {kind: self._part(kind).missing(wanted[kind]) for kind in {False, tests}}
         found = obtain(sorted(chain(*missing.values())), progress)
         unparsed = sum(map(len, missing.values())) - len(found) - len(skipped)
-        current = self.lister.current  # Of other commits there are too many to store.
-        is_current = current and (current.commit, current.root) == (listing.commit, listing.root)
-        keep = bool(is_current) and not unparsed and not self.store.is_behind
+        keep = self._may_store(listing) and not unparsed
         pieces = []
         for kind, paths in missing.items():
             new = {path: found.pop(path) for path in paths if path in found}
@@ -235,6 +239,27 @@ class Index:
             listing, FileTable(pieces), lambda more: obtain(more, silent), self._imported, keep=keep
         )
         return Snapshot(listing, files, skipped, unparsed, partial(self._manifests, listing))
+
+    def _may_store(self, listing: Listing) -> bool:
+        current = self.lister.current  # Of other commits there are too many to store.
+        is_current = current and (current.commit, current.root) == (listing.commit, listing.root)
+        return bool(is_current) and not self.store.is_behind
+
+    def text_files(self, listing: Listing, *, tests: bool) -> TextFiles:
+        """Those that no language parses, as they are now."""
+        last, purposes = self._purposes.get(tests, (listing, None))
+        is_same = (last.other_paths, last.untracked) == (listing.other_paths, listing.untracked)
+        if purposes is None or not is_same:
+            purposes = searched_purposes(listing, tests=tests)
+        self._purposes[tests] = listing, purposes
+        if tests not in self._phrases:
+            path = self._cache_file("all-texts" if tests else "texts")
+            self._phrases[tests] = PhraseIndex(path, mapped=not self.store.is_on_network)
+        open_reader = partial(TextReader, self.repository, listing, self._unsaved)
+        with closing(open_reader()) as reader:
+            keep = self._may_store(listing)
+            phrases = self._phrases[tests].phrases(purposes, reader, self._deadline, keep=keep)
+        return TextFiles(listing, purposes, phrases, open_reader)
 
     def _manifests(self, listing: Listing) -> dict[str, str]:
         found = self._loader.contents(listing, listing.manifests)

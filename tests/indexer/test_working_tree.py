@@ -92,9 +92,9 @@ def test_sources_are_normalized_and_gone_ones_left_out(make_repo, open_index):
     assert index.sources(snapshot, snapshot.paths) == {"a.py": "x\n"}
 
 
-def test_a_repository_without_python_is_refused_and_gets_no_index(make_repo, open_index):
-    repo = make_repo({"main.go": "package main"})
-    with pytest.raises(InputError, match="no Python files in"):
+def test_a_repository_without_code_is_refused_and_gets_no_index(make_repo, open_index):
+    repo = make_repo({"README.md": "To do"})
+    with pytest.raises(InputError, match="no source files in"):
         open_index(repo.path).snapshot()
     assert not (repo.path / ".git/grepo").exists()
 

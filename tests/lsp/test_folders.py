@@ -124,7 +124,7 @@ def test_repo_is_the_fallback_and_an_error_state_can_be_left(start, make_repo):
         {
             "root": repo.path.as_uri(),
             "state": "error",
-            "message": f"no Python files in {repo.path}: choose a repository with Python code",
+            "message": f"no source files in {repo.path}: choose a repository with code",
         }
     ]
     repo.write({"a.py": "def a():\n    pass\n"})

@@ -43,8 +43,8 @@ def test_a_message_names_the_commit_of_its_line(editor, old):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({"path": PRICES}, f"has no Python file {PRICES}"),
-        ({"path": "notes.txt"}, "has no Python file notes.txt"),
+        ({"path": PRICES}, f"has no source file {PRICES}"),
+        ({"path": "notes.txt"}, "has no source file notes.txt"),
         ({"path": "../prices.py"}, "is not a result's path"),
         ({"at": "v9"}, "unknown revision 'v9'"),
     ],

@@ -30,7 +30,7 @@ def test_under_keeps_a_folder_or_a_file(results, shop, place):
 
 @pytest.mark.parametrize("place", ["src/sho", "../elsewhere", "/"])
 def test_under_refuses_a_place_without_python(results, place):
-    with pytest.raises(InputError, match="no Python files under"):
+    with pytest.raises(InputError, match="no source files under"):
         results("total", under=(place,))
 
 

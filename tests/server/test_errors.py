@@ -56,11 +56,11 @@ def test_a_missing_folder(grepo, tmp_path, command):
 
 
 @pytest.mark.parametrize("command", ["localize bug", "index", "status", "show Cart"])
-def test_a_repository_without_python(grepo, make_repo, command):
-    repo = make_repo({"main.c": "int main() {}\n"})
+def test_a_repository_without_code(grepo, make_repo, command):
+    repo = make_repo({"README.md": "To do\n"})
 
     assert grepo.refusal(*command.split(), cwd=repo.path) == (
-        f"grepo: no Python files in {repo.path}: choose a repository with Python code"
+        f"grepo: no source files in {repo.path}: choose a repository with code"
     )
 
 

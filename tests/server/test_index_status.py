@@ -18,9 +18,9 @@ def test_a_second_run_parses_only_what_changed(grepo, shop):
     second = grepo.text("index", cwd=shop.path)
 
     assert [first, second] == [
-        "Indexed 5 Python files with 2 classes and 8 functions. Parsed 5 new or changed files.\n"
+        "Indexed 5 source files with 2 classes and 8 functions. Parsed 5 new or changed files.\n"
         "Read 1 commit of history.\n",
-        "Indexed 6 Python files with 2 classes and 9 functions. Parsed 1 new or changed file.\n",
+        "Indexed 6 source files with 2 classes and 9 functions. Parsed 1 new or changed file.\n",
     ]
 
 

@@ -189,7 +189,7 @@ def test_a_deleted_index_is_rebuilt_with_its_history(serve, old_shop, crash, unt
 def test_python_files_may_come_later(serve, make_repo):
     repo = make_repo()
     engine = serve(repo)
-    with pytest.raises(InputError, match="no Python files"):
+    with pytest.raises(InputError, match="no source files"):
         engine.localize(BREW)
 
     repo.write(COFFEE)

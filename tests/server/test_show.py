@@ -268,10 +268,10 @@ def test_a_long_list_is_cut_in_the_text_only(grepo, make_repo):
         ),
         (
             "price.py::unit_price",
-            "no Python file 'price.py' in this repository: "
+            "no source file 'price.py' in this repository: "
             "did you mean shop/prices.py::unit_price?",
         ),
-        ("send.py", "no Python file 'send.py' in this repository: did you mean shop/mail/send.py?"),
+        ("send.py", "no source file 'send.py' in this repository: did you mean shop/mail/send.py?"),
         (
             "total",
             "2 definitions are named total: "

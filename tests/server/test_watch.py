@@ -73,7 +73,7 @@ def test_it_outlasts_a_branch_without_python_and_a_deleted_index(watch, shop):
     read_until("Indexed")
 
     shop.git("switch", "-q", "--orphan", "pages")
-    read_until("no Python files in")
+    read_until("no source files in")
     shutil.rmtree(shop.path / ".git/grepo")
     shop.git("switch", "-q", "main")
 
@@ -81,4 +81,4 @@ def test_it_outlasts_a_branch_without_python_and_a_deleted_index(watch, shop):
 
 
 def test_a_folder_without_python_is_refused(grepo, tmp_path):
-    assert "no Python files in" in grepo.refusal("watch", cwd=tmp_path)
+    assert "no source files in" in grepo.refusal("watch", cwd=tmp_path)

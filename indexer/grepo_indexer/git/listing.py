@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Protocol
 from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages import MAX_FILE_BYTES, language_names, language_of, manifests_among
+from grepo_indexer.languages import MAX_FILE_BYTES, language_of, manifests_among
+from grepo_indexer.languages.unparsed import Purpose, purpose_of
 
 if TYPE_CHECKING:
     from grepo_indexer.git.watching.fallback import Watching
@@ -35,6 +36,8 @@ class Listing:
     nested: tuple[str, ...] = ()  # The folders of submodules and other repositories in this one.
     sparse: tuple[str, ...] = ()  # Files in a language that a sparse checkout leaves out.
     manifests: dict[str, str] = field(default_factory=dict)  # Blobs of `go.mod` and the like.
+    untracked: frozenset[str] = frozenset()  # Of the other paths.
+    other_blobs: Mapping[str, str] = field(default_factory=dict, compare=False)  # Of a commit.
 
     @property
     def in_worktree(self) -> bool:
@@ -111,9 +114,9 @@ class Lister:
             listing = self._list_commit(repository.resolve("HEAD" if at is None else at))
         if at is None:
             self.current = listing
-        if not listing.blobs:
+        if not listing.blobs and not _has_unparsed_source(listing):
             place = repository.place if at is None else f"{repository.place} at {at}"
-            raise InputError(f"no {language_names()} files in {place}{why_empty(listing)}")
+            raise InputError(f"no source files in {place}{why_empty(listing)}")
         return listing
 
     def _list_commit(self, commit: str) -> Listing:
@@ -123,8 +126,14 @@ class Lister:
             sources, others = _apart(names.paths)
             blobs = {path: tree[path] for path in sources}
             manifests = {path: tree[path] for path in manifests_among(others)}
-            nested = tuple(names.nested)
-            self._of_commit = Listing(commit, blobs, others, nested=nested, manifests=manifests)
+            self._of_commit = Listing(
+                commit,
+                blobs,
+                others,
+                nested=tuple(names.nested),
+                manifests=manifests,
+                other_blobs={path: tree[path] for path in others},
+            )
         return self._of_commit
 
     def _list_worktree(self) -> Listing:
@@ -147,6 +156,7 @@ class Lister:
             nested=tuple(names.nested),
             sparse=tuple(path for path in names.skipped if path not in blobs),
             manifests=manifests,
+            untracked=names.untracked,
         )
         return last if last and listing == last else listing
 
@@ -175,6 +185,13 @@ class Lister:
         return {path: blob for path, (_, blob) in seen.items()}
 
 
+def _has_unparsed_source(listing: Listing) -> bool:
+    """Such as shell or SQL. Beside submodules, configuration only ties those together."""
+    last = Purpose.MARKUP if listing.nested else Purpose.CONFIGURATION
+    purposes = map(purpose_of, () if listing.sparse else listing.other_paths)
+    return any(purpose is not None and purpose <= last for purpose in purposes)
+
+
 def why_empty(listing: Listing) -> str:
     """The rest of a refusal that starts "no files in"."""
     if listing.sparse:
@@ -184,7 +201,7 @@ def why_empty(listing: Listing) -> str:
             f"or check some out, as with `git sparse-checkout add {folder}`"
         )
     if not listing.nested:
-        return f": choose a repository with {language_names()} code"
+        return ": choose a repository with code"
     first, more = listing.nested[0], len(listing.nested) - _MOST_NAMED
     named = ", ".join(listing.nested[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
     is_absent = listing.root is not None and not os.path.exists(listing.root / first / ".git")

@@ -170,7 +170,7 @@ class Repository:
     def find(cls, path: str | os.PathLike[str]) -> "Repository":
         """The repository around `path`, or the folder itself when there is none.
 
-        A folder of Python files that its repository ignores altogether is a project of its own.
+        A folder of source files that its repository ignores altogether is a project of its own.
         """
         folder = real_path(path)
         if not os.path.isdir(folder):
@@ -350,4 +350,7 @@ class Repository:
         return hashlib.new(self.object_format, content, usedforsecurity=False).hexdigest()
 
     def blobs(self) -> AbstractContextManager[BlobReader]:
-        return closing(BlobReader(self.root, self._options))
+        return closing(self.blob_reader())
+
+    def blob_reader(self) -> BlobReader:
+        return BlobReader(self.root, self._options)

@@ -26,6 +26,7 @@ class Names:
     marks: list[str]  # The files that give those away.
     skipped: list[str]  # Source files that git does not look for, as in a sparse checkout.
     has_inner_rules: bool = False  # Whether repositories in a plain folder decide some of this.
+    untracked: frozenset[str] = frozenset()  # Of the paths that have no language's suffix.
 
 
 def list_names(repository: Repository) -> Names:
@@ -33,7 +34,7 @@ def list_names(repository: Repository) -> Names:
     if repository.common_dir is None:
         return _list_plain(root)
     output = repository.git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
-    listed, submodules, skipped, known = [], [], [], suffixes()
+    listed, submodules, skipped, untracked, known = [], [], [], [], suffixes()
     # "? new", "H 100644 <blob> 0\tkept", "S 100644 <blob> 0\tfar", "H 160000 ..."
     for entry in os.fsdecode(output).split("\0")[:-1]:
         path = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
@@ -44,17 +45,20 @@ def list_names(repository: Repository) -> Names:
             submodules.append(path)
         elif entry.startswith("S 100") and path.endswith(known):
             skipped.append(path)
+        elif entry[0] == "?" and not path.endswith(known):
+            untracked.append(path)
     # Git still lists the files of a tracked folder whose place a link has taken.
     folders = folders_of(path for path in listed if path.endswith(known)) - {""}
     links = tuple(f"{folder}/" for folder in folders if os.path.islink(f"{root}/{folder}"))
     if links:
         listed = [path for path in listed if not path.startswith(links)]
-    return sift(listed, submodules, skipped)
+    return replace(sift(listed, submodules, skipped), untracked=frozenset(untracked))
 
 
 def _list_plain(root: Path) -> Names:
     """A folder of repositories has the files that each of them lists."""
     listed, nested, has_inner = [], [], False
+    untracked: set[str] = set()
     for path in plain_folder.walk(root):
         if not path.endswith("/"):
             listed.append(path)
@@ -70,7 +74,8 @@ def _list_plain(root: Path) -> Names:
         else:
             listed += (path + name for name in (*names.paths, *names.marks))
             nested += (path + name for name in names.nested)
-    return replace(sift(listed, nested), has_inner_rules=has_inner)
+            untracked.update(path + name for name in names.untracked)
+    return replace(sift(listed, nested), has_inner_rules=has_inner, untracked=frozenset(untracked))
 
 
 def sift(

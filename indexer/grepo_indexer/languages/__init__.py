@@ -58,8 +58,9 @@ def stack_readers() -> list["StackReader"]:
 
 
 def language_names() -> str:
-    """For messages: "Python", or "Go or Python"."""
-    return " or ".join(language.title for language in all_languages())
+    """Those that are parsed: "C, Go or Python". It is too long for an error."""
+    *titles, last = sorted({language.title for language in all_languages()})
+    return f"{', '.join(titles)} or {last}" if titles else last
 
 
 @cache

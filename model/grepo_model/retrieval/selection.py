@@ -11,7 +11,7 @@ import numpy as np
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.listing import Listing, why_empty
-from grepo_indexer.languages import Role, language_names
+from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.request import Request, RequestWithClasses
 from grepo_model.retrieval.corpus import Corpus
@@ -42,7 +42,7 @@ def eligible_nodes(corpus: Corpus, root: Path, request: Request) -> Eligible:
     for place, prefix in selection.prefixes.items():
         if not any(f"{path}/".startswith(prefix) for path in snapshot.listing.blobs):
             why = _why_none(snapshot.listing, prefix) or f": give a path inside {root}"
-            raise InputError(f"no {language_names()} files under {place}{why}")
+            raise InputError(f"no source files under {place}{why}")
     allowed = np.ones(len(snapshot.paths), np.bool_)
     if request.under or request.exclude:
         allowed[:] = list(map(selection.allows, snapshot.paths))

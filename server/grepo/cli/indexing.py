@@ -12,7 +12,6 @@ from grepo.cli.options import json_option, model_option, open_engine, repo_optio
 from grepo.operations.replies import Contents, Status, TraceStatus, Updated
 from grepo.operations.wording import count, short
 from grepo_indexer.escapes import printable
-from grepo_indexer.languages import language_names
 from grepo_indexer.terminal import print_json, print_lines, styled
 
 _LABEL_WIDTH = len("Syntax errors")
@@ -133,5 +132,5 @@ def _trace_lines(traces: TraceStatus) -> list[str]:
 
 def _contents(found: Contents | Status) -> str:
     classes, functions = count(found.classes, "class"), count(found.functions, "function")
-    files = count(found.files, f"{language_names()} file")
+    files = count(found.files, "source file")
     return f"{files} with {classes} and {functions}"

@@ -18,7 +18,7 @@ from grepo.operations.wording import short
 from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.languages import MAX_FILE_BYTES, language_names, language_of
+from grepo_indexer.languages import MAX_FILE_BYTES, language_of
 
 # Python's `splitlines` also breaks at a form feed and at U+2028. LSP and the index do not.
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -189,7 +189,7 @@ def read_revision(root: Path, at: str, path: str) -> RevisionText:
     language, blob = language_of(path), repository.tree(commit).get(path)
     if language is None or blob is None:
         raise InputError(
-            f"commit {short(commit)} has no {language_names()} file {path}: give a result's path"
+            f"commit {short(commit)} has no source file {path}: give a result's path"
         )
     with repository.blobs() as blobs:
         data = blobs.read(blob, MAX_FILE_BYTES + 1)

@@ -9,7 +9,6 @@ from grepo.operations.wording import split_symbol
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages import language_names
 from grepo_indexer.languages.linker import Variable
 
 _SUGGESTIONS = 3
@@ -103,7 +102,7 @@ def _no_such_file(snapshot: Snapshot, path: str, name: str) -> InputError:
         _near_paths(snapshot, path)
     )
     remedy = f"did you mean {near}?" if near else "give its path from the repository's root"
-    return InputError(f"no {language_names()} file {path!r} in this repository: {remedy}")
+    return InputError(f"no source file {path!r} in this repository: {remedy}")
 
 
 def _near_paths(snapshot: Snapshot, path: str) -> list[str]:

@@ -157,6 +157,6 @@ def test_links_in_a_repository_are_not_read(agent_for, served, other, state):
         found = agent.text("localize_bug", issue="secret_key()", entities=paths, at=revision)
         assert "keys.py::" not in found
         for path in paths:
-            assert "no Python file" in agent.refusal("inspect_symbol", symbol=path, at=revision)
+            assert "no source file" in agent.refusal("inspect_symbol", symbol=path, at=revision)
             line = agent.refusal("localize_bug", issue="secret_key()", under=path, at=revision)
-            assert "no Python files under" in line
+            assert "no source files under" in line

@@ -70,9 +70,9 @@ def test_arguments_do_not_reach_the_rest(agent, repo):
     for folder in ("../hidden", repo.path / "hidden", "../hidden/inner", "../.git", "../gone"):
         assert "is outside" in agent.refusal("index_status", repo=str(folder))
     assert told(agent, "index_status", repo=str(repo.path))["files"] == 2
-    assert "no Python files under" in agent.refusal("localize_bug", issue="price", under="hidden")
-    assert "no Python file" in agent.refusal("inspect_symbol", symbol=f"{repo.path}/hidden/keep.py")
-    assert "no Python files in" in agent.refusal("localize_bug", issue="tax", at="HEAD~3")
+    assert "no source files under" in agent.refusal("localize_bug", issue="price", under="hidden")
+    assert "no source file" in agent.refusal("inspect_symbol", symbol=f"{repo.path}/hidden/keep.py")
+    assert "no source files in" in agent.refusal("localize_bug", issue="tax", at="HEAD~3")
     for argument in ("at", "good"):
         line = agent.refusal("localize_bug", issue="price", **{argument: "HEAD^{/tax}"})
         assert "would search the messages" in line

@@ -6,9 +6,6 @@ from pathlib import Path
 import click
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.languages import (
-    language_names,
-)
 from grepo_indexer.terminal import progress_bar
 from grepo_training import experiments
 from grepo_training.cli import options
@@ -80,9 +77,7 @@ def experiment_command(
             note,
         )
         if not any(bench.labels.values()):
-            raise InputError(
-                f"no test task has a label: add tasks whose fixes edit {language_names()} code"
-            )
+            raise InputError("no test task has a label: add tasks whose fixes edit functions")
         findings = experiment(bench)
     for task, failure in bench.failures.items():
         note(f"{task.instance_id}: {failure.reason}")

@@ -1,0 +1,202 @@
+"""Fits the chance that a fix edits a text file, and says what showing such files is worth.
+
+    python benchmarks/text_files.py collect --tasks TASKS --repos repos train.jsonl
+    python benchmarks/text_files.py fit train.jsonl
+    python benchmarks/text_files.py report validation.jsonl
+
+Published tasks keep only the fixes that edit code, and often only that part of them. So there are
+three sets of cases:
+
+    issue      a task, with the text files that its patch edits
+    commit     a small commit's message, with the text files that it edits
+    unparsed   a task, with its code taken for a language that has no folder
+
+Nothing is parsed or ranked. Whether code holds a phrase too is asked of a second index of phrases,
+which is brought up to date for every few cases. An edit to a changelog or a lock file is no label.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from grepo_indexer.arrays import Bools, Floats
+from grepo_indexer.errors import GrepoError
+from grepo_indexer.git.listing import Listing
+from grepo_indexer.index import Index
+from grepo_indexer.languages import Role, role_of
+from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.terms import phrase_hashes
+from grepo_indexer.texts.files import TextFiles
+from grepo_indexer.texts.phrase_index import PhraseIndex
+from grepo_indexer.texts.reading import TextReader
+from grepo_indexer.texts.words import hashes_of
+from grepo_model.answer.text_files.chances import LIKELY, WEIGHTS, chance
+from grepo_model.answer.text_files.evidence import find_candidates
+from grepo_model.issue.reader import read_issue
+from grepo_model.issue.rewriter import rewrite
+from grepo_training.tasks.patches import read_patch
+from grepo_training.tasks.task import Task, read_tasks
+
+_MOST_EDITED = 4
+_SHORTEST_MESSAGE = 4
+_CHORE = re.compile(r"(?i)\b(?:bump\w*|releas\w+|revert\w*|merge|version|upgrade\w*|deps)\b")
+_PENALTY = 1.0
+_BINS = (0.02, 0.05, 0.1, 0.2, 0.4, 1.0)
+
+Case = dict[str, Any]
+
+
+class Cases:
+    """Of one repository."""
+
+    def __init__(self, index: Index) -> None:
+        self._index, self._code_index = index, PhraseIndex(Path("none"), mapped=False)
+        self._code: TextFiles | None = None
+
+    def of_task(self, task: Task, *, unparsed: bool) -> Iterator[Case]:
+        listing = self._index.lister.listing(task.base_commit)
+        edited = {patch.old_path or "" for patch in read_patch(task.patch)}
+        if unparsed or self._code is None:
+            self._code = code = self._as_text(listing)
+            yield self._case("unparsed", code, task.problem_statement, edited, is_alone=True)
+        files = self._index.text_files(listing, tests=False)
+        yield self._case("issue", files, task.problem_statement, edited, is_alone=False)
+
+    def of_commits(self, start: str, count: int) -> Iterator[Case]:
+        options = ("--no-merges", "--no-renames", "--name-only", "--format=%x01%P%x02%B%x02")
+        log = self._index.repository.git("log", f"-{count}", *options, start)
+        for entry in log.decode(errors="replace").split("\1")[1:]:
+            parent, message, names = entry.split("\2")
+            edited, title = set(names.split("\n")) - {""}, message.partition("\n")[0]
+            is_told = len(title.split()) >= _SHORTEST_MESSAGE and not _CHORE.search(title)
+            if parent and is_told and len(edited) <= _MOST_EDITED:
+                files = self._index.text_files(self._index.lister.listing(parent), tests=False)
+                yield self._case("commit", files, message, edited, is_alone=False)
+
+    def _as_text(self, listing: Listing) -> TextFiles:
+        listing = replace(listing, other_paths=tuple(listing.blobs), other_blobs=listing.blobs)
+        source = (path for path in listing.blobs if role_of(path) in (Role.SOURCE, Role.AUXILIARY))
+        purposes = dict.fromkeys(source, Purpose.PROGRAM)
+        open_reader = partial(TextReader, self._index.repository, listing, {})
+        with closing(open_reader()) as reader:
+            phrases = self._code_index.phrases(purposes, reader, keep=False)
+        return TextFiles(listing, purposes, phrases, open_reader)
+
+    def _case(
+        self, name: str, files: TextFiles, text: str, edited: set[str], *, is_alone: bool
+    ) -> Case:
+        def in_code(phrases: list[list[bytes]]) -> Bools:
+            assert self._code
+            hashes = [phrase_hashes(hashes_of(words), len(words)) for words in phrases]
+            held = self._code.phrases.find(np.concatenate(hashes))[1]
+            return np.bincount(held, minlength=len(phrases)) > (np.inf if is_alone else 0)
+
+        found = find_candidates(files, rewrite(read_issue(text)), in_code, is_alone=is_alone)
+        labels = [it for it in edited if files.purposes.get(it, Purpose.RECORD) != Purpose.RECORD]
+        return {
+            "set": name,
+            "title": text.partition("\n")[0][:100],
+            "labels": sorted(labels),
+            "candidates": {one.path: one.columns for one in found},
+        }
+
+
+def read_cases(paths: Sequence[Path]) -> list[Case]:
+    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+
+
+def logistic_regression(rows: Floats, labels: Floats) -> Floats:
+    """By Newton's method, with a small penalty on each weight."""
+    weights = np.zeros(rows.shape[1])
+    for _ in range(30):
+        chances = 1 / (1 + np.exp(-rows @ weights))
+        curvature = (rows.T * (chances * (1 - chances))) @ rows + _PENALTY * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, rows.T @ (chances - labels) + _PENALTY * weights)
+    return weights
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command(help="Adds the cases of the repositories that are there to a file.")
+@click.argument("out", type=click.Path(path_type=Path))
+@click.option("--tasks", type=click.Path(path_type=Path), required=True)
+@click.option("--repos", type=click.Path(path_type=Path), required=True)
+@click.option("--most", default=40, show_default=True, help="Tasks of each repository.")
+@click.option("--every", default=4, show_default=True, help="One task in so many is unparsed.")
+@click.option("--commits", default=120, show_default=True, help="Before each last task.")
+def collect(out: Path, tasks: Path, repos: Path, most: int, every: int, commits: int) -> None:
+    by_repo = defaultdict(list)
+    for task in read_tasks(tasks):
+        by_repo[task.repo].append(task)
+    done = {case["repo"] for case in read_cases([out])} if out.exists() else set()
+    for name, own in by_repo.items():
+        if name in done or not (path := repos / name.replace("/", "__")).exists():
+            continue
+        found: list[Case] = []
+        with closing(Index(path)) as index:
+            cases = Cases(index)
+            try:
+                bases = {task.base_commit for task in own}
+                order = index.repository.git("rev-list", "--no-walk", *bases).decode().split()
+                own = sorted(own, key=lambda task: -order.index(task.base_commit))[-most:]
+                for number, task in enumerate(own):
+                    found += cases.of_task(task, unparsed=number % every == 0)
+                found += cases.of_commits(own[-1].base_commit, commits)
+            except GrepoError as error:
+                print(f"{name}: {error}")
+        with out.open("a") as file:
+            file.writelines(json.dumps(case | {"repo": name}) + "\n" for case in found)
+
+
+@main.command(help="Prints the weights for answer/text_files/chances.py.")
+@click.argument("cases", nargs=-1, type=click.Path(path_type=Path))
+def fit(cases: Sequence[Path]) -> None:
+    rows, labels = [], []
+    for case in read_cases(cases):
+        for path, columns in case["candidates"].items():
+            rows.append([(columns | {"bias": 1}).get(name, 0) for name in WEIGHTS])
+            labels.append(path in case["labels"])
+    weights = logistic_regression(np.array(rows, float), np.array(labels, float))
+    print(f"# {len(rows):,} candidates, {sum(labels):,} of them edited")
+    print(*(f'"{name}": {it:.1f},' for name, it in zip(WEIGHTS, weights, strict=True)), sep="\n")
+
+
+@main.command(help="How often files are shown and edited, and whether their scores are chances.")
+@click.argument("cases", nargs=-1, type=click.Path(path_type=Path))
+def report(cases: Sequence[Path]) -> None:
+    by_set = defaultdict(list)
+    for case in read_cases(cases):
+        scores = {path: chance(columns) for path, columns in case["candidates"].items()}
+        by_set[case["set"]].append((scores, set(case["labels"])))
+    for name, scored in by_set.items():
+        most, least = (10, 0) if name == "unparsed" else (3, LIKELY)
+        shown = [
+            ([it for it in sorted(own, key=own.get, reverse=True)[:most] if own[it] > least], right)
+            for own, right in scored
+        ]
+        print(
+            f"{name}: {len(scored)} cases, of which {sum(bool(it) for _, it in shown)} edit a text "
+            f"file, and {sum(bool(right & {*paths}) for paths, right in shown)} show one that is "
+            f"edited; {sum(len(paths) for paths, _ in shown)} files are shown"
+        )
+        pairs = np.array([(own[it], it in right) for own, right in scored for it in own])
+        for low, high in zip(_BINS, _BINS[1:], strict=False):
+            if len(some := pairs[(pairs[:, 0] > low) & (pairs[:, 0] <= high)]):
+                score, edited = some.mean(axis=0)
+                print(f"  {low} to {high}: {len(some)} files, score {score:.2f}, edited {edited:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The text files that no language parses: templates, SQL, configuration, translations, docs."""
