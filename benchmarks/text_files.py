@@ -7,7 +7,7 @@
 Published tasks keep only the fixes that edit code, and often only that part of them. So there are
 three sets of cases:
 
-    issue      a task, with the text files that its patch edits
+    issue      a task, with the text files that its fix edits
     commit     a small commit's message, with the text files that it edits
     unparsed   a task, with its code taken for a language that has no folder
 
@@ -22,6 +22,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +62,26 @@ class Cases:
     def __init__(self, index: Index) -> None:
         self._index, self._code_index = index, PhraseIndex(Path("none"), mapped=False)
         self._code: TextFiles | None = None
+        self._children = defaultdict(list)
+        for line in self._git("rev-list", "--all", "--parents").splitlines():
+            commit, *parents = line.split()
+            self._children["".join(parents[:1])].append(commit)
+
+    def _git(self, *arguments: str) -> str:
+        return self._index.repository.git(*arguments).decode(errors="replace")
+
+    def _edited(self, task: Task) -> set[str]:
+        """With the rest of the fix, if that is a commit on top of the base."""
+        patched = {patch.old_path for patch in read_patch(task.patch) if patch.old_path}
+        for child in self._children[task.base_commit]:
+            changed = self._git("diff-tree", "-r", "--name-only", task.base_commit, child)
+            if patched <= set(changed.splitlines()):
+                return set(changed.splitlines())
+        return patched
 
     def of_task(self, task: Task, *, unparsed: bool) -> Iterator[Case]:
         listing = self._index.lister.listing(task.base_commit)
-        edited = {patch.old_path or "" for patch in read_patch(task.patch)}
+        edited = self._edited(task)
         if unparsed or self._code is None:
             self._code = code = self._as_text(listing)
             yield self._case("unparsed", code, task.problem_statement, edited, is_alone=True)
@@ -73,8 +90,8 @@ class Cases:
 
     def of_commits(self, start: str, count: int) -> Iterator[Case]:
         options = ("--no-merges", "--no-renames", "--name-only", "--format=%x01%P%x02%B%x02")
-        log = self._index.repository.git("log", f"-{count}", *options, start)
-        for entry in log.decode(errors="replace").split("\1")[1:]:
+        log = self._git("log", f"-{count}", *options, start)
+        for entry in log.split("\1")[1:]:
             parent, message, names = entry.split("\2")
             edited, title = set(names.split("\n")) - {""}, message.partition("\n")[0]
             is_told = len(title.split()) >= _SHORTEST_MESSAGE and not _CHORE.search(title)
@@ -192,10 +209,12 @@ def report(cases: Sequence[Path]) -> None:
             f"edited; {sum(len(paths) for paths, _ in shown)} files are shown"
         )
         pairs = np.array([(own[it], it in right) for own, right in scored for it in own])
-        for low, high in zip(_BINS, _BINS[1:], strict=False):
+        for low, high in pairwise(_BINS):
             if len(some := pairs[(pairs[:, 0] > low) & (pairs[:, 0] <= high)]):
                 score, edited = some.mean(axis=0)
-                print(f"  {low} to {high}: {len(some)} files, score {score:.2f}, edited {edited:.2f}")
+                print(
+                    f"  {low} to {high}: {len(some)} files, score {score:.2f}, edited {edited:.2f}"
+                )
 
 
 if __name__ == "__main__":

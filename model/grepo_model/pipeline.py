@@ -11,6 +11,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.runs.opening import open_traces
 from grepo_model.answer.explain import explain
+from grepo_model.answer.text_files.results import FileSearch
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.failures import as_log, reported_failures
 from grepo_model.issue.origin import is_from_here
@@ -30,7 +31,7 @@ from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.permalinks import with_links_followed
 from grepo_model.retrieval.query_history import QueryHistory, read_history, window_of
 from grepo_model.retrieval.recent_work import recent_work
-from grepo_model.retrieval.selection import Eligible, eligible_nodes
+from grepo_model.retrieval.selection import Eligible, Selection, eligible_nodes
 from grepo_model.retrieval.suite.suite import Suite
 
 
@@ -71,11 +72,19 @@ class Pipeline:
         self, request: Request, progress: Progress = silent, *, wait: bool = True
     ) -> Localization:
         """Unless it may `wait` for history to be indexed, it does without, and says so."""
-        return explain(self._index, request, self.rank(request, progress, wait=wait))
+        search, index = self.search(request, progress, wait=wait), self._index
+        ranking, snapshot = self._ranked(search), search.corpus.snapshot
+        files = index.text_files(snapshot.listing, tests=request.include_tests)
+        selection = Selection(index.repository.root, request, snapshot)
+        texts = FileSearch(files, search.corpus, selection, search.query)
+        return explain(index, request, ranking, texts)
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
-        search = self.search(request, progress, wait=wait)
-        snapshot = search.corpus.snapshot
+        """The functions alone."""
+        return self._ranked(self.search(request, progress, wait=wait))
+
+    def _ranked(self, search: Search) -> Ranking:
+        request, snapshot = search.request, search.corpus.snapshot
         if not search.eligible.ranked.any():
             return Ranking.empty(snapshot)
         if request.run is not None:
@@ -130,6 +139,7 @@ class Pipeline:
         if suite := self.suite(corpus.snapshot, progress):
             suite.files.timeline(timeline.window)
         corpus.warm()
+        self._index.text_files(corpus.snapshot.listing, tests=tests)
         corpus.edges.stored = self._index.stored_edges(corpus.snapshot)  # A worker may be done.
         self.own.prepare(corpus.snapshot, progress)
 

@@ -18,6 +18,7 @@ class Request:
     include_tests: bool = False
     under: tuple[str, ...] = ()  # Files or folders, relative to the repository, or absolute.
     exclude: tuple[str, ...] = ()  # Globs, as in .gitignore.
+    language: tuple[str, ...] = field(default=(), kw_only=True)  # Names, or suffixes.
     queries: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
     good: str | None = None  # A revision that did not have the bug.

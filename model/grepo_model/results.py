@@ -31,7 +31,7 @@ class Result:
     rank: int
     path: str
     name: str
-    kind: Literal["function", "class", "module"]
+    kind: Literal["function", "class", "module", "file"]
     start_line: int
     end_line: int
     focus_lines: tuple[int, ...]
@@ -40,11 +40,12 @@ class Result:
     signature: str
     excerpt: tuple[SourceLine, ...]
     changes_with: tuple[str, ...] = ()  # Functions likely to need the same fix, as `path::name`.
+    language: str = ""  # In small letters: python, cpp, sql.
 
 
 @dataclass(frozen=True, slots=True)
 class FileResult:
-    """A file that holds results, with the chance that the fix edits a function of it."""
+    """A file that holds results, with the chance that the fix edits it."""
 
     path: str
     score: float

@@ -62,6 +62,7 @@ class Localizer:
         include_tests: bool = False,
         under: _Path | Iterable[_Path] = (),
         exclude: str | Iterable[str] = (),
+        language: str | Iterable[str] = (),
         queries: str | Iterable[str] = (),
         entities: str | Iterable[str] = (),
         good: str | None = None,
@@ -71,7 +72,7 @@ class Localizer:
         contrast: float = CONTRAST_SECONDS,
         progress: Callable[[str, int, int], None] | None = None,
     ) -> Localization:
-        """The functions that a fix for `issue` most likely changes, best first.
+        """The functions and text files that a fix for `issue` most likely changes, best first.
 
         Args:
             issue: The report's title and text, with any traceback. Or a GitHub issue's URL, or
@@ -81,6 +82,7 @@ class Localizer:
             include_tests: Whether functions in test files may be results.
             under: Files or folders to search, relative to the repository's root or absolute.
             exclude: Globs of paths to leave out, as in `.gitignore`.
+            language: Languages to search, by name or by suffix: `python`, `ts`, `sql`.
             queries: Search phrases to add to those drawn from the issue.
             entities: Names of functions, classes or files to add to those that the issue has.
             good: A git revision that did not have the bug. Functions changed since then rise.
@@ -104,6 +106,7 @@ class Localizer:
             include_tests=include_tests,
             under=_strings(under),
             exclude=_strings(exclude),
+            language=_strings(language),
             queries=_strings(queries),
             entities=_strings(entities),
             good=good,

@@ -58,7 +58,7 @@ class TextFiles:
         return np.fromiter(map(self.purposes.__getitem__, self.paths), np.int64, len(self.paths))
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
-        """Without secrets. It is "" for a file that is all secret, or binary. Links are left out."""
+        """Without secrets. It is "" for a file that is all secret or binary. Links are left out."""
         found = {}
         with closing(self.open_reader()) as reader:
             for path in paths:

@@ -16,7 +16,7 @@ from grepo_indexer.terms import phrase_hashes, tokenize
 LONGEST_PHRASE = 3
 # Japanese, Chinese and Thai have no spaces, so each character counts as a word.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
-# Punctuation and spaces beyond ASCII: « » ¿ “ ” … 、 。 ！ （
+# Punctuation and spaces beyond ASCII: « » ¿ “ ” … 、 。
 _MARKS = re.compile(r"[\x80-\xbf\u060c\u061f\u0964\u2000-\u2bff\u3000-\u303f\uff00-\uff20\ufffd]")
 _ESCAPE = re.compile(r"\\[nrt]")
 _SPACES = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else 32 for c in range(256))

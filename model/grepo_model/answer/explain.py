@@ -11,9 +11,11 @@ from grepo_indexer.languages import Language
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.companions import companions
+from grepo_model.answer.excerpts import FOCUS_LINES, SCORE_DIGITS, cut, excerpt_of
 from grepo_model.answer.hints import reasons_for, unknown_entities
 from grepo_model.answer.run_reasons import focus_lines, run_reason
-from grepo_model.answer.unsearched import skipped_note, unsearched_notes, why_nothing
+from grepo_model.answer.text_files.results import FileSearch, merged
+from grepo_model.answer.unsearched import skipped_note, text_notes, unsearched_notes, why_nothing
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
 from grepo_model.results import (
@@ -23,7 +25,6 @@ from grepo_model.results import (
     Reason,
     RelatedTest,
     Result,
-    SourceLine,
 )
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.selection import Selection
@@ -31,11 +32,8 @@ from grepo_model.retrieval.sources import Sources
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.regression_wording import of_recent_work
 
-_FOCUS_LINES = 3
 _FOR_EACH_GROUP = 5
 _PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
-_DIGITS = 4
-_LONGEST_LINE = 160
 _LONGEST_SIGNATURE = 300
 _DOUBTFUL = 0.25  # For the best score.
 _FEWEST_KEYWORDS = 3  # With fewer, one rare word can make a chance match look sure.
@@ -48,29 +46,38 @@ _KINDS: dict[int, Literal["function", "class", "module"]] = {
 _FROM_ISSUE = ("all_commit", "cited_commit")  # The rest of history holds whatever the issue says.
 
 
-def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
+def explain(
+    index: Index, request: Request, ranking: Ranking, texts: FileSearch | None = None
+) -> Localization:
+    """With `texts`, text files may be results too."""
     snapshot, subgraph = ranking.snapshot, ranking.subgraph
-    notes, selection = list(ranking.notes), Selection(index.repository.root, request)
+    notes, selection = list(ranking.notes), Selection(index.repository.root, request, snapshot)
     if snapshot.unparsed:
         notes.append(
             f"indexing is not done: searched the {len(snapshot.paths):,} files that it has read, "
             f"likeliest first, and not the other {snapshot.unparsed:,}. Ask again later"
         )
+    passed_over = text_notes(texts.files, texts.query, selection) if texts else []
     if subgraph is None:
         assert not len(ranking.nodes), "this ranker gives no evidence"
-        notes += [*skipped_note(snapshot), why_nothing(snapshot, selection, request)]
-        return Localization(snapshot.listing.commit, (), (), (), tuple(notes))
+        results = merged((), texts.results((), request.top) if texts else (), request.top)
+        notes += skipped_note(snapshot) + passed_over
+        notes += [] if results else [why_nothing(snapshot, selection, request)]
+        files = _files(ranking, [], results)
+        return Localization(snapshot.listing.commit, results, files, (), tuple(notes))
 
     best = ranking.best(request.top)
     top = [node for node, _ in best]
     evidence, with_hints = subgraph.evidence, (ranking.hinted or subgraph).evidence
     unsearched = unsearched_notes(with_hints, selection, has_failures=bool(ranking.groups))
+    unsearched += passed_over
     notes += unsearched + skipped_note(snapshot, besides=unsearched)
-    notes += unknown_entities(evidence.corpus, request.entities)
+    notes += unknown_entities(evidence.corpus, request.entities, texts and texts.files)
     notes += [note for signal in evidence.signals.values() for note in signal.notes(top)]
     evidence.sources.load(map(snapshot.path, top))
     groups = [*(group.ranking for group in ranking.groups), ranking]
     results = _results(ranking, groups, best, evidence.sources)
+    results = _with_text_files(results, ranking, texts, request.top)
     kinds = {reason.kind for result in results for reason in result.reasons}
     pointers = (
         subgraph.standing - evidence.prior,
@@ -81,23 +88,39 @@ def explain(index: Index, request: Request, ranking: Ranking) -> Localization:
         notes += request.run.notes + _stale_notes(ranking)
         if "run" not in kinds and not request.run.notes:
             notes.append("none of these ran in the failure, so they are guesses from its words")
-    elif not top:
+    elif not results:
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
         notes.append("nothing in the issue matches this code, so these are guesses")
-    elif not unsearched and (best[0][1] < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
+    elif not unsearched and (results[0].score < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
         notes.append(
             "the issue gives little to go on: add a traceback, the exact message, "
             "or the names of what you called"
         )
-    files = _files(ranking, best)
-    each = min(request.top, _FOR_EACH_GROUP)
-    failures = tuple(
-        FailureGroup(tests, message, _results(ranking, [own], own.best(each), evidence.sources))
-        for tests, message, own in ranking.groups
-    )
+    files = _files(ranking, best, results)
+    each, failures = min(request.top, _FOR_EACH_GROUP), []
+    for failed, message, own in ranking.groups:
+        suspects = _results(ranking, [own], own.best(each), evidence.sources)
+        failures.append(FailureGroup(failed, message, _with_text_files(suspects, own, texts, each)))
     tests = _tests(evidence) if ranking.has_issue else ()
-    return Localization(snapshot.listing.commit, results, files, tests, tuple(notes), failures)
+    commit = snapshot.listing.commit
+    return Localization(commit, results, files, tests, tuple(notes), tuple(failures))
+
+
+def _with_text_files(
+    results: tuple[Result, ...], ranking: Ranking, texts: FileSearch | None, top: int
+) -> tuple[Result, ...]:
+    """By the issue's words and its failures' own. Each of several causes keeps its first place."""
+    if texts is None:
+        return results
+    own = [group.ranking for group in ranking.groups[:_FOR_EACH_GROUP]]
+    if not own and ranking.subgraph and ranking.subgraph.evidence.query.issue != texts.query.issue:
+        queries = [ranking.subgraph.evidence.query]
+    else:
+        queries = [texts.query, *(it.subgraph.evidence.query for it in own if it.subgraph)]
+    leaders = {node for group in ranking.groups for node in group.ranking.nodes[:1].tolist()}
+    kept = len(leaders) if len(ranking.groups) > 1 else 0
+    return merged(results, texts.results(results, top, queries), top, kept)
 
 
 def _stale_notes(ranking: Ranking) -> list[str]:
@@ -126,16 +149,18 @@ def _results(
     )
 
 
-def _files(ranking: Ranking, best: list[tuple[int, float]]) -> tuple[FileResult, ...]:
+def _files(
+    ranking: Ranking, best: list[tuple[int, float]], results: tuple[Result, ...]
+) -> tuple[FileResult, ...]:
     """Those of the results. Each is edited unless none of its nodes is."""
     path_of = ranking.snapshot.path
-    spared = dict.fromkeys((path_of(node) for node, _ in best), 1.0)
+    spared = {it.path: 1 - it.score if it.kind == "file" else 1.0 for it in results}
     scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
     for node, score in scores.items():
         if path_of(node) in spared:
             spared[path_of(node)] *= 1 - score
     ordered = sorted(spared, key=spared.__getitem__)
-    return tuple(FileResult(path, round(1 - spared[path], _DIGITS)) for path in ordered)
+    return tuple(FileResult(path, round(1 - spared[path], SCORE_DIGITS)) for path in ordered)
 
 
 def _tests(evidence: Evidence) -> tuple[RelatedTest, ...]:
@@ -178,7 +203,7 @@ def _result(ranking: Ranking, sources: Sources, rank: int, node: int, score: flo
     pointed = pointed or _wordiest_lines(evidence.matches, language, lines, kind != "module")
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
-    focus = tuple(dict.fromkeys(inside or [first]))[:_FOCUS_LINES]
+    focus = tuple(dict.fromkeys(inside or [first]))[:FOCUS_LINES]
     own = source[first - 1 : last]
     signature = "" if kind == "module" else language.signature(own, on_one_line=True)
     return Result(
@@ -189,19 +214,13 @@ def _result(ranking: Ranking, sources: Sources, rank: int, node: int, score: flo
         start_line=first,
         end_line=last,
         focus_lines=focus,
-        score=round(score, _DIGITS),
+        score=round(score, SCORE_DIGITS),
         reasons=_reasons(ranking, node),
-        signature=_cut(signature, _LONGEST_SIGNATURE),
-        excerpt=tuple(
-            SourceLine(number, _cut(lines[number].strip(), _LONGEST_LINE))
-            for number in sorted(lines.keys() & focus)
-        ),
+        signature=cut(signature, _LONGEST_SIGNATURE),
+        excerpt=excerpt_of({number: lines[number] for number in lines.keys() & focus}),
         changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
+        language=language.name_of(snapshot.files[int(snapshot.file_of[node])]),
     )
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def _wordiest_lines(
@@ -219,5 +238,5 @@ def _wordiest_lines(
     is_aside[: language.header_length(texts) if has_header else 0] = True
     scores[is_aside] *= _PROSE_WEIGHT
     numbers = list(lines)
-    best = np.argsort(-scores, kind="stable")[:_FOCUS_LINES]
+    best = np.argsort(-scores, kind="stable")[:FOCUS_LINES]
     return [numbers[row] for row in best if scores[row] > scores[best[0]] / 2]

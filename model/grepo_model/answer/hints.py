@@ -6,7 +6,9 @@ import numpy as np
 
 from grepo_indexer.languages import without_suffix
 from grepo_indexer.languages.parsed import Field
-from grepo_indexer.terms import name_term
+from grepo_indexer.terms import name_term, phrase_hashes
+from grepo_indexer.texts.files import TextFiles
+from grepo_indexer.texts.words import LONGEST_PHRASE, hashes_of, words_of
 from grepo_model.answer.unsearched import paths_with
 from grepo_model.issue.reader import paths_in
 from grepo_model.ranking.ranked import Ranking
@@ -33,14 +35,23 @@ def reasons_for(ranking: Ranking, node: int) -> tuple[Reason, ...]:
     return (*own.values(), *added)
 
 
-def unknown_entities(corpus: Corpus, entities: Iterable[str]) -> list[str]:
+def unknown_entities(corpus: Corpus, entities: Iterable[str], files: TextFiles | None) -> list[str]:
     """A note on those that name nothing."""
     unknown = [text for text in dict.fromkeys(entities) if not _is_known(corpus, text)]
+    unknown = [text for text in unknown if not (files and _is_in_text_files(files, text))]
     if not unknown:
         return []
     shown = ", ".join(" ".join(text.split())[:_LONGEST_SHOWN] for text in unknown[:_MOST_SHOWN])
     rest = f" and {len(unknown) - _MOST_SHOWN} more" if len(unknown) > _MOST_SHOWN else ""
     return [f"the code that was searched has no {shown}{rest}: check the names in `entities`"]
+
+
+def _is_in_text_files(files: TextFiles, entity: str) -> bool:
+    """As a file's path, or as words that one holds."""
+    words = hashes_of(words_of(entity))[:LONGEST_PHRASE]
+    path = "/" + entity.strip("` ").removeprefix("./").partition(":")[0]
+    is_held = len(words) > 0 and len(files.phrases.find(phrase_hashes(words, len(words)))[0]) > 0
+    return is_held or any(f"/{ours}".endswith(path) for ours in files.purposes)
 
 
 def _is_known(corpus: Corpus, entity: str) -> bool:

@@ -1,7 +1,6 @@
 """Notes on what the issue points at, and the search left out. Each says what to do."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,25 +10,21 @@ import numpy as np
 
 from grepo_indexer.arrays import distinct
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages import Role, language_for, language_names, role_of, without_suffix
+from grepo_indexer.languages import Role, language_for, role_of, without_suffix
+from grepo_indexer.languages.unparsed import Purpose, purpose_of
 from grepo_indexer.terms import name_term, tokenize_each
+from grepo_indexer.texts.files import TextFiles, text_role
+from grepo_model.answer.text_files.mentions import meant, mentions_in
 from grepo_model.issue.frames import Frame
 from grepo_model.issue.reader import Part
-from grepo_model.issue.rewriter import Usage
+from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.request import Request
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.retrieval.reported_paths import ReportedPaths, installed_path, standard_path
+from grepo_model.retrieval.reported_paths import installed_path, standard_path
 from grepo_model.retrieval.selection import Selection
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.mentions.tracebacks import Tracebacks
 
-# web/src/Cart.tsx:12, sklearn/tree/_tree.pyx, templates/cart.html
-_OTHER_LANGUAGE = re.compile(
-    r"(?<![\w./\\@-])[\w./\\@-]{1,300}?\.(?:[cm]?[jt]sx?|vue|svelte|go|java|kt|scala|rs|rb|php|cs"
-    r"|swift|[ch](?:pp|xx)?|cc|cu|f(?:90)?|pyx|pxd|pyi|ipynb|sql|sh|lua|s?css|html|j2|jinja2?)"
-    r"(?![\w/]|\.\w)"
-)
-_WEB_PAGE = re.compile(r"https?://(?!localhost|127\.|\S{0,200}?/blob/)\S{1,300}\.html")
 _CODE_LIKE = (Usage.QUOTED | Usage.CODE_LIKE | Usage.CALLED).value
 _MOST_PATHS = 200
 _MOST_TRACEBACKS = 10
@@ -50,6 +45,26 @@ def unsearched_notes(evidence: Evidence, selection: Selection, *, has_failures: 
     return [*list(notes.values())[:_MOST_NOTES], *_only_tests(evidence.corpus.snapshot, selection)]
 
 
+def text_notes(files: TextFiles, query: Query, selection: Selection) -> list[str]:
+    """Of the first text file that the issue surely names, and that cannot be a result."""
+    notes = []
+    for mention in mentions_in(query, files.listing.other_paths):
+        path, purpose = mention.path, purpose_of(mention.path)
+        is_sure = mention.namesakes == 1 and not mention.is_foreign
+        is_lead = mention.part is not Part.CODE or mention.function
+        if purpose is None or purpose > Purpose.TRANSLATION or not (is_sure and is_lead):
+            continue
+        why = selection.why_not(path)
+        if path not in files.purposes and path in files.listing.untracked:
+            why = why or "git does not track it: `git add` it"
+        elif path not in files.purposes and (mention.has_folder or mention.part is Part.TITLE):
+            why = why or f"it is taken for a test's: {_INCLUDE_TESTS}"
+        if why and mention.part is not Part.HINT:
+            notes.append(f"the issue names {path}, which was not searched, as {why}")
+    unread = "indexing is not done: some text files are not read yet. Ask again later"
+    return notes[:1] + [unread] * (not files.phrases.is_whole)
+
+
 def skipped_note(snapshot: Snapshot, besides: Iterable[str] = ()) -> list[str]:
     """Of the files that cannot be parsed, and that none of those notes names."""
     named = " ".join(besides)
@@ -59,9 +74,13 @@ def skipped_note(snapshot: Snapshot, besides: Iterable[str] = ()) -> list[str]:
 
 
 def why_nothing(snapshot: Snapshot, selection: Selection, request: Request) -> str:
-    """For a search that had no function to rank."""
+    """For a search that had no function to rank, and found no text file."""
     if only_tests := _only_tests(snapshot, selection):
         return only_tests[0]
+    if request.language:
+        return "nothing in that `language` matches the issue"
+    if not any(map(selection.is_under, snapshot.listing.blobs)):
+        return "the files that were searched share no words with the issue"
     if request.under or request.exclude:
         return "no functions are left after `under` and `exclude`"
     hint = "" if request.include_tests else " (tests are left out unless included)"
@@ -78,7 +97,9 @@ def paths_with(corpus: Corpus, name: str) -> Iterator[str]:
 
 def _only_tests(snapshot: Snapshot, selection: Selection) -> list[str]:
     for given, prefix in selection.prefixes.items() if not snapshot.unparsed else ():
-        read = chain(snapshot.paths, snapshot.skipped)
+        others = (path for path in snapshot.listing.other_paths if f"{path}/".startswith(prefix))
+        texts = (path for path in others if selection.has_tests or text_role(path) is not Role.TEST)
+        read = chain(snapshot.paths, snapshot.skipped, texts)
         if not any(f"{path}/".startswith(prefix) for path in read):
             return [f"there are only test files under {given}: {_INCLUDE_TESTS}"]
     return []
@@ -109,7 +130,7 @@ class _Finder:
         """A test file that is named beside other leads only shows the bug."""
         found = []
         for mention in self._issue.paths[:_MOST_PATHS]:
-            if paths := _meant(self._corpus.paths, mention.path):
+            if paths := meant(self._corpus.paths, mention.path):
                 path = next(filter(self._is_searched, paths), paths[0])
                 # The reporter's own start-up script is not the one in our tests' sample project.
                 if role_of(path) is not Role.TEST or role_of(mention.path) is Role.TEST:
@@ -121,7 +142,6 @@ class _Finder:
             is_titled = not has_failures and path.rpartition("/")[2] in self._issue.title
             if is_titled or not ((has_leads or has_failures) and role_of(path) is Role.TEST):
                 yield from self._of_file(path, "the issue names")
-        yield from self._of_other_languages()
 
     def of_names(self) -> Iterator[_Note]:
         """Those in the title that only one file defines."""
@@ -150,10 +170,8 @@ class _Finder:
             yield "sparse", f"{start}, as the sparse checkout leaves it out: run `{add}`"
         elif path in snapshot.skipped:
             yield "skipped", f"{start} ({snapshot.skipped[path]}): read it yourself"
-        elif not self._selection.is_under(path):
-            yield "under", f"{start}, as it is outside `under`: widen that, or leave it out"
-        elif not self._selection.allows(path):
-            yield "exclude", f"{start}, as `exclude` matches it: take that glob out"
+        elif why := self._selection.why_not(path):
+            yield why, f"{start}, as {why}"
         elif path not in snapshot.file_numbers and role_of(path) is Role.TEST:
             yield "test", f"{start}, as it is taken for a test: {_INCLUDE_TESTS}"
 
@@ -181,28 +199,6 @@ class _Finder:
         if package and not is_ours and not any(self._of_nested(path, "")):
             start = f"the innermost frame is in {installed}, a dependency that was not searched"
             yield "dependency", f"{start}: if the fault is there, give its source as `--repo`"
-
-    def _of_other_languages(self) -> Iterator[_Note]:
-        text = self._issue.text
-        named = _OTHER_LANGUAGE.findall(_WEB_PAGE.sub("", text))[:_MOST_PATHS]
-        named = [re.sub(r"\\+", "/", path) for path in named]
-        names = {path.rpartition("/")[2] for path in named}
-        listed = self._listing.other_paths if names else ()
-        others = ReportedPaths(path for path in listed if path.rpartition("/")[2] in names)
-        for path in named:
-            paths = _meant(others, path)
-            if len(paths) == 1 and role_of(paths[0]) is Role.SOURCE:
-                start = f"the issue names {paths[0]}, which was not searched"
-                yield "language", f"{start}, as only {language_names()} is: look there too"
-
-
-def _meant(files: ReportedPaths, path: str) -> list[str]:
-    """A folder that differs gives another file away."""
-    paths, shared = files.named_as(path)
-    installed = installed_path(path) or standard_path(path) or ""
-    if shared <= installed.count("/"):
-        return []
-    return [ours for ours in paths if shared > 1 or "/" not in path or "/" not in ours]
 
 
 def _found_in(checkout: Path, folder: str, path: str) -> str | None:

@@ -61,6 +61,7 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.option("--include-tests", is_flag=True, help="Rank the functions of test files too.")
 @click.option("--under", multiple=True, metavar="PATH", help="Search only this file or folder.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the paths that match.")
+@click.option("--language", multiple=True, metavar="NAME", help="Search only this one: go, sql.")
 @click.option("--query", multiple=True, metavar="TEXT", help="Search for this phrase as well.")
 @click.option("--entity", multiple=True, metavar="NAME", help="Count this name as mentioned.")
 @single_option("--good", metavar="REV", help="It still worked here: later changes rise.")
@@ -83,11 +84,12 @@ def localize(
     repo: str,
     **asked: Any,
 ) -> None:
-    """Rank the functions that a fix most likely changes.
+    """Rank the functions and text files that a fix most likely changes.
 
     The issue comes from TEXT, --file or standard input. A GitHub issue's URL, or '#123', is
-    fetched. The index is built or refreshed as needed. --under, --exclude, --query and --entity
-    may be repeated. With --run, the issue is optional, and the command's output goes to stderr.
+    fetched. The index is built or refreshed as needed. --under, --exclude, --language, --query
+    and --entity may be repeated. With --run, the issue is optional, and the command's output goes
+    to stderr.
 
     \b
       grepo localize "Reader.read() fails on an empty file"

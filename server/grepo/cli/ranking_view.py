@@ -41,7 +41,8 @@ def _results(results: Sequence[Result], repository: Repository) -> Iterator[str]
     width = len(str(len(results)))
     for result in results:
         line = result.focus_lines[0] if result.focus_lines else result.start_line
-        place = views.link(repository, result.path, line, result.name)
+        name = "<file>" if result.kind == "file" else result.name
+        place = views.link(repository, result.path, line, name)
         yield f"{result.rank:>{width}}. {place}  {styled(f'{result.score:.2f}', dim=True)}"
         for reason in result.reasons:
             kind = styled(reason.kind.ljust(_REASON_WIDTH), dim=True)

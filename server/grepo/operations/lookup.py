@@ -18,6 +18,10 @@ _LEAST_SIMILARITY = 65
 def find_symbol(snapshot: Snapshot, symbol: str) -> int | Variable:
     """Takes `PATH::NAME`, `PATH:LINE`, `PATH`, or a `NAME` that only one definition has."""
     path, rest = split_symbol(symbol)
+    if (other := normpath(symbol.partition(":")[0])) in snapshot.listing.other_paths and (
+        other not in snapshot.named
+    ):
+        raise InputError(f"{other} is not parsed, so it has no definitions: open the file itself")
     if not path:
         path, separator, name = symbol.partition("::")
         if separator or "/" in symbol:

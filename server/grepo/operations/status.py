@@ -27,7 +27,11 @@ def read_status(index: Index, model: Path | None) -> Status:
     return Status(
         repository=str(index.repository.root),
         commit=snapshot.listing.commit,
-        state="empty" if not snapshot.paths else "stale" if pending else "current",
+        state="empty"
+        if snapshot.listing.blobs and not snapshot.paths
+        else "stale"
+        if pending
+        else "current",
         index=str(index.store.path),
         index_bytes=index.store.size(),
         model=str(adapted.path if adapted else model or BUNDLED_MODEL),

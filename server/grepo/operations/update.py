@@ -12,6 +12,7 @@ def update(index: Index, *, history: int | None, precise: bool, progress: Progre
     """The current files, with tests; `history` commits, or all; edges; and then Jedi's answers."""
     before = index.files_parsed
     snapshot = index.snapshot(progress=progress)
+    index.text_files(snapshot.listing, tests=False)
     index.store.flush()
     commits = History(index).extend(snapshot.listing.commit, history, progress)
     if history != 0:  # Which asks for the least work.

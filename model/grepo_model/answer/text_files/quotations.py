@@ -23,6 +23,7 @@ _QUOTED = re.compile(
 # btn-primary, max_retries, server.port, CartTotal
 _NAME = re.compile(r"[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+")
 _CODE_LIKE = re.compile(r"[a-zA-Z][_.-]++[a-zA-Z]{2}|[a-z][A-Z]")
+_ERROR_CLASS = re.compile(r"^\s*+(?:E ++)?[\w.]++: ")  # E   pkg.CartError: …
 _LONGEST_NAME = 80
 _SHORTEST_WORD = 4  # Of a quotation that has just one.
 _STOPPED = hashes_of([word.encode() for word in STOPWORDS])
@@ -86,12 +87,16 @@ def quotations_in(query: Query, file_names: Container[str]) -> Quotations:
 
 def _passages(part: Part, text: str) -> Iterator[tuple[str, Form]]:
     is_pasted = part in (Part.CODE, Part.TRACE)
-    form = Form.QUOTED if part is Part.ERROR else Form.PASTED if is_pasted else Form.WRITTEN
-    yield from ((line, form) for line in text.split("\n"))
+    for line in text.split("\n"):
+        if part is not Part.ERROR:
+            yield line, Form.PASTED if is_pasted else Form.WRITTEN
+        elif " " in (message := _ERROR_CLASS.sub("", line).strip()):
+            yield message, Form.QUOTED
     for quoted in map("".join, _QUOTED.findall(text)):
-        if not (quoted.isascii() and _NAME.fullmatch(quoted)):
+        words = words_of(quoted)
+        if len(words) > 1 and (" " in quoted.strip() or not quoted.isascii()):
             yield quoted, Form.QUOTED
-        elif not is_pasted and len(quoted) >= _SHORTEST_WORD:
+        elif not is_pasted and sum(map(len, words)) >= _SHORTEST_WORD:
             yield quoted, Form.NAME
     for name in dict.fromkeys(_NAME.findall(text)):
         if len(name) <= _LONGEST_NAME and _CODE_LIKE.search(name):
