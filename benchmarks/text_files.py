@@ -40,7 +40,7 @@ from grepo_indexer.texts.files import TextFiles
 from grepo_indexer.texts.phrase_index import PhraseIndex
 from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.words import hashes_of
-from grepo_model.answer.text_files.chances import LIKELY, WEIGHTS, chance
+from grepo_model.answer.text_files.chances import WEIGHTS, chance, is_likely, models_for
 from grepo_model.answer.text_files.evidence import find_candidates
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import rewrite
@@ -49,7 +49,9 @@ from grepo_training.tasks.task import Task, read_tasks
 
 _MOST_EDITED = 4
 _SHORTEST_MESSAGE = 4
-_CHORE = re.compile(r"(?i)\b(?:bump\w*|releas\w+|revert\w*|merge|version|upgrade\w*|deps)\b")
+_CHORE = re.compile(
+    r"(?i)\b(?:bump\w*|releas\w+|revert\w*|merge|version|upgrade\w*|deps|skip ci)\b"
+)
 _PENALTY = 1.0
 _BINS = (0.02, 0.05, 0.1, 0.2, 0.4, 1.0)
 
@@ -131,6 +133,13 @@ def read_cases(paths: Sequence[Path]) -> list[Case]:
     return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
 
 
+def shown(case: Case) -> list[str]:
+    """At most: the likely ones, beside functions; and ten, without any."""
+    found = case["candidates"]
+    best = sorted(found, key=lambda path: -chance(found[path]))
+    return best[:10] if case["set"] == "unparsed" else [it for it in best if is_likely(found[it])]
+
+
 def logistic_regression(rows: Floats, labels: Floats) -> Floats:
     """By Newton's method, with a small penalty on each weight."""
     weights = np.zeros(rows.shape[1])
@@ -180,14 +189,19 @@ def collect(out: Path, tasks: Path, repos: Path, most: int, every: int, commits:
 @main.command(help="Prints the weights for answer/text_files/chances.py.")
 @click.argument("cases", nargs=-1, type=click.Path(path_type=Path))
 def fit(cases: Sequence[Path]) -> None:
-    rows, labels = [], []
-    for case in read_cases(cases):
-        for path, columns in case["candidates"].items():
-            rows.append([(columns | {"bias": 1}).get(name, 0) for name in WEIGHTS])
-            labels.append(path in case["labels"])
-    weights = logistic_regression(np.array(rows, float), np.array(labels, float))
-    print(f"# {len(rows):,} candidates, {sum(labels):,} of them edited")
-    print(*(f'"{name}": {it:.1f},' for name, it in zip(WEIGHTS, weights, strict=True)), sep="\n")
+    found = [
+        (columns | {"bias": 1}, path in case["labels"])
+        for case in read_cases(cases)
+        for path, columns in case["candidates"].items()
+    ]
+    for model, names in WEIGHTS.items():
+        own = [(columns, label) for columns, label in found if model in models_for(columns)]
+        rows = np.array([[columns.get(name, 0) for name in names] for columns, _ in own], float)
+        labels = np.array([label for _, label in own], float)
+        weights = logistic_regression(rows, labels).round(1).tolist()
+        print(f'"{model}": {{  # Of {len(own):,} files, {labels.sum():.0f} were edited.')
+        print(*(f'    "{name}": {it},' for name, it in zip(names, weights, strict=True)), sep="\n")
+        print("},")
 
 
 @main.command(help="How often files are shown and edited, and whether their scores are chances.")
@@ -195,20 +209,22 @@ def fit(cases: Sequence[Path]) -> None:
 def report(cases: Sequence[Path]) -> None:
     by_set = defaultdict(list)
     for case in read_cases(cases):
-        scores = {path: chance(columns) for path, columns in case["candidates"].items()}
-        by_set[case["set"]].append((scores, set(case["labels"])))
-    for name, scored in by_set.items():
-        most, least = (10, 0) if name == "unparsed" else (3, LIKELY)
-        shown = [
-            ([it for it in sorted(own, key=own.get, reverse=True)[:most] if own[it] > least], right)
-            for own, right in scored
-        ]
+        by_set[case["set"]].append(case)
+    for name, own in by_set.items():
+        lists = [(set(shown(case)), set(case["labels"])) for case in own]
         print(
-            f"{name}: {len(scored)} cases, of which {sum(bool(it) for _, it in shown)} edit a text "
-            f"file, and {sum(bool(right & {*paths}) for paths, right in shown)} show one that is "
-            f"edited; {sum(len(paths) for paths, _ in shown)} files are shown"
+            f"{name}: {len(own)} cases, of which {sum(bool(it) for _, it in lists)} edit a text "
+            f"file, {sum(bool(it) for it, _ in lists)} show one, and "
+            f"{sum(bool(paths & edited) for paths, edited in lists)} show one that is edited; "
+            f"{sum(len(paths) for paths, _ in lists)} files are shown"
         )
-        pairs = np.array([(own[it], it in right) for own, right in scored for it in own])
+        pairs = np.array(
+            [
+                (chance(columns), path in case["labels"])
+                for case in own
+                for path, columns in case["candidates"].items()
+            ]
+        )
         for low, high in pairwise(_BINS):
             if len(some := pairs[(pairs[:, 0] > low) & (pairs[:, 0] <= high)]):
                 score, edited = some.mean(axis=0)

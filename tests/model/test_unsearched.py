@@ -11,7 +11,6 @@ FILES = {
     "billing/west.py": FAULT + "\ndef close_books():\n    return 3\n",
     "app/split_test.py": FAULT + "\ndef pick_variant():\n    return 4\n",
     "tests/test_till.py": "def test_till():\n    assert 0\n",
-    "web/src/Till.tsx": "export const Till = () => null;\n",
     "docs/index.html": "",
 }
 TESTS = "turn on `include_tests` (`--include-tests`)"
@@ -78,20 +77,6 @@ def test_a_dependencys_innermost_frame(repo, notes):
     assert notes(repo, trace("/srv/app/north.py", "/env/site-packages/bank/api.py")) == [
         "the innermost frame is in bank/api.py, a dependency that was not searched: "
         "if the fault is there, give its source as `--repo`"
-    ]
-
-
-@pytest.mark.parametrize(
-    "issue",
-    [
-        "The till is blank\nTypeError: x is null\n    at Till (webpack:///./web/src/Till.tsx:1:9)",
-        "Till.tsx shows nothing",
-    ],
-)
-def test_a_file_in_another_language(repo, notes, issue):
-    assert notes(repo, issue) == [
-        "the issue names web/src/Till.tsx, which was not searched, as only Python is: "
-        "look there too"
     ]
 
 

@@ -136,7 +136,8 @@ def _by_name(name: str) -> Purpose | None:
     is_worded = purpose in (*_WRITTEN_BY_HAND, Purpose.TRANSLATION, Purpose.DOCUMENTATION)
     if _SECRET_NAME.search(name) or (language == "shell" and _SECRET_SCRIPT.fullmatch(name)):
         return Purpose.SECRET
-    if (language == PLAIN or not is_worded) and _SECRET_WORD.search(name):
+    word = _SECRET_WORD.search(name)
+    if word and (not is_worded or name[word.end() :] == ".txt"):  # Unlike password_reset.txt
         return Purpose.SECRET
     if name.endswith(_BUILT_ENDINGS) or name == "changes.xml":
         return Purpose.RECORD

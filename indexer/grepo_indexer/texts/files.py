@@ -1,9 +1,10 @@
 """The text files of a listing that may be searched."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,8 +18,17 @@ from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.secrets import readable_text
 
 
+# src/test/resources/, web/__tests__/. A package of code may be called so, but not one of data.
+_TESTS = re.compile(r"(?:^|/)(?:test|__tests__|test_?data|__snapshots__)/")
+
+
 def text_role(path: str) -> Role:
-    return folder_role(path[: path.rfind("/") + 1])
+    return _role_of_folder(path[: path.rfind("/") + 1])
+
+
+@lru_cache(maxsize=1 << 12)
+def _role_of_folder(folder: str) -> Role:
+    return Role.TEST if _TESTS.search(folder) else folder_role(folder)
 
 
 def searched_purposes(listing: Listing, *, tests: bool) -> dict[str, Purpose]:

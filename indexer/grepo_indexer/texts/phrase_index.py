@@ -47,7 +47,7 @@ class _File(NamedTuple):
     stamp: str
     blob: str  # Of what was read.
     size: int
-    phrases: int  # How many.
+    phrases: int  # How many keys it has.
     number: int  # In the keys.
 
 

@@ -63,7 +63,7 @@ def explain(
         results = merged((), texts.results((), request.top) if texts else (), request.top)
         notes += skipped_note(snapshot) + passed_over
         notes += [] if results else [why_nothing(snapshot, selection, request)]
-        files = _files(ranking, [], results)
+        files = _files(ranking, [], results, 0)
         return Localization(snapshot.listing.commit, results, files, (), tuple(notes))
 
     best = ranking.best(request.top)
@@ -77,7 +77,7 @@ def explain(
     evidence.sources.load(map(snapshot.path, top))
     groups = [*(group.ranking for group in ranking.groups), ranking]
     results = _results(ranking, groups, best, evidence.sources)
-    results = _with_text_files(results, ranking, texts, request.top)
+    results, share = _with_text_files(results, ranking, texts, request.top)
     kinds = {reason.kind for result in results for reason in result.reasons}
     pointers = (
         subgraph.standing - evidence.prior,
@@ -97,11 +97,12 @@ def explain(
             "the issue gives little to go on: add a traceback, the exact message, "
             "or the names of what you called"
         )
-    files = _files(ranking, best, results)
+    files = _files(ranking, best, results, share)
     each, failures = min(request.top, _FOR_EACH_GROUP), []
     for failed, message, own in ranking.groups:
         suspects = _results(ranking, [own], own.best(each), evidence.sources)
-        failures.append(FailureGroup(failed, message, _with_text_files(suspects, own, texts, each)))
+        suspects, _ = _with_text_files(suspects, own, texts, each)
+        failures.append(FailureGroup(failed, message, suspects))
     tests = _tests(evidence) if ranking.has_issue else ()
     commit = snapshot.listing.commit
     return Localization(commit, results, files, tests, tuple(notes), tuple(failures))
@@ -109,10 +110,14 @@ def explain(
 
 def _with_text_files(
     results: tuple[Result, ...], ranking: Ranking, texts: FileSearch | None, top: int
-) -> tuple[Result, ...]:
-    """By the issue's words and its failures' own. Each of several causes keeps its first place."""
+) -> tuple[tuple[Result, ...], float]:
+    """By the issue's words and its failures' own. Each of several causes keeps its first place.
+
+    The scores of code assume that the fix is in code. If the issue points at none, and does point
+    at a text file, they are multiplied by the chance that it is not there, which is returned too.
+    """
     if texts is None:
-        return results
+        return results, 1
     own = [group.ranking for group in ranking.groups[:_FOR_EACH_GROUP]]
     if not own and ranking.subgraph and ranking.subgraph.evidence.query.issue != texts.query.issue:
         queries = [ranking.subgraph.evidence.query]
@@ -120,7 +125,12 @@ def _with_text_files(
         queries = [texts.query, *(it.subgraph.evidence.query for it in own if it.subgraph)]
     leaders = {node for group in ranking.groups for node in group.ranking.nodes[:1].tolist()}
     kept = len(leaders) if len(ranking.groups) > 1 else 0
-    return merged(results, texts.results(results, top, queries), top, kept)
+    files, share = texts.results(results, top, queries), 1.0
+    kinds = {reason.kind for result in results for reason in result.reasons}
+    if files and kinds.isdisjoint({*_DIRECT, "run"}):
+        share -= files[0].score
+        results = tuple(replace(it, score=round(it.score * share, SCORE_DIGITS)) for it in results)
+    return merged(results, files, top, kept), share
 
 
 def _stale_notes(ranking: Ranking) -> list[str]:
@@ -150,7 +160,7 @@ def _results(
 
 
 def _files(
-    ranking: Ranking, best: list[tuple[int, float]], results: tuple[Result, ...]
+    ranking: Ranking, best: list[tuple[int, float]], results: tuple[Result, ...], share: float
 ) -> tuple[FileResult, ...]:
     """Those of the results. Each is edited unless none of its nodes is."""
     path_of = ranking.snapshot.path
@@ -158,7 +168,7 @@ def _files(
     scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
     for node, score in scores.items():
         if path_of(node) in spared:
-            spared[path_of(node)] *= 1 - score
+            spared[path_of(node)] *= 1 - score * share
     ordered = sorted(spared, key=spared.__getitem__)
     return tuple(FileResult(path, round(1 - spared[path], SCORE_DIGITS)) for path in ordered)
 

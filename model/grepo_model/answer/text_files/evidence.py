@@ -24,6 +24,13 @@ _WORKING = Purpose.UNKNOWN  # Up to here, the program runs on a file. The rest o
 _SHORTEST_RUN = 2  # Phrases in a row, outside quotes: four words.
 _LONGEST_RUN = 20
 _LEAST_COPIED, _COPIED = 20, 0.9  # The phrases, and the share of them, of a saved report.
+# Programs, markup and translations are in none of these.
+_GROUPS = {
+    "settings": (Purpose.CONFIGURATION, Purpose.UNKNOWN, Purpose.SECRET),
+    "documentation": (Purpose.DOCUMENTATION,),
+    "data": (Purpose.DATA, Purpose.RECORD),
+    "repeater": (Purpose.DOCUMENTATION, Purpose.DATA, Purpose.RECORD),
+}
 
 
 class Quote(NamedTuple):
@@ -72,10 +79,9 @@ def find_candidates(
     for path in dict.fromkeys(paths):
         own = sorted(quotes.get(path, ()), key=lambda quote: -quote.worth)
         columns = _of_path(path, files.purposes[path]) | _of_mentions(mentions[path])
-        columns |= _of_quotes(own) | {"alone": float(is_alone and not mentions[path])}
+        columns |= _of_quotes(own) | {"alone": float(is_alone)}
         if (file := files.numbers.get(path)) is not None:
             columns |= {name: float(values[file]) for name, values in shares.items()}
-            columns["size"] = float(np.log1p(files.phrases.files[path].phrases / 1000))
         found.append(Candidate(path, mentions[path], own, columns))
     return found
 
@@ -148,21 +154,18 @@ def _is_report(holding: Ints, in_lines: Bools, phrases: Ints) -> Bools:
 
 
 def _of_path(path: str, purpose: Purpose) -> dict[str, float]:
-    return {purpose.name.lower(): 1.0, "aside": float(text_role(path) is not Role.SOURCE)}
+    columns = {name: float(purpose in purposes) for name, purposes in _GROUPS.items()}
+    return columns | {"aside": float(text_role(path) is not Role.SOURCE)}
 
 
 def _of_mentions(mentions: list[Mention]) -> dict[str, float]:
     if not mentions:
         return {}
     return {
-        "named": 1.0,
         "namesakes": float(np.log(min(it.namesakes for it in mentions))),
         "named_in_title": any(it.part in (Part.TITLE, Part.HINT) for it in mentions),
         "named_in_words": any(it.part is not Part.CODE for it in mentions),
         "named_with_folder": any(it.has_folder for it in mentions),
-        "named_elsewhere": all(it.is_foreign for it in mentions),
-        "named_with_line": any(it.line or it.function for it in mentions),
-        "frame": any(it.function for it in mentions),
         "innermost": any(it.is_innermost for it in mentions),
     }
 

@@ -110,7 +110,7 @@ def held_by_code(corpus: Corpus, phrases: list[list[bytes]]) -> Bools:
     rows = np.searchsorted(np.cumsum(list(map(len, texts))), tokens.offsets, "right")
     parts, rows = tokens.terms[~tokens.whole], rows[~tokens.whole]
     counts = np.minimum(np.bincount(rows, minlength=len(phrases)), LONGEST_PHRASE)
-    is_held = np.ones(len(phrases), np.bool_)
+    is_held = counts > 0
     for length, index in enumerate((corpus.terms, corpus.pairs, corpus.triples), 1):
         hashes = phrase_hashes(parts, length)
         owners = rows[: len(hashes)]

@@ -11,7 +11,7 @@ from grepo_indexer.languages.unparsed import Purpose, text_language
 from grepo_indexer.texts.files import TextFiles
 from grepo_indexer.texts.words import words_of
 from grepo_model.answer.excerpts import FOCUS_LINES, SCORE_DIGITS, cut, excerpt_of
-from grepo_model.answer.text_files.chances import LIKELY, chance
+from grepo_model.answer.text_files.chances import chance, is_likely
 from grepo_model.answer.text_files.evidence import Candidate, Quote, find_candidates, telling_words
 from grepo_model.answer.text_files.mentions import Mention
 from grepo_model.answer.text_files.quotations import Form, held_by_code
@@ -23,7 +23,7 @@ from grepo_model.retrieval.selection import Selection
 
 _MOST_BESIDE_CODE = 3  # But for those that the issue names in its own words.
 _MOST_OF_THE_REST = 2  # Translations, docs, data, changelogs, lock files and secrets, together.
-_WORTH_A_SPARE_PLACE = 0.03
+_WORTH_A_PLACE = 0.04  # That no function takes.
 _MOSTLY_UNPARSED = 5  # So many programs for each parsed file, and the fix is likely among those.
 _MOST_QUOTES = 6
 _MOST_WORDS = 4
@@ -52,14 +52,13 @@ class FileSearch:
             if self.selection.allows(candidate.path)
         ]
         scored.sort(key=lambda it: (-it[0], it[1].path))
-        least = min(LIKELY, max((result.score for result in others), default=0))
         spare = top - len(others)
         found: dict[str, Result] = {}
         for score, candidate, query in scored:
             is_named = bool(candidate.columns.get("named_in_words"))
-            is_spare = len(found) < spare and (is_named or score > _WORTH_A_SPARE_PLACE)
+            is_spare = len(found) < spare and (is_named or not others or score > _WORTH_A_PLACE)
             has_room = is_alone or is_named or len(found) < _MOST_BESIDE_CODE
-            is_wanted = (score > least or is_spare) and has_room and len(found) < top
+            is_wanted = (is_spare or is_likely(candidate.columns)) and has_room and len(found) < top
             if is_wanted and not self._is_crowding(candidate.path, list(found), others):
                 for text in self.files.texts([candidate.path]).values():
                     if result := _result(candidate, query, text, score):
@@ -77,8 +76,11 @@ class FileSearch:
 def merged(
     results: Sequence[Result], files: Sequence[Result], top: int, leaders: int = 0
 ) -> tuple[Result, ...]:
-    """By score, after the first `leaders`. The `results` keep their order."""
-    joined = list(results)
+    """By score, after the first `leaders`. The `results` keep their order.
+
+    Where they are mere guesses they may all score alike, so up to a third of them make room.
+    """
+    joined = list(results[: max(top - min(len(files), top // 3), leaders)])
     for file in files:
         places = range(leaders, len(joined))
         joined.insert(
