@@ -6,7 +6,6 @@ import pytest
 from grepo_indexer.history import History
 from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.storage import pruning
-from grepo_indexer.storage.pruning import PARSER
 
 FILES = {"a.py": "def a(): ...", "b.py": "def b(): ...", "tests/test_a.py": "def test(): ..."}
 
@@ -141,7 +140,8 @@ def test_an_older_parsers_rows_go_a_few_at_a_time(index, parsed_by, days_later, 
     parsed_by()
     assert column(index, "SELECT count(*) FROM parsed") == [7]
     parsed_by()
-    assert sorted(column(index, "SELECT parser FROM parsed")) == [PARSER] * 3 + ["99 stemmer 2"] * 3
+    kept = [pruning.parser_of(LANGUAGE)] * 3 + ["99 stemmer 2"] * 3
+    assert sorted(column(index, "SELECT parser FROM parsed")) == kept
 
 
 def test_jedis_answers_go_with_their_blob(repo, index, few_drafts):

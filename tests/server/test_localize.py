@@ -26,6 +26,7 @@ def test_json_has_the_shape_of_the_contract(grepo, shop, crash):
         "signature": "def unit_price(cost, count)",
         "excerpt": [{"line": 3, "text": "return cost / count"}],
         "changes_with": [],
+        "language": "python",
     }
     assert 0 < score <= 1
     assert focus[0] == 3

@@ -42,7 +42,7 @@ def test_a_symbol_is_read_from_its_buffer(engine):
 
 def test_buffers_count_neither_at_a_revision_nor_outside_the_listing(engine, shop):
     shop.commit({".gitignore": "secret.py\n", "secret.py": ""})
-    outside = dict.fromkeys(["secret.py", "../up.py", "README.md"], BUFFER)
+    outside = dict.fromkeys(["secret.py", "../up.py", "absent.html"], BUFFER)
     assert engine.localize(ASKED, unsaved=outside) == engine.localize(ASKED)
     at_head = Request(ASKED.issue, at="HEAD")
     assert engine.localize(at_head, unsaved={PATH: BUFFER}) == engine.localize(at_head)

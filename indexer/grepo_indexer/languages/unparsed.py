@@ -26,7 +26,7 @@ class Purpose(IntEnum):
 _TABLES = {
     Purpose.PROGRAM: """
         assembly: .s .asm; batch: .bat .cmd; clojure: .clj .cljs .cljc; coffeescript: .coffee;
-        csharp: .cs; cuda: .cu .cuh; cython: .pyx .pxd .pxi; dart: .dart; elixir: .ex .exs;
+        csharp: .cs; cython: .pyx .pxd .pxi; dart: .dart; elixir: .ex .exs;
         elm: .elm; erlang: .erl .hrl; fortran: .f .f77 .f90 .f95 .f03; fsharp: .fs;
         graphql: .graphql .gql; groovy: .groovy; haskell: .hs; julia: .jl; kotlin: .kt;
         lisp: .el .lisp .scm; lua: .lua; nim: .nim; objective-c: .m .mm; ocaml: .ml .mli;
