@@ -194,8 +194,8 @@ def test_commands(graph_of):
         "bundle exec rspec spec/cart_spec.rb:5",
         "bundle exec rspec spec/cart_spec.rb:8",
         minitest + "test_ring",
-        minitest + "'/^test.+rings.v1.*2$/'",
-        minitest + """'/^test_[0-9]+_won'"'"'t.\\$ring$/'""",
+        minitest + "'/^test.*[_ ]rings.v1.*2$/'",
+        minitest + "'/^test.*[_ ]won.*t.*ring$/'",
     ]
 
 

@@ -78,9 +78,9 @@ class RubyTestLinker(RubyMentionLinker):
 
 
 def _filter(name: str) -> str:
-    """For Minitest, `it "adds up"` is `test_0001_adds up`; for Rails, `test` is `test_adds_up`."""
-    callee, _, title = name.partition(" ")
+    """A title's method may be `test_0001_won't add`, `test_won't_add` or `test_won_t_add`."""
     if name.startswith("test_"):
         return name
-    pattern = re.escape(title or "anonymous").replace("_", ".*").replace("\\ ", ".")
-    return f"/^test{'.+' if callee == 'test' else '_[0-9]+_'}{pattern}$/"
+    title = name.partition(" ")[2] or "anonymous"
+    pattern = re.sub(r"[\W_]+", lambda marks: "." if marks[0] == " " else ".*", title)
+    return f"/^test.*[_ ]{pattern}$/"
