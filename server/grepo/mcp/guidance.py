@@ -13,8 +13,8 @@ _FOLDERS_TOKENS = 200
 _GAP = "\n[The middle of the issue is cut here, for length. Ask the user if you need it.]\n"
 
 _INSTRUCTIONS = """\
-Finds the code to change for a bug report, failing test or feature request in a {languages} \
-repository.
+Finds the code to change for a bug report, failing test or feature request, across a whole \
+repository: functions in {languages}, and any other text file that the report names or quotes.
 Call localize_bug before you grep or open files. Pass the report verbatim as `issue`, and add \
 what you can infer from it: `queries` (phrases in the words that the faulty code would use) and \
 `entities` (names of likely functions, classes and files). Then call inspect_symbol on the best \

@@ -121,7 +121,8 @@ class RankingAnswer:
         for result in trimmed.results:
             symbol = f"{result.path}::{result.name}".removesuffix("::")
             extent = f"lines {result.start_line}-{result.end_line}, score {result.score:.3f}"
-            lines += ["", f"{result.rank}. {symbol} ({extent})"]
+            kind = "file, " if result.kind == "file" else ""
+            lines += ["", f"{result.rank}. {symbol} ({kind}{extent})"]
             lines += [result.signature] if result.signature else []
             lines += [f"{line.line}| {line.text}" for line in result.excerpt]
             if result.reasons:

@@ -87,6 +87,9 @@ class Tools:
         include_tests: Annotated[bool, _about("Rank test functions too.")] = False,
         under: Annotated[_Strings, _about("Search only these files or folders.")] = (),
         exclude: Annotated[_Strings, _about("Globs of paths to leave out, as in .gitignore.")] = (),
+        language: Annotated[
+            _Strings, _about("Search only these languages, by name or suffix: ['go', 'sql'].")
+        ] = (),
         good: Annotated[str | None, _about("For a regression: a revision that worked.")] = None,
         precise: Annotated[
             bool, _about("Also follow the Python calls that Jedi has resolved, and resolve more.")
@@ -96,11 +99,13 @@ class Tools:
         ] = False,
         detailed: _Detailed = False,
     ) -> Annotated[CallToolResult, _LOCALIZATION]:
-        """Rank the functions that a fix for a bug report most likely changes, in a {languages}
-        repository. Call it before searching by hand. Pass the report as `issue`, and always add
-        your own `queries` and `entities`: it matches words, names and calls and does not reason,
-        so it relies on you to turn symptoms into the code's terms. Each result has its place,
-        signature, most relevant lines and evidence, which often saves opening the file.
+        """Rank the functions that a fix for a bug report most likely changes, in one list for all
+        of a repository's {languages}. Any other text file that the report names or quotes, such as
+        a template, SQL or settings, can be a result of kind `file`. Call it before searching by
+        hand. Pass the report as `issue`, and always add your own `queries` and `entities`: it
+        matches words, names and calls and does not reason, so it relies on you to turn symptoms
+        into the code's terms. Each result has its place, signature, most relevant lines and
+        evidence, which often saves opening the file.
         A Python test or script that shows the bug is far better evidence than words. This tool runs
         nothing: run `{record}` in your own shell, in the repository, and then pass `use_run`. In
         another language, put the failing test's output into `issue`.
@@ -116,6 +121,7 @@ class Tools:
             include_tests=include_tests,
             under=under,
             exclude=exclude,
+            language=language,
             queries=queries,
             entities=entities,
             good=good or None,
@@ -148,11 +154,11 @@ class Tools:
         ] = None,
         offset: Annotated[int, _about("Skip so many entries of `section`.", ge=0, lt=10**9)] = 0,
     ) -> Annotated[CallToolResult, _SYMBOL]:
-        """Show a {languages} function, class, module or variable: its source, callers, callees,
-        overrides, readers, the tests that reach it and the commits that changed it. Use it to
-        check a suspect of localize_bug, and to see what a change would affect. Calls are resolved
+        """Show a function, class, module or variable in {languages}: its source, callers, callees,
+        overrides, readers, the tests that reach it and the commits that changed it. Use it to check
+        a suspect of localize_bug, and to see what a change would affect. Calls are resolved
         statically: `possible_callers` use the name on a receiver of unknown type. A name that is
-        not found gets the nearest ones.
+        not found gets the nearest ones. For a result of kind `file`, open the file itself.
         """
         if (section or offset) and section not in SECTIONS:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")

@@ -146,3 +146,16 @@ def test_a_pasted_log_gives_its_failures(agent_for, make_shop):
         "Error: ZeroDivisionError: float division by zero",
         "Failed: tests/test_none.py::test_none",
     ]
+
+
+def test_a_language_narrows_it_to_a_text_file(agent_for, make_shop, crash):
+    shop = make_shop({"db/report.sql": "-- Totals\nSELECT cost / count FROM order_lines;\n"})
+    issue = f"{crash}\nThe query `SELECT cost / count FROM order_lines` fails too."
+
+    reply = agent_for(shop.path).reply("localize_bug", issue=issue, language="sql")
+
+    (result,) = reply.structured_content["results"]
+    assert (result["kind"], result["language"]) == ("file", "sql")
+    head, line = reply.content[0].text.splitlines()[2:4]
+    assert head.startswith("1. db/report.sql (file, lines 1-2, ")
+    assert line == "2| SELECT cost / count FROM order_lines;"

@@ -21,6 +21,7 @@ FILES = {
     "old/tax/new.go": "package tax\n\nfunc New() {}\n",
     "web/menu.js": "function Menu() {}\nMenu.prototype.fold = function () {};\n",
     "native/parse.cpp": "namespace deep {\nvoid Parser::run() {}\n}\n",
+    "lib/till.rb": "module Shop\n  class Till\n    def open?\n    end\n  end\nend\n",
     "web/menu.html": "<ul></ul>\n",
 }
 
@@ -54,6 +55,7 @@ def agent(serving, repo):
         ("example.com/shop/stock.(*Shelf).Take", "stock/shelf.go::Shelf.Take"),
         ("stock.New", "stock/new.go::New"),
         ("old/tax.New", "old/tax/new.go::New"),
+        ("Shop::Till#open?", "lib/till.rb::Shop.Till.open?"),
         ("Menu.prototype.fold", "web/menu.js::Menu.fold"),
         ("deep::Parser::run", "native/parse.cpp::Parser.run"),
     ],
