@@ -24,10 +24,10 @@ def only(editor, *folders):
         change(editor, [editor.root], folders)
 
 
-def test_the_folder_is_the_one_named_or_last_used_or_first_with_python(
+def test_the_folder_is_the_one_named_or_last_used_or_first_with_code(
     editor, make_shop, make_repo, prices
 ):
-    site, first, second = make_repo({"index.html": ""}).path, make_shop().path, make_shop().path
+    site, first, second = make_repo({"notes.md": ""}).path, make_shop().path, make_shop().path
     in_first, in_second = (first / PRICES).as_uri(), (second / PRICES).as_uri()
 
     def chosen(**options):
@@ -35,7 +35,7 @@ def test_the_folder_is_the_one_named_or_last_used_or_first_with_python(
 
     with only(editor, site, first, second):
         assert chosen() == first.as_uri()
-        editor.open((site / "index.html").as_uri(), "")
+        editor.open((site / "notes.md").as_uri(), "")
         assert chosen() == first.as_uri()
         editor.open(in_first, prices)
         editor.open(in_second, prices)

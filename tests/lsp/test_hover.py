@@ -30,14 +30,14 @@ def test_it_has_reasons_tests_and_commits(editor, shop):
         "**GREPO suspect #1** of 1: `unit_price` (score 0.50)",
         "- *message*: holds unit_price",
         "",
+        "**Recent commits**",
+        f"- `{commit[:8]}` {date} Change",
+        "",
         "**Tests**",
         f"- [`test_unit_price`]({editor.uri('tests/test_prices.py')}#L4)",
         "",
         "**Tests like the issue**",
         f"- `{command}`",
-        "",
-        "**Recent commits**",
-        f"- `{commit[:8]}` {date} Change",
     ]
     assert editor.hover(PRICES, 0) == {"contents": {"kind": "markdown", "value": "\n".join(lines)}}
 

@@ -11,7 +11,7 @@ def old(editor, shop):
     commit = shop.git("rev-parse", "HEAD").strip()
     shop.git("mv", PRICES, "shop/costs.py")
     test = "from shop.costs import unit_price\n\ndef test_cost():\n    unit_price(1, 1)\n"
-    shop.commit({"tests/test_prices.py": None, "tests/test_costs.py": test, "notes.txt": "text"})
+    shop.commit({"tests/test_prices.py": None, "tests/test_costs.py": test, "logo.png": "text"})
     return commit
 
 
@@ -44,7 +44,7 @@ def test_a_message_names_the_commit_of_its_line(editor, old):
     ("given", "cause"),
     [
         ({"path": PRICES}, f"has no source file {PRICES}"),
-        ({"path": "notes.txt"}, "has no source file notes.txt"),
+        ({"path": "logo.png"}, "has no source file logo.png"),
         ({"path": "../prices.py"}, "is not a result's path"),
         ({"at": "v9"}, "unknown revision 'v9'"),
     ],

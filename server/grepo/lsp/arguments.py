@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")  # caf\xe9.py
-_LISTS = ("under", "exclude", "queries", "entities")  # One string may stand for a list of one.
+# One string may stand for a list of one.
+_LISTS = ("under", "exclude", "language", "queries", "entities")
 _NEVER_GIVEN = ("command", "run")  # The server alone decides what a request runs.
 
 

@@ -19,6 +19,7 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import MAX_FILE_BYTES, language_of
+from grepo_indexer.languages.unparsed import purpose_of
 
 # Python's `splitlines` also breaks at a form feed and at U+2028. LSP and the index do not.
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -186,17 +187,15 @@ class RevisionText:
 def read_revision(root: Path, at: str, path: str) -> RevisionText:
     repository = Repository.find(root)
     commit = repository.resolve(at)
-    language, blob = language_of(path), repository.tree(commit).get(path)
-    if language is None or blob is None:
-        raise InputError(
-            f"commit {short(commit)} has no source file {path}: give a result's path"
-        )
+    blob = repository.tree(commit).get(path)
+    if blob is None or (language_of(path) is None and purpose_of(path) is None):
+        raise InputError(f"commit {short(commit)} has no source file {path}: give a result's path")
     with repository.blobs() as blobs:
         data = blobs.read(blob, MAX_FILE_BYTES + 1)
     if data is None:
         raise InputError(f"this clone lacks {path} of {short(commit)}: check that commit out once")
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is too large to be searched: read it with `git show`")
-    lines = _split(language.normalize(data).decode())
+    lines = text_lines(path, data)
     starts = {name: blocks[0].name_row + 1 for name, blocks in outline(path, lines).items()}
     return RevisionText("\n".join(lines), starts)

@@ -11,6 +11,7 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository, real_path
 from grepo_indexer.languages import language_of
+from grepo_indexer.languages.unparsed import Purpose, purpose_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ class Folders:
         if last is not None and (folder := self._around(last)):
             # A folder outside git may hold several repositories.
             root = self._root_of(folder if Repository.find(folder).common_dir else last)
-            if language_of(last.name) or _has_source(root):
+            if _is_source(last.name) or _has_source(root):
                 return root
         roots = self.roots() if len(self.named) > 1 else []
         return next(filter(_has_source, roots), None) or self._root_of(self._real()[0])
@@ -95,4 +96,9 @@ class Folders:
 
 def _has_source(root: Path) -> bool:
     repository = Repository.find(root)
-    return repository.bare or any(map(language_of, worktree.list_names(repository).paths))
+    return repository.bare or any(map(_is_source, worktree.list_names(repository).paths))
+
+
+def _is_source(path: str) -> bool:
+    """A folder of notes, settings or data is not where a report's bug is."""
+    return bool(language_of(path)) or purpose_of(path) in (Purpose.PROGRAM, Purpose.MARKUP)

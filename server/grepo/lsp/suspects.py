@@ -12,6 +12,9 @@ from pathlib import Path
 
 from grepo.lsp.documents import Block, Lines, Outline, outline
 from grepo.operations.wording import cut_end
+from grepo_indexer.languages import language_of
+from grepo_indexer.languages.unparsed import purpose_of
+from grepo_indexer.texts.secrets import readable_text
 from grepo_model.results import Localization, Result, SourceLine
 
 _ALIKE = 0.6  # The least similarity of an edited line to the old one, or of a renamed function.
@@ -55,7 +58,7 @@ class TrackedSuspect:
             return None
         block = max(outline[name], key=lambda one: _shared(original.body, _body(lines, one)))
         moved = _follow(original.body, _body(lines, block), original.focus)
-        return self._located(name, block, moved)
+        return self._located(name, lines, block, moved)
 
     def _find_by_excerpt(self, lines: Lines, outline: Outline) -> LocatedSuspect | None:
         result = self.result
@@ -67,12 +70,15 @@ class TrackedSuspect:
         )
         if len(found[block]) == len(result.focus_lines):
             self._original = _Original(_body(lines, block), found[block], frozenset(outline))
-        return self._located(result.name, block, found[block])
+        return self._located(result.name, lines, block, found[block])
 
-    def _located(self, name: str, block: Block, positions: list[int]) -> LocatedSuspect:
+    def _located(
+        self, name: str, lines: Lines, block: Block, positions: list[int]
+    ) -> LocatedSuspect:
         focus = tuple(dict.fromkeys(block.rows[position] for position in positions))
         if focus and not name:  # A file has no name to mark, and its first line says nothing.
-            block = replace(block, name_row=focus[0])
+            indent = len(lines[focus[0]]) - len(lines[focus[0]].lstrip())
+            block = Block(block.rows, focus[0], indent, indent)
         return LocatedSuspect(self.result, name, block, focus or (block.name_row,))
 
 
@@ -166,19 +172,28 @@ class Suspects:
         with self._turn:
             located = self.already_located(file, lines)
             if located is None:
-                blocks = outline(file.name, lines)
-                located = [found for one in self.files[file] if (found := one.find(lines, blocks))]
+                blocks, shown = outline(file.name, lines), self._quotable(file, lines)
+                located = [found for one in self.files[file] if (found := one.find(shown, blocks))]
                 self._latest[file] = lines, located
             return located
 
     def up_to_date(self, found: Localization, texts: dict[Path, Lines]) -> Localization:
         """With the lines that its results have in these texts. Those that are gone keep theirs."""
         moved = {
-            suspect.result: _moved(suspect, lines)
+            suspect.result: _moved(suspect, self._quotable(file, lines))
             for file, lines in texts.items()
             for suspect in self.located(file, lines)
         }
         return replace(found, results=tuple(moved.get(one, one) for one in found.results))
+
+    def _quotable(self, file: Path, lines: Lines) -> Lines:
+        """As a result's excerpt has them: a text file's are without what looks like a secret."""
+        if not lines or language_of(file.name):
+            return lines
+        purpose = purpose_of(file.relative_to(self.root).as_posix())
+        data = "\n".join(lines).encode(errors="replace")
+        text = None if purpose is None else readable_text(data, purpose)
+        return tuple(text.split("\n")) if text else ("",) * len(lines)
 
 
 def _moved(suspect: LocatedSuspect, lines: Lines) -> Result:
@@ -190,5 +205,6 @@ def _moved(suspect: LocatedSuspect, lines: Lines) -> Result:
         excerpt=tuple(
             SourceLine(row + 1, cut_end(lines[row].strip(), _EXCERPT_CHARACTERS))
             for row in sorted(suspect.focus)
+            if lines[row]
         ),
     )

@@ -45,7 +45,7 @@ def summary(found: Localization, *, listed: bool, at: str | None) -> str:
         return f"GREPO found no suspects.{notes}"
     first, count = found.results[0], len(found.results)
     line = f"{first.path}:{first.focus_lines[0]}" + (f" at {short(at)}" if at else "")
-    place = _inert(f"{first.name or 'module code'} ({line})")
+    place = _inert(line if first.kind == "file" else f"{first.name or 'module code'} ({line})")
     has_all = listed and count > 1 and not at  # Today's files may lack some of a revision's.
     rest = f" The diagnostics list has all {count} suspects." if has_all else ""
     return f"GREPO #1 is {place}.{rest}{notes}"
@@ -76,13 +76,12 @@ def hover_text(
     lines += [f"{item}{slanted(reason.kind)}: {prose(reason.text)}" for reason in result.reasons]
     if others := short_symbols(result.changes_with, result.path):
         lines.append(f"{item}{slanted('likely changes with')}: {', '.join(map(code, others))}")
-    lines += section("Tests", list(map(link, known.tests if known else ())))
+    if known is not None:  # A hover shows a dozen lines, so what every suspect has comes last.
+        commits = [f"{code(c.id[:_SHORT_ID])} {c.date} {prose(c.subject)}" for c in known.commits]
+        lines += section("Recent commits", commits) + section("Tests", list(map(link, known.tests)))
     lines += section("Tests like the issue", [code(test.command) for test in suspects.tests[:FEW]])
     if known is None:
         lines += ["", slanted("Still reading its tests and commits.")]
-    else:
-        commits = [f"{code(c.id[:_SHORT_ID])} {c.date} {prose(c.subject)}" for c in known.commits]
-        lines += section("Recent commits", commits)
     return "\n".join(lines if links else map(_one_line, lines))
 
 
