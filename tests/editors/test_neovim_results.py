@@ -1,4 +1,4 @@
-"""The quickfix list, and the marks in Python buffers."""
+"""The quickfix list, and the marks in buffers."""
 
 CLIENT = "vim.lsp.get_clients({ name = 'grepo' })[1]"
 # Neovim 0.12 changed this function's argument and its result.

@@ -15,7 +15,7 @@ end
 vim.api.nvim_create_user_command("GrepoLocalize", function(command)
   require("grepo.command").run(command)
 end, {
-  desc = "List the functions that a fix for an issue most likely changes",
+  desc = "List the code that a fix for an issue most likely changes",
   nargs = "*",
   range = true,
   complete = complete,
@@ -41,9 +41,9 @@ vim.api.nvim_create_user_command("GrepoClear", function()
   require("grepo").clear()
 end, { desc = "Remove the suspects' marks and their quickfix list", bar = true })
 
-vim.api.nvim_create_autocmd("FileType", {
+-- A file may have no type, and a buffer may get its file only when it is written.
+vim.api.nvim_create_autocmd({ "FileType", "BufReadPost", "BufWritePost" }, {
   group = vim.api.nvim_create_augroup("grepo", {}),
-  pattern = "python",
   callback = function(event)
     require("grepo.server").offer(event.buf)
   end,

@@ -7,6 +7,7 @@ local OPTIONS = {
   ["--exclude"] = { key = "exclude", list = true },
   ["--good"] = { key = "good" },
   ["--include-tests"] = { key = "include_tests", flag = true },
+  ["--language"] = { key = "language", list = true },
   ["--precise"] = { key = "precise", flag = true },
   ["--query"] = { key = "queries", list = true },
   ["--repo"] = { key = "repo", complete = "dir" },

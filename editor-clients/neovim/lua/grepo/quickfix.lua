@@ -27,7 +27,8 @@ local function entry(found, at, path, line, text)
 end
 
 local function suspect(found, at, result)
-  local text = ("#%d %s"):format(result.rank, result.name ~= "" and result.name or "module code")
+  local unnamed = result.kind == "file" and "file" or "module code"
+  local text = ("#%d %s"):format(result.rank, result.name ~= "" and result.name or unnamed)
   for _, reason in ipairs(result.reasons) do
     text = text .. " · " .. reason.text
   end

@@ -49,7 +49,7 @@ vim.api.nvim_create_autocmd("BufReadCmd", {
     -- Or the quickfix list would move its lines down, as if these had been inserted above them.
     vim.cmd("lockmarks call setline(1, remove(b:, 'grepo_lines'))")
     options.modified, options.readonly, options.modifiable = false, true, false
-    options.filetype = "python"
+    options.filetype = file and vim.filetype.match({ filename = file.path, buf = event.buf }) or ""
   end,
 })
 

@@ -11,12 +11,6 @@ local function real(path)
   return vim.uv.fs_realpath(path) or path
 end
 
---- Outside any project's marks, the current directory is the project of what lies in it.
-local function root_of(file)
-  local folder = vim.fn.getcwd()
-  return project.around(file) or (vim.fs.relpath(folder, file) and folder)
-end
-
 --- Why nothing may run there, if so. Neovim asks about a folder that it does not know.
 local function distrust(root)
   for _, folder in ipairs(settings.current.trusted or {}) do
@@ -53,7 +47,7 @@ local function run(command, options, on_found)
   if not file or vim.bo.filetype ~= "python" then
     return messages.fail("this buffer is no Python file: open the test or the script")
   end
-  local root = root_of(real(file)) -- Through a link, the code is another project's.
+  local root = project.of_file(real(file)) -- Through a link, the code is another project's.
   if not root then
     return messages.fail(file .. " is in no project: save it in the repository")
   end

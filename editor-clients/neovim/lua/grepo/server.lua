@@ -1,4 +1,5 @@
--- The one `grepo lsp` process, which serves every project and sees every Python buffer.
+-- The one `grepo lsp` process, which serves every project and sees the buffers of their files.
+local hover = require("grepo.hover")
 local lenses = require("grepo.lenses")
 local messages = require("grepo.messages")
 local output = require("grepo.output")
@@ -6,6 +7,8 @@ local project = require("grepo.project")
 local settings = require("grepo.settings")
 
 local M = {}
+
+local MOST_BYTES = 4 * 1024 * 1024 -- The server reads no more of a file.
 
 local latest -- The id of the client that was started last.
 local when_ready = {} -- What waits for its handshake.
@@ -16,10 +19,29 @@ function M.client()
   return client and not client:is_stopped() and client or nil
 end
 
-local function is_python(buffer)
-  return vim.api.nvim_buf_is_loaded(buffer)
-    and vim.bo[buffer].filetype == "python"
-    and project.file(buffer) ~= nil
+--- The buffer's file, unless it is one that no search reads.
+local function readable_file(buffer)
+  local file = vim.api.nvim_buf_is_loaded(buffer) and project.file(buffer)
+  return file
+    and not file:match("[/\\]%.git[/\\]")
+    and vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer)) <= MOST_BYTES
+    and file
+end
+
+local function attach(client, buffer)
+  local file = not client.attached_buffers[buffer] and readable_file(buffer)
+  local function holds(folder)
+    return vim.fs.relpath(folder.name, file)
+  end
+  if file and (project.around(file) or vim.iter(client.workspace_folders):any(holds)) then
+    vim.lsp.buf_attach_client(buffer, client.id)
+  end
+end
+
+local function attach_all(client)
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    attach(client, buffer)
+  end
 end
 
 local function on_init()
@@ -60,7 +82,10 @@ local function start(cmd, root)
         require("grepo.search").localize(action.arguments[1].issue)
       end,
     },
-    on_attach = lenses.show,
+    on_attach = function(client, buffer)
+      lenses.show(client, buffer)
+      hover.share_key(buffer)
+    end,
     on_init = vim.schedule_wrap(on_init), -- Once the buffers have been sent.
     on_exit = vim.schedule_wrap(on_exit),
   }, {
@@ -69,10 +94,11 @@ local function start(cmd, root)
       return false
     end,
   })
-  for _, buffer in ipairs(latest and vim.api.nvim_list_bufs() or {}) do
-    M.offer(buffer)
+  local client = M.client()
+  if client then
+    attach_all(client)
   end
-  return M.client()
+  return client
 end
 
 local function add_folder(client, root)
@@ -91,21 +117,25 @@ end
 
 --- Only once: after a crash, it takes a search to start the server again.
 local function autostart(buffer)
-  local cmd = not latest and settings.current.autostart and is_python(buffer) and settings.command()
+  local file = not latest and settings.current.autostart and readable_file(buffer)
+  local root = file and project.is_code(buffer) and project.of_file(file)
+  local cmd = root and root ~= vim.uv.os_homedir() and settings.command()
   if cmd then
     start(cmd, project.root(buffer))
   end
 end
 
---- Lets the server see a buffer, if that is a Python file.
+--- Lets the server see a buffer, if that is a project's file.
 function M.offer(buffer)
-  if not M.client() then
-    vim.schedule(function() -- A plugin manager may be yet to call setup().
+  -- A plugin manager may be yet to call setup(), and :vimgrep drops most buffers that it reads.
+  vim.schedule(function()
+    local client = M.client()
+    if client then
+      attach(client, buffer)
+    else
       autostart(buffer)
-    end)
-  elseif is_python(buffer) then
-    vim.lsp.buf_attach_client(buffer, latest)
-  end
+    end
+  end)
 end
 
 --- Calls back with a client that serves `root`. False, after a message, if none can be started.
@@ -121,6 +151,7 @@ function M.connect(root, callback)
   end
   table.insert(when_ready, function()
     add_folder(client, root)
+    attach_all(client)
     callback(client)
   end)
   if client.initialized then
