@@ -90,7 +90,8 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     localizeByRunning: () => Promise.all([searches.run("localizeScript"), suspectsView.show()]),
     localizeText: ({ issue, repo }: Request) =>
       localize({ issue, near: repo ? vscode.Uri.parse(repo) : undefined }),
-    openSuspect: (suspect: Suspect) => navigation.openSuspect(suspect),
+    openSuspect: (suspect: Suspect) =>
+      Promise.all([navigation.openSuspect(suspect), suspectsView.unfold(suspect)]),
     openDefinition: (definition: Definition) => navigation.openDefinition(definition),
     showNote: (note: string) =>
       vscode.window.showInformationMessage("GREPO", { modal: true, detail: inert(note) }),

@@ -22,6 +22,8 @@ const CANCELLED = new Set<number>([
   lsp.LSPErrorCodes.RequestCancelled,
   lsp.LSPErrorCodes.ServerCancelled,
 ]);
+/** The server reads no more of a file. */
+const MOST_CHARACTERS = 4 * 1024 * 1024;
 
 export interface Watch {
   token?: vscode.CancellationToken;
@@ -39,10 +41,20 @@ export class Connection {
   constructor(grepo: string, log: vscode.LogOutputChannel, listeners: Listeners) {
     const server = { command: grepo, args: ["lsp", ...chosenModel()], options: { cwd: homedir() } };
     this.client = new QuietClient("grepo", "GREPO", server, {
-      documentSelector: [{ scheme: "file", language: "python" }],
+      documentSelector: [{ scheme: "file" }],
       initializationOptions: { ...serverSettings(), statusNotifications: true },
       outputChannel: log,
       middleware: {
+        didOpen: async (document, next) => {
+          if (isSmall(document)) await next(document);
+        },
+        didChange: async (event, next) => {
+          if (isSmall(event.document)) return next(event);
+          // The server ignores the changes of a document that it does not have, and reads the file.
+          const textDocument = { uri: event.document.uri.toString() };
+          const { type } = lsp.DidCloseTextDocumentNotification;
+          await this.client.sendNotification(type, { textDocument });
+        },
         executeCommand: (command, args: unknown[], next) => {
           const ours = INTERCEPTED[command];
           if (ours) return vscode.commands.executeCommand(ours, ...args);
@@ -95,6 +107,10 @@ export class Connection {
       progress.dispose();
     }
   }
+}
+
+function isSmall(document: vscode.TextDocument): boolean {
+  return document.offsetAt(new vscode.Position(document.lineCount, 0)) <= MOST_CHARACTERS;
 }
 
 /** Leaves its errors in the log: the extension reports them itself, with a remedy. */

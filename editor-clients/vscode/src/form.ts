@@ -9,6 +9,7 @@ export const EMPTY_FORM = {
   issue: "",
   repo: "",
   under: "",
+  language: "",
   good: "",
   at: "",
   entities: "",
@@ -19,6 +20,7 @@ export const EMPTY_FORM = {
 export const OPTION_LABELS = {
   at: "At revision",
   under: "Only under",
+  language: "Languages",
   good: "Worked in",
   entities: "Names",
   queries: "Phrases",
@@ -35,10 +37,16 @@ export type FromWebview = { type: "ready" } | { type: "settings" } | { type: "ru
 
 const LONGEST_TITLE = 80;
 
+/** One that was stored may lack a field that is newer. */
+export function completed(stored: Partial<Form>): Form {
+  return { ...EMPTY_FORM, ...stored };
+}
+
 export function requestOf(form: Form): Request {
   return {
     issue: form.issue,
     under: listOf(form.under),
+    language: listOf(form.language),
     entities: listOf(form.entities),
     queries: listOf(form.queries),
     good: form.good.trim() || undefined,

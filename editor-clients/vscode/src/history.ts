@@ -1,7 +1,7 @@
 /** Earlier searches, newest first, in the workspace's storage. */
 
 import type { Memento } from "vscode";
-import { type Form, titleOf } from "./form";
+import { completed, type Form, titleOf } from "./form";
 import type { Localization } from "./protocol";
 
 const KEY = "searches";
@@ -33,7 +33,8 @@ export class History {
 
   list(): Search[] {
     const { version, searches } = this.stored();
-    return version === VERSION ? searches : [];
+    if (version !== VERSION) return [];
+    return searches.map((search) => ({ ...search, form: completed(search.form) }));
   }
 
   /** A search that is run again takes the place of its earlier run. */

@@ -32,10 +32,12 @@ export function searchAsMarkdown(search: Search, tests: (Place[] | undefined)[])
 }
 
 export function suspectAsTooltip(suspect: Suspect): string {
-  const source = [suspect.signature, ...suspect.excerpt.map(({ text }) => `    ${text}`)];
+  const { signature, excerpt, language = "python" } = suspect;
+  const lines = excerpt.map(({ text }) => text);
+  const source = signature ? [signature, ...lines.map((line) => `    ${line}`)] : lines;
   const fence = fenceFor(source.join("\n"), 3);
   return [
-    [`${fence}python`, ...source, fence].join("\n"),
+    ...(source.length > 0 ? [[fence + language, ...source, fence].join("\n")] : []),
     `${code(suspect.path)}, score ${suspect.score.toFixed(2)}`,
     reasonsOf(suspect).join("\n"),
   ].join("\n\n");
@@ -46,7 +48,7 @@ function listItem(suspect: Suspect, tests: Place[]): string {
   const details = reasonsOf(suspect);
   if (tests.length > 0) details.push(`- tests: ${tests.map(testId).join(", ")}`);
   return [
-    `${number}${code(suspect.name || suspect.path)} in ${placeOf(suspect)}`,
+    `${number}${suspect.name && `${code(suspect.name)} in `}${placeOf(suspect)}`,
     ...details.map((line) => " ".repeat(number.length) + line),
   ].join("\n");
 }
@@ -71,9 +73,9 @@ function placeOf(suspect: Suspect): string {
   return code(`${suspect.path}:${suspect.focus_lines[0] ?? suspect.start_line}`);
 }
 
-/** As pytest takes it: `tests/test_io.py::TestReader::test_empty`. */
-function testId(test: Place): string {
-  return code(`${test.path}::${test.name.replaceAll(".", "::")}`);
+/** Python's is as pytest takes it: `tests/test_io.py::TestReader::test_empty`. */
+function testId({ path, name }: Place): string {
+  return code(`${path}::${path.endsWith(".py") ? name.replaceAll(".", "::") : name}`);
 }
 
 /** No escape keeps every renderer from linking an address or a mention, so those become code. */

@@ -35,13 +35,7 @@ export function registerMcp(
 
 async function definitions(program: Program): Promise<vscode.McpStdioServerDefinition[]> {
   if (obstacle() || !vscode.workspace.getConfiguration("grepo").get("mcp")) return [];
-  const args = [];
-  for (const folder of localFolders()) {
-    const pattern = new vscode.RelativePattern(folder, "**/*.py");
-    const python = await vscode.workspace.findFiles(pattern, "**/node_modules", 1);
-    if (python.length > 0) args.push("--repo", folder.uri.fsPath);
-  }
-  const grepo = args.length > 0 && (await program.find());
-  args.push(...chosenModel());
+  const args = [...localFolders().flatMap(({ uri }) => ["--repo", uri.fsPath]), ...chosenModel()];
+  const grepo = await program.find();
   return grepo ? [new vscode.McpStdioServerDefinition("GREPO", grepo, ["mcp", ...args])] : [];
 }

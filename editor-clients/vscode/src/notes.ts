@@ -9,6 +9,7 @@ const OPTION = /`(\w+)`(?: \(`--[\w-]+`\))?/g;
 /** By the names that notes give them, which are those of `grepo.localizeIssue`'s arguments. */
 const OPTIONS = new Map([
   ["under", `"${OPTION_LABELS.under}"`],
+  ["language", `"${OPTION_LABELS.language}"`],
   ["good", `"${OPTION_LABELS.good}"`],
   ["entities", `"${OPTION_LABELS.entities}"`],
   ["queries", `"${OPTION_LABELS.queries}"`],

@@ -23,7 +23,9 @@ export interface Reason {
 
 export interface Suspect extends Place {
   rank: number;
-  kind: "function" | "class" | "module";
+  kind: "function" | "class" | "module" | "file";
+  /** Searches that an earlier release stored have none, and are of Python. */
+  language?: string;
   score: number;
   focus_lines: number[];
   reasons: Reason[];
@@ -71,6 +73,7 @@ export interface Request extends Options {
   issue: string;
   repo?: string;
   under?: string[];
+  language?: string[];
   queries?: string[];
   entities?: string[];
   good?: string;
@@ -89,7 +92,7 @@ export interface FileAt {
 
 export interface RevisionText {
   text: string;
-  /** The line of each `def` and `class`, by qualified name. */
+  /** The line of each definition, by qualified name. */
   definitions: Record<string, number | undefined>;
 }
 

@@ -13,7 +13,7 @@ export function localFolders(): vscode.WorkspaceFolder[] {
 export function obstacle(risk = "a search runs git in this workspace"): Failure | undefined {
   if (localFolders().length === 0) {
     const remedy = ["Open Folder", "vscode.openFolder"] as const;
-    return new Failure("no folder is open: open a Python project", remedy);
+    return new Failure("no folder is open: open a project", remedy);
   }
   if (!vscode.workspace.isTrusted) {
     const remedy = ["Manage Workspace Trust", "workbench.trust.manage"] as const;

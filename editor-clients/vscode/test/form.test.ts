@@ -4,9 +4,11 @@ import { EMPTY_FORM, requestOf, titleOf } from "../src/form";
 
 test("the form's lists are split at commas, and its issue is left as it is", () => {
   const form = { ...EMPTY_FORM, issue: " a,\n  b\n", under: "src/my app, lib,", good: " v1 " };
-  assert.deepEqual(requestOf({ ...form, entities: "Reader.read", queries: "x y,z", at: " " }), {
+  const more = { language: "go, sql", entities: "Reader.read", queries: "x y,z", at: " " };
+  assert.deepEqual(requestOf({ ...form, ...more }), {
     issue: " a,\n  b\n",
     under: ["src/my app", "lib"],
+    language: ["go", "sql"],
     entities: ["Reader.read"],
     queries: ["x y", "z"],
     good: "v1",

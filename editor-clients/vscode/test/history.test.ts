@@ -56,7 +56,7 @@ test("searches of version 1 open whole, with their revision", () => {
   const form = { issue: "a", repo: "", under: "b", good: "", at: "v1", entities: "", queries: "c" };
   const search = { form, reply: searchFor("a", { commit: "0123" }).reply, time: 1 };
   const searches = historyOver({ version: 1, searches: [search] }).list();
-  assert.deepEqual(searches, [search]);
+  assert.deepEqual(searches, [{ ...search, form: { ...form, language: "" } }]);
   assert.deepEqual(searches.map(revisionOf), ["0123"]);
 });
 

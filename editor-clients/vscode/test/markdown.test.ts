@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { searchAsMarkdown, suspectAsTooltip } from "../src/markdown";
+import type { Suspect } from "../src/protocol";
 import { searchFor, SUSPECT } from "./samples";
 
 test("results become a list with reasons, tests, notes and the commit", () => {
@@ -72,4 +73,15 @@ test("source cannot close the tooltip's code block", () => {
 test("a tooltip names what is likely to change too", () => {
   const tooltip = suspectAsTooltip({ ...SUSPECT, changes_with: ["pkg/io.py::Writer.write"] });
   assert.ok(tooltip.endsWith("\n- likely changes with: `pkg/io.py::Writer.write`"));
+});
+
+test("a text file is quoted in its language, and one of secrets not at all", () => {
+  const file: Suspect = { ...SUSPECT, kind: "file", name: "", signature: "", language: "sql" };
+  const query = { ...file, path: "db/all.sql", excerpt: [{ line: 133, text: "SELECT 1;" }] };
+  assert.ok(suspectAsTooltip(query).startsWith("```sql\nSELECT 1;\n```\n"));
+  assert.ok(suspectAsTooltip({ ...file, path: ".env", excerpt: [] }).startsWith("`.env`, score"));
+  assert.match(
+    searchAsMarkdown(searchFor("x", { results: [query] }), []),
+    /^1\. `db\/all.sql:133`$/m,
+  );
 });

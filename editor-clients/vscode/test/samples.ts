@@ -5,6 +5,7 @@ import type { Localization, Suspect } from "../src/protocol";
 export const SUSPECT: Suspect = {
   rank: 1,
   kind: "function",
+  language: "python",
   path: "pkg/io.py",
   name: "Reader.__init__",
   start_line: 120,

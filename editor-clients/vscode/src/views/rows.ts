@@ -7,9 +7,12 @@ import { inert } from "../failures";
 import { suspectAsTooltip } from "../markdown";
 import { foldNotes } from "../notes";
 import type { Reason, Suspect, Test } from "../protocol";
+import { wrapped } from "../wrapping";
 
-const OPEN_AT_FIRST = 3;
 const MOST_FAILING_TESTS = 20;
+// A row cannot wrap, and no extension is told a view's width. So many fit at the default one.
+const REASON_CHARACTERS = 32;
+const NESTED_REASON_CHARACTERS = 30;
 const ICONS: Record<string, string | undefined> = {
   traceback: "debug-stackframe",
   mention: "mention",
@@ -32,7 +35,12 @@ export class Row extends vscode.TreeItem {
   }
 }
 
-const KIND_ICONS = { function: "symbol-method", class: "symbol-class", module: "symbol-file" };
+const KIND_ICONS = {
+  function: "symbol-method",
+  class: "symbol-class",
+  module: "symbol-file",
+  file: "file",
+};
 
 export class SuspectRow extends Row {
   readonly tests = new TestsRow(this);
@@ -44,18 +52,21 @@ export class SuspectRow extends Row {
     readonly position: number,
     parent?: Row,
   ) {
-    super(`${suspect.rank ? `${suspect.rank}. ` : ""}${suspect.name || suspect.path}`, parent);
+    const { rank, name, path } = suspect;
+    super(`${rank ? `${rank}. ` : ""}${name || posix.basename(path)}`, parent);
+    const width = parent ? NESTED_REASON_CHARACTERS : REASON_CHARACTERS;
     const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
     this.id = `${list}/${position}`;
-    this.description = posix.basename(suspect.path); // No line, which edits would outdate.
+    this.description = name ? placeOf(path) : folderOf(path); // No line, which edits would outdate.
     this.iconPath = new vscode.ThemeIcon(KIND_ICONS[suspect.kind]);
     this.tooltip = new vscode.MarkdownString(suspectAsTooltip(suspect));
-    this.collapsibleState = position < (parent ? 1 : OPEN_AT_FIRST) ? Expanded : Collapsed;
+    this.collapsibleState = position === 0 ? Expanded : Collapsed;
     this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect] };
     this.children = [
-      ...suspect.reasons.map((reason) => reasonRow(reason, this)),
-      ...suspect.changes_with.map((symbol) => companionRow(symbol, this)),
-      this.tests,
+      ...wrappedRows(path, "folder", this, width),
+      ...suspect.reasons.flatMap((reason) => reasonRows(reason, this, width)),
+      ...suspect.changes_with.flatMap((symbol) => companionRows(symbol, this, width)),
+      ...(suspect.kind === "file" ? [] : [this.tests]),
     ];
   }
 }
@@ -111,7 +122,7 @@ export class TestRow extends Row {
     parent: Row,
   ) {
     super(test.name, parent);
-    this.description = posix.basename(test.path);
+    this.description = placeOf(test.path);
     this.iconPath = new vscode.ThemeIcon("circle-small-filled");
     this.tooltip = test.command ?? `${test.name} in ${test.path}:${test.start_line}`;
     this.contextValue = test.command && "runnableTest";
@@ -145,21 +156,41 @@ function remarkRow(text: string, icon: string, parent?: Row): Row {
 }
 
 /** `symbol` is `path::name`. */
-function companionRow(symbol: string, parent: Row): Row {
+function companionRows(symbol: string, parent: Row, width: number): Row[] {
   const split = symbol.lastIndexOf("::");
   const [path, name] = [symbol.slice(0, split), symbol.slice(split + 2)];
-  const row = new Row(`likely changes with ${name}`, parent);
-  row.description = posix.basename(path);
-  row.tooltip = `${name} in ${path}`;
-  row.iconPath = new vscode.ThemeIcon("link");
-  row.command = { title: "Open", command: "grepo.openDefinition", arguments: [{ path, name }] };
-  return row;
+  return wrappedRows(`likely changes with ${name}`, "link", parent, width, {
+    tooltip: `${name} in ${path}`,
+    command: { title: "Open", command: "grepo.openDefinition", arguments: [{ path, name }] },
+  });
 }
 
-function reasonRow({ kind, text }: Reason, parent: Row): Row {
-  const row = new Row(text, parent);
-  row.tooltip = `${kind}: ${text}`;
-  row.iconPath = new vscode.ThemeIcon(ICONS[kind] ?? "info");
-  row.command = parent.command;
-  return row;
+function reasonRows({ kind, text }: Reason, parent: Row, width: number): Row[] {
+  return wrappedRows(text, ICONS[kind] ?? "info", parent, width, { tooltip: `${kind}: ${text}` });
+}
+
+/** A row for each line. Only the first has the icon. */
+function wrappedRows(
+  text: string,
+  icon: string,
+  parent: Row,
+  width: number,
+  own: Pick<Row, "tooltip" | "command"> = {},
+): Row[] {
+  return wrapped(text, width).map((line, index) => {
+    const row = new Row(line, parent);
+    row.iconPath = new vscode.ThemeIcon(index === 0 ? icon : "blank");
+    row.tooltip = own.tooltip ?? text;
+    row.command = own.command ?? parent.command;
+    return row;
+  });
+}
+
+/** `io.py · src/pkg`. The name comes first, since a narrow view cuts the end. */
+function placeOf(path: string): string {
+  return [posix.basename(path), folderOf(path)].filter(Boolean).join(" · ");
+}
+
+function folderOf(path: string): string {
+  return posix.parse(path).dir;
 }

@@ -6,7 +6,7 @@ import { causesOf, othersOf } from "../causes";
 import { optionsOf } from "../form";
 import { type Search, subjectOf } from "../history";
 import { asSentence, notesOf } from "../notes";
-import type { Localization } from "../protocol";
+import type { Localization, Suspect } from "../protocol";
 import type { Searches } from "../searches";
 import { localFolders } from "../workspace";
 import {
@@ -47,15 +47,20 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   }
 
   getChildren(row?: Row): Row[] {
-    if (row instanceof SuspectRow) void this.addTests(row);
+    if (row instanceof SuspectRow && row.children.includes(row.tests)) void this.addTests(row);
     return row ? row.children : this.rows;
   }
 
-  /** Selects a suspect's row. Only `explain` unfolds it, and opens a view that is hidden. */
+  /** Selects and unfolds a suspect's row. Only `explain` opens a view that is hidden. */
   async select(rank: number, { explain = false } = {}): Promise<void> {
     const twins = this.suspects.filter(({ suspect }) => suspect.rank === rank);
     const [row] = twins.sort((a, b) => a.position - b.position); // Of the cause that it fits best.
-    if (row && (explain || this.tree.visible)) await this.tree.reveal(row, { expand: explain });
+    if (row && (explain || this.tree.visible)) await this.tree.reveal(row, { expand: true });
+  }
+
+  async unfold(suspect: Suspect): Promise<void> {
+    const row = this.suspects.find((one) => one.suspect === suspect);
+    if (row && this.tree.visible) await this.tree.reveal(row, { select: false, expand: true });
   }
 
   async show(): Promise<void> {

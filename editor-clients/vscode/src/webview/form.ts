@@ -1,6 +1,13 @@
 /** The script of the Issue view's page. Text enters the page only as values and text nodes. */
 
-import { EMPTY_FORM, type Form, type FromWebview, OPTIONS, type ToWebview } from "../form";
+import {
+  completed,
+  EMPTY_FORM,
+  type Form,
+  type FromWebview,
+  OPTIONS,
+  type ToWebview,
+} from "../form";
 
 interface State {
   version: 1;
@@ -21,7 +28,10 @@ const TYPED = NAMES.filter((name) => name !== "repo");
 const host = acquireVsCodeApi();
 const element = (id: string) => document.getElementById(id) as HTMLInputElement;
 const saved = host.getState();
-let state: State = saved?.version === 1 ? saved : { version: 1, form: EMPTY_FORM, draft: false };
+let state: State =
+  saved?.version === 1
+    ? { ...saved, form: completed(saved.form) }
+    : { version: 1, form: EMPTY_FORM, draft: false };
 /** What can be had again: from an earlier search, or from where a command took it. */
 let recoverable = state.draft ? EMPTY_FORM : state.form;
 /** What was last run. Its options end with its issue. */

@@ -62,6 +62,16 @@ open("runs.txt", "a").write("ran")
 `,
 };
 
+/** For SHOP: its front end. */
+export const FRONT_END = {
+  "web/basket/totals.ts": `export function applyVoucher(total: number, voucher: number): number {
+  if (voucher > total) throw new RangeError("a voucher cannot exceed the basket");
+  return total - voucher;
+}
+`,
+  "web/pages/checkout.html": "<form>\n  <p>Gift wrapping is unavailable on Sundays</p>\n</form>\n",
+};
+
 export const MAILER = {
   "mailer.py": `def send_newsletter(subscribers):
     raise TimeoutError("the relay did not answer")

@@ -2,13 +2,22 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { after, before } from "node:test";
-import { createRepository, EMPTY_CART, FAILING, git, MAILER, OLD_MAILER, SHOP } from "./project";
+import {
+  createRepository,
+  EMPTY_CART,
+  FAILING,
+  FRONT_END,
+  git,
+  MAILER,
+  OLD_MAILER,
+  SHOP,
+} from "./project";
 import { steps } from "./steps";
 import { required, VsCode } from "./vscode";
 import { BRIEFLY, eventually, Workbench } from "./workbench";
@@ -135,8 +144,11 @@ step("a crashed server is replaced, and its marks come back", async () => {
   process.kill(crashed, "SIGKILL");
   await eventually(() => assert.equal(servers().filter((id) => id !== crashed).length, 1));
 
+  await ui.row("2. Cart.summary").locator(".monaco-tl-twistie").click();
+  await ui.row("shop/cart.py").waitFor({ state: "hidden" });
   await ui.row("2. Cart.summary").click();
   await ui.cursorAt("cart.py:10:9");
+  await ui.row("shop/cart.py").waitFor();
   await ui.lens("#2").waitFor();
   await ui.row("1. average_price").click();
   await ui.cursorAt("prices.py:9:5");
@@ -248,7 +260,7 @@ step("a revision's suspects, companions and tests open in its files, read-only",
   await ui.page.locator(".monaco-editor-overlaymessage", { hasText: "read-only" }).waitFor();
   await ui.row("At revision: HEAD~1").waitFor();
 
-  await ui.row("likely changes with send_reminder").click();
+  await ui.row("likely changes with").click();
   await ui.cursorAt(`sending (${commit}).py:7:1`);
   await ui.row(/Related tests\s*1/).click();
   await ui.row(/^test_nobody/).click();
@@ -362,6 +374,38 @@ step("a run of a script saves it first, and reopening runs nothing", async () =>
     await ui.row(`Ran ${basename(ran)}`).waitFor();
   }
   assert.equal(readFileSync(join(shop, "runs.txt"), "utf8"), "ran");
+});
+
+step("another language's suspect has its folder, whole reasons and a lens", async () => {
+  for (const [path, text] of Object.entries(FRONT_END)) {
+    mkdirSync(dirname(join(shop, path)), { recursive: true });
+    writeFileSync(join(shop, path), text);
+  }
+  await ui.form.getByLabel("Folder to search").selectOption({ label: "my shop" });
+  await ui.search({ Issue: "RangeError: a voucher cannot exceed the basket", Names: "" });
+  await ui.row(/1\. applyVoucher\s*totals.ts · web\/basket/).click();
+  await ui.cursorAt("totals.ts:2:3");
+  await ui.lens("#1").waitFor();
+
+  const labels = ui.rows.and(ui.page.locator('[aria-level="2"]')).locator(".label-name");
+  assert.match((await labels.allInnerTexts()).join(" "), /"a voucher cannot exceed the basket"/);
+  for (const label of await labels.all()) {
+    const { x, width } = (await label.boundingBox()) ?? assert.fail("a row is hidden");
+    const row = (await ui.rows.first().boundingBox()) ?? assert.fail("no row is shown");
+    assert.ok(x + width <= row.x + row.width, `"${await label.innerText()}" is cut`);
+  }
+});
+
+step("a text file is found by its language, with its unsaved text", async () => {
+  await ui.openFile(join(shop, "web/pages/checkout.html"));
+  await ui.code("Sundays").click();
+  await ui.page.keyboard.press("End");
+  await ui.page.keyboard.type("\nParcels leave our depot before noon");
+  await ui.search({ Issue: 'It says "Parcels leave our depot before noon"', Languages: "html" });
+  await ui.row(/1\. checkout.html\s*web\/pages/).click();
+  await ui.cursorAt("checkout.html:3:3");
+  await ui.lens("#1").waitFor();
+  assert.equal(await ui.row(/^2\. |Related tests/).count(), 0);
 });
 
 step("forgetting asks first", async () => {
