@@ -6,8 +6,8 @@ from typing import Any
 
 from grepo_indexer.errors import InputError
 
-_TITLES = ("title", "summary")
-_BODIES = ("body", "description", "problem_statement")
+TITLES = ("title", "summary")
+BODIES = ("body", "description", "problem_statement")
 _OF_A_LOG = re.compile(r"(?i)level|severity|timestamp|^time")
 _SPACE = re.compile(r"[\s\ufeff]*+")
 
@@ -23,8 +23,8 @@ def out_of_export(text: str) -> str:
     match values, _issues(values):
         case [str(body)], _:  # As from `jq .body`
             return body
-        case _, [issue] if issue.keys() & _BODIES:
-            return "\n".join(_texts(issue, _TITLES + _BODIES))
+        case _, [issue] if issue.keys() & BODIES:
+            return "\n".join(_texts(issue, TITLES + BODIES))
     return text
 
 
@@ -40,26 +40,32 @@ def _values(text: str) -> list[Any]:
     return values
 
 
+def records_in(value: Any) -> list[Any]:
+    """Those of an array or of the reply to a search, or else the value itself."""
+    match value:
+        case list(found) | {"items": list(found)} | {"issues": list(found)} | {"bugs": list(found)}:
+            return found
+    return [value]
+
+
+def fields_of(record: dict[str, Any]) -> dict[str, Any]:
+    """Jira keeps all but the key under "fields"."""
+    return record | record["fields"] if isinstance(record.get("fields"), dict) else record
+
+
 def _issues(values: list[Any]) -> list[dict[str, Any]]:
-    records = []
-    for value in values:
-        match value:
-            case list(found) | {"items": list(found)} | {"issues": list(found)}:
-                records += found
-            case _:
-                records.append(value)
+    records = [record for value in values for record in records_in(value)]
     if not all(isinstance(record, dict) for record in records):
         return []
-    # Jira keeps them under "fields".
-    records = [one["fields"] if isinstance(one.get("fields"), dict) else one for one in records]
+    records = list(map(fields_of, records))
     return records if all(map(_is_issue, records)) else []
 
 
 def _is_issue(record: dict[str, Any]) -> bool:
     """A record of a log may have a body too."""
-    if _texts(record, _TITLES):
+    if _texts(record, TITLES):
         return True
-    return bool(_texts(record, _BODIES)) and not any(map(_OF_A_LOG.search, record))
+    return bool(_texts(record, BODIES)) and not any(map(_OF_A_LOG.search, record))
 
 
 def _texts(record: dict[str, Any], fields: tuple[str, ...]) -> list[str]:
