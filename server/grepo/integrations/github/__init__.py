@@ -1,1 +1,1 @@
-"""Issues that are given as a link."""
+"""Issues from GitHub: one by its link, or all that are open."""

@@ -1,4 +1,4 @@
-"""Which issue a URL or a number names."""
+"""Which issue a URL or a number names, and which project a repository belongs to."""
 
 import re
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def find_link(text: str, repository: Repository) -> Link | None:
     short = _NUMBER.fullmatch(text)
     if short is None:
         return None
-    host, project = _home(repository) or (default_host(), None)
+    host, project = home_of(repository) or (default_host(), None)
     if (project := short["project"] or project) is None:
         raise InputError(
             f"no remote of {repository.root} says which project {text} belongs to: "
@@ -59,7 +59,7 @@ def find_link(text: str, repository: Repository) -> Link | None:
     return Link(host, project, int(short["number"]))
 
 
-def _home(repository: Repository) -> tuple[Host, str] | None:
+def home_of(repository: Repository) -> tuple[Host, str] | None:
     """The host and the project that the repository was cloned from."""
     remotes = repository.remotes()
     for name in (*_REMOTES_FIRST, *remotes):
