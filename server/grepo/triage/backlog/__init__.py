@@ -1,0 +1,1 @@
+"""Issues from exports, folders of reports and GitHub."""

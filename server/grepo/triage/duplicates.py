@@ -1,0 +1,77 @@
+"""Issues that are likely one fault: their suspects are alike, and so are their words."""
+
+import math
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+from grepo.triage.backlog.rows import Issue
+from grepo_indexer.terms import tokenize
+from grepo_model.issue.reader import read_issue
+from grepo_model.issue.rewriter import rewrite
+from grepo_model.results import Result
+
+SUSPECTS = 10  # How many are compared.
+# Cosines, measured by `benchmarks/duplicates.py`. Suspects alone would join all the different
+# faults of one large function, and words alone all the issues about one feature.
+_SUSPECTS_ALIKE = 0.8
+_WORDS_ALIKE = 0.2
+_TITLE_WEIGHT = 3
+_UNSEEN_ISSUES = 20  # In a small backlog, a word that two issues share is still rare.
+_Key = TypeVar("_Key")
+
+
+@dataclass(frozen=True, slots=True)
+class _Original:
+    number: int
+    issue: Issue
+    chances: dict[str, float]  # By suspect.
+
+
+class Duplicates:
+    """Each issue is compared with the first of each group, so that groups do not chain."""
+
+    def __init__(self, backlog: Iterable[Issue]) -> None:
+        self._issues, self._issues_with = 0, Counter[int]()
+        for issue in backlog:
+            self._issues += 1
+            self._issues_with.update(_terms(issue.text))
+        self._originals: dict[str, list[_Original]] = defaultdict(list)  # By suspect.
+        self._added = 0
+        self._words = lru_cache(maxsize=256)(self._read_words)
+
+    def add(self, issue: Issue, results: Sequence[Result]) -> int | None:
+        """How many were added before the one that it likely repeats, if there is one."""
+        chances = {sys.intern(f"{it.path}::{it.name}"): it.score for it in results[:SUSPECTS]}
+        new, self._added = _Original(self._added, issue, chances), self._added + 1
+        best, likeness = None, _WORDS_ALIKE
+        for other in self._originals[next(iter(chances), "")]:
+            if _cosine(chances, other.chances) >= _SUSPECTS_ALIKE:
+                words = _cosine(self._words(issue), self._words(other.issue))
+                if words > likeness:
+                    best, likeness = other.number, words
+        if best is None:
+            for suspect in chances:
+                self._originals[suspect].append(new)
+        return best
+
+    def _read_words(self, issue: Issue) -> dict[int, float]:
+        """Its keywords, which leave out a template's text and lists of versions."""
+        in_title, issues = _terms(issue.title), self._issues + _UNSEEN_ISSUES
+        return {
+            term: math.log(issues / max(self._issues_with[term], 1))
+            * (_TITLE_WEIGHT if term in in_title else 1)
+            for term in rewrite(read_issue(issue.text)).keywords
+        }
+
+
+def _terms(text: str) -> set[int]:
+    return set(tokenize(text.encode(errors="replace")).terms.tolist())
+
+
+def _cosine(one: Mapping[_Key, float], other: Mapping[_Key, float]) -> float:
+    product = sum(one[key] * other[key] for key in one.keys() & other.keys())
+    return product and product / (math.hypot(*one.values()) * math.hypot(*other.values()))

@@ -1,0 +1,1 @@
+"""One outline of the findings, written as Markdown or as HTML."""
