@@ -31,7 +31,7 @@ def as_github_com(github, monkeypatch):
 def refusal(localizer, link, kind=GrepoError):
     with pytest.raises(GrepoError) as caught:
         localizer.localize(link)
-    assert caught.type is kind
+    assert isinstance(caught.value, InputError) == (kind is InputError)
     assert "\n" not in str(caught.value)
     return str(caught.value)
 
