@@ -12,6 +12,7 @@ from grepo_indexer.terminal import run_command, use_one_thread_for_matrices
 
 _MODULES = {
     "localize": ["localize"],
+    "triage": ["triage"],
     "show": ["show"],
     "indexing": ["index", "status"],
     "doctor": ["doctor"],
