@@ -257,8 +257,10 @@ class Index:
             self._phrases[tests] = PhraseIndex(path, mapped=not self.store.is_on_network)
         open_reader = partial(TextReader, self.repository, listing, self._unsaved)
         with closing(open_reader()) as reader:
-            keep = self._may_store(listing)
-            phrases = self._phrases[tests].phrases(purposes, reader, self._deadline, keep=keep)
+            edits = self.lister.other_edits if listing.in_worktree else None
+            phrases = self._phrases[tests].phrases(
+                purposes, reader, self._deadline, edits, keep=self._may_store(listing)
+            )
         return TextFiles(listing, purposes, phrases, open_reader)
 
     def _manifests(self, listing: Listing) -> dict[str, str]:

@@ -44,6 +44,23 @@ def test_a_stored_file_is_not_read_again(repo, open_index, monkeypatch):
     assert holders(open_index(repo.path), "page0") == ["pages/0.html"]
 
 
+def test_under_a_watcher_no_edit_is_missed(repo, open_index, monkeypatch):
+    monkeypatch.setattr(worktree, "_SETTLED_NS", 0)
+    repo.commit({"docs/a.md": "one"})
+    index = open_index(repo.path)
+    index.lister.watch(lambda: None)
+    try:
+        assert holders(index, "one") == holders(index, "one") == ["docs/a.md"]
+        repo.write({"docs/a.md": "second"})
+        with index.asked_with({"docs/a.md": "one"}, None):
+            assert holders(index, "one") == ["docs/a.md"]
+        assert holders(index, "second") == ["docs/a.md"]
+        repo.write({"docs/a.md": "and third"})
+        assert holders(index, "third") == ["docs/a.md"]
+    finally:
+        index.lister.unwatch()
+
+
 def test_a_damaged_cache_is_made_again(repo, open_index):
     index = open_index(repo.path)
     holders(index, "page0")

@@ -28,6 +28,7 @@ CODE = {
 }
 FILES = CODE | {
     "shop/templates/basket.html": PAGE,
+    "shop/templates/sent.html": "<hr>\nYour parcel of {{ what }} left our depot this morning\n",
     "shop/_fast.pyx": CYTHON,
     "shop/static/site.css": "body { margin: 0 }\n.promo-ribbon { color: red }\n",
     "db/schema.sql": "CREATE TABLE orders (\n  id int,\n  shipped_when date\n);\n",
@@ -74,6 +75,11 @@ def test_a_quoted_template(repo, ask, at):
     [
         ("The promo-ribbon is the wrong colour", "shop/static/site.css", 2),
         ("`shipped_when` loses its time of day", "db/schema.sql", 3),
+        (
+            'Too early\n"Your parcel of tea left our depot this morning"',
+            "shop/templates/sent.html",
+            2,
+        ),
         ("Too few workers in app.yaml", "deploy/app.yaml", 1),
         ("It is slow\nSee deploy\\app.yaml, line 2.", "deploy/app.yaml", 2),
         ("Bad order\nhttps://github.com/a/b/blob/main/db/schema.sql#L2", "db/schema.sql", 2),
@@ -183,7 +189,7 @@ def test_language_narrows_a_search(repo, ask, given, languages):
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [("pyton", "unknown language 'pyton'"), ("go", "no go files in this .* such as python, ")],
+    [("pyton", "unknown language 'pyton'"), ("go", "no go files in this .* such as html, python")],
 )
 def test_a_language_that_is_not_there(repo, ask, name, error):
     with pytest.raises(InputError, match=error):

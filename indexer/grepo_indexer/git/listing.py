@@ -61,6 +61,7 @@ class Lister:
     def __init__(self, repository: Repository, store: Callable[[], Stamps]) -> None:
         self.repository = repository
         self.current: Listing | None = None  # What `listing(None)` gave last.
+        self.other_edits = object()  # The same while events say that no text file has changed.
         self._store = store
         self._stamps: dict[str, tuple[str, str]] | None = None
         self._generation = 0  # Of the store that holds those.
@@ -140,7 +141,9 @@ class Lister:
         repository, last = self.repository, self.current
         if watcher := self._watching.catch_up() if self._watching else None:
             names, commit = watcher.names, watcher.commit
+            self.other_edits = watcher.other_edits
         else:
+            self.other_edits = object()
             asked, self._asked = self._asked, None
             names, commit = asked.result() if asked else self._ask_git()
         if names is not self._names:

@@ -149,6 +149,7 @@ def _by_name(name: str) -> Purpose | None:
     return Purpose.TRANSLATION if is_messages else purpose
 
 
+@lru_cache(maxsize=1 << 12)
 def _in_folder(purpose: Purpose, folder: str, has_suffix: bool) -> Purpose:
     if purpose is Purpose.SECRET or (purpose is not Purpose.MARKUP and _holds_secrets(folder)):
         return Purpose.SECRET

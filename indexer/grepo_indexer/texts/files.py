@@ -17,8 +17,8 @@ from grepo_indexer.texts.phrase_index import Phrases
 from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.secrets import readable_text
 
-# src/test/resources/, web/__tests__/. A package of code may be called so, but not one of data.
-_TESTS = re.compile(r"(?:^|/)(?:test|__tests__|test_?data|__snapshots__)/")
+# src/test/resources/, js_tests/. A package of code may be called so, but not one of data.
+_TESTS = re.compile(r"(?:^|/)(?:test|\w{1,20}[-_]tests?|__tests__|test_?data|__snapshots__)/")
 
 
 def text_role(path: str) -> Role:

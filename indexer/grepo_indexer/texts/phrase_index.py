@@ -102,6 +102,7 @@ class PhraseIndex:
     def __init__(self, path: Path, *, mapped: bool) -> None:
         self._path, self._mapped = path, mapped
         self._last = Phrases()
+        self._edits: object = None
         self._is_settled = False  # Whether the base is stored, or cannot be.
 
     def phrases(
@@ -109,21 +110,26 @@ class PhraseIndex:
         purposes: Mapping[str, Purpose],
         reader: TextReader,
         deadline: Deadline | None = None,
+        edits: object = None,
         *,
         keep: bool,
     ) -> Phrases:
-        """Of the files that fit the limits. Give them by purpose, and then in order of worth."""
+        """Of the files that fit the limits. Give them by purpose, and then in order of worth.
+
+        With the same `edits` as last time, the many translations, docs and data are not looked at.
+        """
         last = self._last
         if last.origin.was_overwritten() if last.origin else not last.files:
             last = self._open()
-            self._is_settled = last.origin is not None
-        found = _brought_up_to_date(last, purposes, reader, deadline)
+            self._is_settled, self._edits = last.origin is not None, None
+        is_quiet = edits is not None and edits is self._edits
+        found = _brought_up_to_date(last, purposes, reader, deadline, is_quiet)
         keep = keep and found.is_whole and bool(found.files)
         is_far = max(len(found.changed), len(found.keys)) > _FILES_IN_OVERLAY
         if is_far or (keep and not self._is_settled):
             found = self._stored(found.merged()) if keep else found.merged()
             self._is_settled = keep
-        self._last = found
+        self._last, self._edits = found, edits
         return found
 
     def _open(self) -> Phrases:
@@ -146,14 +152,19 @@ class PhraseIndex:
 
 
 def _brought_up_to_date(
-    last: Phrases, purposes: Mapping[str, Purpose], reader: TextReader, deadline: Deadline | None
+    last: Phrases,
+    purposes: Mapping[str, Purpose],
+    reader: TextReader,
+    deadline: Deadline | None,
+    is_quiet: bool,
 ) -> Phrases:
     files: dict[str, _File] = {}
     new: list[Ints] = []
     changed, is_whole = set(last.changed), True
     for purpose, group in groupby(purposes, purposes.__getitem__):
         limit, room = LIMITS.get(purpose, (0, 0))
-        for path, stamp in _stamps(reader, list(group)) if room else ():
+        trusted = last.files if is_quiet and purpose > Purpose.UNKNOWN else {}
+        for path, stamp in _stamps(reader, list(group), trusted) if room else ():
             file = last.files.get(path)
             if not (file and stamp and stamp in (file.stamp, file.blob)):
                 if deadline and deadline.is_over(len(new)):
@@ -168,9 +179,9 @@ def _brought_up_to_date(
                     new.append(hashes.astype(np.uint64) << 32 | number)
                     file = _File(stamp, blob, len(data), len(hashes), number)
                     changed.add(path)
-                elif stamp:  # It is worth storing, or each process would read the file again.
+                else:  # A new stamp is worth storing, or each process would read the file again.
                     file = file._replace(stamp=stamp)
-                    changed.add(path)
+                    changed.update([path] if stamp else ())
             files[path] = file
             if (room := room - max(file.size, _LEAST_BYTES)) <= 0:
                 break
@@ -181,7 +192,11 @@ def _brought_up_to_date(
     return Phrases(files, keys, numbers, frozenset(changed), last.origin, is_whole)
 
 
-def _stamps(reader: TextReader, paths: list[str]) -> Iterator[tuple[str, str]]:
+def _stamps(
+    reader: TextReader, paths: list[str], trusted: Mapping[str, _File]
+) -> Iterator[tuple[str, str]]:
     """A few at a time, since the room may run out long before the files do."""
     for start in range(0, len(paths), _FILES_AT_ONCE):
-        yield from reader.stamps(paths[start : start + _FILES_AT_ONCE]).items()
+        some = paths[start : start + _FILES_AT_ONCE]
+        known = {path: stamp for path in some if path in trusted and (stamp := trusted[path].stamp)}
+        yield from reader.stamps(some, known).items()

@@ -24,11 +24,13 @@ class TextReader:
     def close(self) -> None:
         self._blobs.close()
 
-    def stamps(self, paths: list[str]) -> dict[str, str]:
+    def stamps(self, paths: list[str], known: Mapping[str, str] = {}) -> dict[str, str]:
         """Of those that are regular files: what changes when they do, or "" if nothing says."""
         if self._listing.root is None:
             return {path: self._listing.other_blobs[path] for path in paths}
-        found = dict(worktree.stamps(self._listing.root, paths))
+        unknown = (path for path in paths if path not in known)
+        seen = {**known, **dict(worktree.stamps(self._listing.root, unknown))}
+        found = {path: seen[path] for path in paths if path in seen}
         return found | dict.fromkeys(self._unsaved.keys() & found.keys(), "")
 
     def read(self, path: str, limit: int) -> bytes | None:

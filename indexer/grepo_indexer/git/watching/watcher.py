@@ -21,6 +21,7 @@ from grepo_indexer.languages import language_of, manifests_among
 class _Changes:
     controls: Control = Control(0)  # noqa: RUF009
     ignore_file: bool = False
+    other_file: bool = False  # One that is not parsed was written to.
     folders: set[str] = field(default_factory=set)
     entries: set[str] = field(default_factory=set)  # Files that came or went.
 
@@ -34,6 +35,7 @@ class Watcher:
     def __init__(self, repository: Repository, on_change: Callable[[], None]) -> None:
         self.names = worktree.sift(())  # The same object, for as long as it is equal.
         self.commit: str | None = None
+        self.other_edits = object()  # A new one after any event that may be of a text file.
         self._repository = repository
         self._on_change = on_change
         self._root = self._identify_root()
@@ -54,6 +56,8 @@ class Watcher:
         self._notifier.flush()
         with self._lock:
             changes, self._changes = self._changes, _Changes()
+        if changes.other_file or changes.ignore_file or changes.folders or changes.entries:
+            self.other_edits = object()
         self._controls.follow(changes.controls)
         if Control.HEAD in changes.controls:
             self.commit = self._repository.head()
@@ -109,6 +113,8 @@ class Watcher:
                 changes.ignore_file = True
             elif event.is_entry:
                 changes.entries.add(path)
-            elif not (language_of(path) or manifests_among([path])):
-                return
+            elif not language_of(path):
+                changes.other_file = True
+                if not manifests_among([path]):
+                    return
         self._on_change()

@@ -22,6 +22,7 @@ _MOST_BY_WORDS = 30
 _MOST_BY_QUOTES = 100
 _WORKING = Purpose.UNKNOWN  # Up to here, the program runs on a file. The rest only repeats those.
 _SHORTEST_RUN = 2  # Phrases in a row, outside quotes: four words.
+_LEAST_AROUND_HOLES = 3  # Phrases of a message that a template has filled in.
 _LONGEST_RUN = 20
 _LEAST_COPIED, _COPIED = 20, 0.9  # The phrases, and the share of them, of a saved report.
 # Programs, markup and translations are in none of these.
@@ -40,8 +41,8 @@ class Quote(NamedTuple):
     words: list[bytes]
     form: Form
     part: Part
-    is_whole: bool  # Whether that is all of what the issue has quoted there.
-    is_in_code: bool
+    is_whole: bool  # Whether the file holds what the issue has quoted there, but for holes.
+    is_in_code: bool  # Or, for docs and the like, in a file that the program runs on.
     holders: int
 
 
@@ -115,15 +116,17 @@ def _quotes(
     kept = kept[np.lexsort((phrases[kept], holding[kept]))]
     holding, phrases, holders = holding[kept], phrases[kept], holders[kept]
     passages = quoted.passages[phrases]
-    # It stays the same along a run. Passages are far apart, and files farther.
-    firsts = run_starts((holding << 42) + (passages << 21) + phrases - np.arange(len(phrases)))
-    counts = np.diff(firsts, append=len(phrases))
+    # A number for each file's hits in one passage, and then one that stays the same along a run.
+    _, groups, held = np.unique(holding << 32 | passages, return_inverse=True, return_counts=True)
+    firsts = run_starts((groups << 32) + phrases - np.arange(len(phrases)))
+    counts, held = np.diff(firsts, append=len(phrases)), held[groups[firsts]]
     forms, sizes = quoted.forms[passages[firsts]], quoted.sizes[passages[firsts]]
-    is_whole = (counts == sizes) & (forms <= Form.NAME)
+    has_holes = (forms == Form.QUOTED) & (2 * held >= sizes) & (held >= _LEAST_AROUND_HOLES)
+    is_whole = has_holes | ((held == sizes) & (forms <= Form.NAME))
     runs = np.flatnonzero(is_whole | (counts >= _SHORTEST_RUN))
     if not len(runs):
         return
-    rarest = np.minimum.reduceat(holders, firsts)
+    rarest = np.minimum.reduceat(holders, run_starts(groups))[groups[firsts]]
     worths = (np.minimum(counts, _LONGEST_RUN) + 2 * is_whole * (forms == Form.QUOTED)) / rarest
     runs = runs[np.argsort(-(worths * (1 + is_working[kept][firsts]))[runs], kind="stable")]
     spans = [phrases[firsts[run] :][: counts[run]][:_LONGEST_RUN] for run in runs[:_MOST_BY_QUOTES]]
@@ -131,7 +134,8 @@ def _quotes(
     is_shared = np.zeros(len(quoted.hashes), np.bool_)
     is_shared[asked] = in_code([quoted.phrase(number) for number in asked])
     for run, span in zip(runs, spans, strict=False):
-        is_in_code = bool(is_shared[span].all())
+        is_repeated = not is_working[kept[firsts[run]]] and working[span].all()
+        is_in_code = bool(is_repeated or is_shared[span].all())
         yield (
             int(holding[firsts[run]]),
             Quote(

@@ -1,7 +1,8 @@
 """The text files that an issue names: in its words, in a stack, or in a compiler's complaint."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -22,6 +23,12 @@ _CALLED = re.compile(r" in ([\w.]{1,200}+)\(")
 _ASIDE = re.compile(
     r"https?://(?!localhost|127\.|\S{0,200}?/(?:blob|raw|tree)/)\S++|(?:config|ini)file: \S++"
 )
+# `File "a.pyx", line 1`, `File a.pyx:1, in f()`, `a.pyx in f()`, `a.pyx:1: in f`; or else an error
+_NEXT = re.compile(
+    r"^[ \t]*+(?:(?P<frame>File \S|\S{1,300}+ in \S)|(?:E +)?[\w.]*(?:Error|Exception)\b)",
+    re.MULTILINE,
+)
+_LONGEST_FRAME = 2000
 _MOST_PATHS = 200
 _MOST_NAMESAKES = 20
 
@@ -47,19 +54,23 @@ def meant(files: ReportedPaths, path: str) -> list[str]:
     return [ours for ours in paths if shared > 1 or "/" not in path or "/" not in ours]
 
 
-def mentions_in(query: Query, paths: Sequence[str]) -> list[Mention]:
+def mentions_in(query: Query, paths: tuple[str, ...]) -> list[Mention]:
     """In the issue's order. Give it every file, so that none is taken for its namesake."""
     hints = [line.text for line in query.lines if line.part is Part.HINT]
     texts = [_ASIDE.sub(" ", unquote(text)) for text in (query.issue.text, *hints)]
-    names = {_name(word) for text in texts for word in set(_PATH.findall(text))}
-    listed = [path for path in paths if path[path.rfind("/") + 1 :] in names]
-    names = set(map(_name, listed))
-    files, found = ReportedPaths(listed), []
-    for number, text in enumerate(texts if names else ()):
+    (names, files), found = _by_name(paths), []
+    for number, text in enumerate(texts):
+        if names.isdisjoint(map(_name, set(_PATH.findall(text)))):
+            continue
         words = [word for word in _PATH.finditer(text) if _name(word[0]) in names]
         for word in words[:_MOST_PATHS] + words[_MOST_PATHS:][-_MOST_PATHS:]:
             found += _mentions(files, query, word, is_hint=number > 0)
     return found
+
+
+@lru_cache(maxsize=2)
+def _by_name(paths: tuple[str, ...]) -> tuple[set[str], ReportedPaths]:
+    return {path.rpartition("/")[2] for path in paths}, ReportedPaths(paths)
 
 
 def _name(word: str) -> str:
@@ -92,14 +103,6 @@ def _mentions(
             function=frame[1] if frame else None,
             is_innermost=bool(frame) and _is_innermost(text, end),
         )
-
-
-# `File "a.pyx", line 1`, `File a.pyx:1, in f()`, `a.pyx in f()`, `a.pyx:1: in f`; or else an error
-_NEXT = re.compile(
-    r"^[ \t]*+(?:(?P<frame>File \S|\S{1,300}+ in \S)|(?:E +)?[\w.]*(?:Error|Exception)\b)",
-    re.MULTILINE,
-)
-_LONGEST_FRAME = 2000
 
 
 def _is_innermost(text: str, start: int) -> bool:

@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Ints, offsets
+from grepo_indexer.languages import suffixes
 from grepo_indexer.terms import phrase_hashes, tokenize
 from grepo_indexer.texts.words import LONGEST_PHRASE, hashes_of, words_of
 from grepo_model.issue.reader import Part
@@ -62,7 +63,7 @@ def quotations_in(query: Query, file_names: Container[str]) -> Quotations:
     passages: dict[tuple[str, Form], Part] = {}
     for part, text in query.queries.items():
         for passage, form in _passages(part, text):
-            if passage not in file_names:
+            if passage not in file_names and not passage.endswith(suffixes()):
                 passages.setdefault((passage, form), part)
     split = [words_of(text) for text, _ in passages]
     words = [word for some in split for word in some]
