@@ -1,0 +1,35 @@
+"""Text files and `--language`, from the command line and from Python."""
+
+import json
+
+import pytest
+
+from grepo import Localizer
+
+ISSUE = 'Wrong advice\nIt prints "try turning the printer around".'
+SCRIPTS = {"help.sh": '#!/bin/sh\necho "try turning the printer around"\n', "a.sql": "SELECT 1;\n"}
+
+
+@pytest.fixture(scope="module")
+def scripts(make_repo):
+    return make_repo(SCRIPTS)
+
+
+def test_a_repository_of_scripts(grepo, scripts):
+    assert grepo("index", cwd=scripts.path).returncode == 0
+    assert json.loads(grepo("status", "--json", cwd=scripts.path).stdout)["state"] == "current"
+    place, reason = grepo("localize", ISSUE, cwd=scripts.path).stdout.splitlines()
+    assert place.startswith("1. help.sh:2  <file>  0.")
+    assert reason.endswith('message    holds the text "try turning the printer around"')
+    assert grepo.refusal("show", "help.sh:2", cwd=scripts.path) == (
+        "grepo: help.sh is not parsed, so it has no definitions: open the file itself"
+    )
+
+
+def test_language_is_an_option_and_an_argument(grepo, make_repo):
+    repo = make_repo(SCRIPTS | {"advice.py": "def advise():\n    return 1\n"})
+    printed = grepo("localize", ISSUE, "--language", "sh", "--json", cwd=repo.path).stdout
+    with Localizer(repo.path, watch=True) as localizer:
+        assert localizer.localize(ISSUE, language="shell").to_dict() == json.loads(printed)
+        assert {it.language for it in localizer.localize(ISSUE).results} == {"shell", "python"}
+    assert [result["path"] for result in json.loads(printed)["results"]] == ["help.sh"]
