@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from grepo.triage.answering import Answered, Triage
 
 _WIDEST_ID = 24  # That others are padded to.
-_LONGEST_TITLE = 70
+_TITLE_WIDTH = 44
 _ERASE_LINE = "\r\x1b[2K"
 
 
@@ -139,7 +139,8 @@ def _answer_all(work: Triage, show: Callable[[Answered | BadRow], None]) -> None
                 indexing.close()
                 advance("Triaging", done, len(work.backlog.rows))
             if isinstance(outcome, BadRow):
-                tell(f"left out {outcome.place}: {outcome.problem}")
+                id = "" if outcome.id in (None, outcome.place) else f" ({outcome.id})"
+                tell(f"left out {outcome.place}{id}: {outcome.problem}")
             if shares_screen:
                 sys.stdout.write(_ERASE_LINE)
             show(outcome)
@@ -158,15 +159,14 @@ def _text_printer(backlog: Backlog, repository: Repository) -> Callable[[Answere
         if isinstance(outcome, BadRow):
             return
         finding = outcome.finding
-        parts = [styled(str(finding.issue.id).ljust(width), color="yellow")]
+        title = cut_end(printable(finding.issue.title), _TITLE_WIDTH).ljust(_TITLE_WIDTH)
+        parts = [styled(str(finding.issue.id).ljust(width), color="yellow"), title]
         for best in finding.suspects[:1]:
-            name = best.name or ("" if outcome.answer.results[0].kind == "file" else "<module>")
-            place = f"{views.to_shell(repository, best.path)}:{best.line}"
-            parts += [f"{best.score:.2f}", styled(place, color="cyan")]
-            parts += [styled(name, bold=True)] if name else []
-        parts.append(printable(cut_end(finding.issue.title, _LONGEST_TITLE)))
+            name = "<file>" if outcome.answer.results[0].kind == "file" else best.name
+            parts += [f"{best.score:.2f}", views.link(repository, best.path, best.line, name)]
         remarks = [] if finding.is_sure else ["unsure" if finding.suspects else "no suspect"]
         remarks += [f"like {finding.original.issue.id}"] if finding.original else []
+        remarks += ["may be fixed"] if finding.sign_of_fix else []
         remarks += finding.owners
         parts += [styled(f"({', '.join(remarks)})", dim=True)] if remarks else []
         print_lines(["  ".join(parts)])

@@ -18,7 +18,7 @@ SUSPECTS = 10  # How many are compared.
 # Cosines, measured by `benchmarks/duplicates.py`. Suspects alone would join all the different
 # faults of one large function, and words alone all the issues about one feature.
 _SUSPECTS_ALIKE = 0.8
-_WORDS_ALIKE = 0.2
+_WORDS_ALIKE = 0.25
 _TITLE_WEIGHT = 3
 _UNSEEN_ISSUES = 20  # In a small backlog, a word that two issues share is still rare.
 _Key = TypeVar("_Key")

@@ -10,6 +10,7 @@ from grepo_model.results import Localization, Result
 
 SURE = 0.35  # For the best score. Below it, the first suspect is wrong five times in six.
 _DOUBTS = ("little to go on", "guesses")  # In notes. One rare word can make a guess score high.
+_FIXED = "may be fixed already"
 _Key = TypeVar("_Key", bound=Hashable)
 
 
@@ -38,6 +39,11 @@ class Finding:
     owners: tuple[str, ...]  # Of the first suspect, if it is sure.
     original: "Finding | None"  # The earlier issue that it likely repeats.
     notes: tuple[str, ...]
+
+    @property
+    def sign_of_fix(self) -> str | None:
+        """What has changed since the issue's version, if that looks like its fix."""
+        return next((note.partition(": ")[2] for note in self.notes if _FIXED in note), None)
 
 
 def is_sure(answer: Localization) -> bool:
@@ -71,8 +77,8 @@ class Findings:
     def hot_files(self) -> list[list[Finding]]:
         return _several(_grouped(self.sure, lambda it: [it.suspects[0].path]))
 
-    def by_owner(self) -> dict[str | None, list[Finding]]:
-        return _grouped(self.sure, lambda it: it.owners or [None])
+    def by_owner(self) -> dict[tuple[str, ...], list[Finding]]:
+        return _grouped(self.sure, lambda it: [it.owners])
 
     def common_notes(self) -> list[str]:
         """Those of every answer, which are about the repository. Of a few, that cannot be told."""

@@ -115,8 +115,13 @@ class _Reader:
         self, records: Iterable[Record | Unreadable], name: str, prefix: str | None
     ) -> Iterator[Row]:
         """An issue without an id is called by its position."""
+        line = 0
         for position, record in enumerate(records, 1):
-            place = f"{name}, line {record.line}"
+            # `gh` prints a whole array on one line.
+            place = (
+                f"{name}, item {position}" if record.line == line else f"{name}, line {record.line}"
+            )
+            line = record.line
             if isinstance(record, Unreadable):
                 yield BadRow(None, place, record.problem)
                 continue

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from grepo.triage.marker import MARKER
-from grepo.triage.report.blocks import Cell, Report, Span, Table
+from grepo.triage.report.blocks import Cell, Report, Span, Table, prose_and_code
 from grepo_indexer.escapes import printable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -20,7 +20,7 @@ def html_lines(report: Report) -> Iterator[str]:
     yield f"<title>{_text(report.title)}</title>"
     yield f"<style>\n{files(__package__).joinpath('page.css').read_text('utf-8')}</style>"
     yield f"<h1>{_text(report.title)}</h1>"
-    yield from (f"<p>{_text(paragraph)}</p>" for paragraph in report.paragraphs)
+    yield from (f"<p>{_prose(paragraph)}</p>" for paragraph in report.paragraphs)
     sections = {it.title.lower().replace(" ", "-"): it for it in report.sections}
     links = (f'<a href="#{anchor}">{_text(it.title)}</a>' for anchor, it in sections.items())
     yield f"<nav>{' '.join(links)}</nav>"
@@ -50,9 +50,16 @@ def _cell(cell: Cell) -> str:
 def _span(span: Span) -> str:
     """An id leads to its issue's row, and there to the tracker."""
     tag, style = "code" if span.is_code else "bdi", ' class="aside"' if span.is_aside else ""
-    text = f"<{tag}{style}>{_text(span.text)}</{tag}>"
+    text = f"<{tag}{style}>{_text(span.text) if span.is_code else _prose(span.text)}</{tag}>"
     target = f"#{span.anchor}" if span.anchor else span.url
     return f'<a href="{escape(target)}">{text}</a>' if target else text
+
+
+def _prose(text: str) -> str:
+    pieces = prose_and_code(printable(text))
+    return "".join(
+        f"<code>{escape(it)}</code>" if is_code else escape(it) for it, is_code in pieces
+    )
 
 
 def _text(text: str) -> str:

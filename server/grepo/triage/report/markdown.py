@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from grepo.triage.marker import MARKER
-from grepo.triage.report.blocks import Cell, Report, Span
+from grepo.triage.report.blocks import Cell, Report, Span, prose_and_code
 from grepo_indexer.escapes import printable
 
 # What GitHub makes a link, a mention or an emoji of, whatever is escaped:
@@ -39,10 +39,15 @@ def _span(span: Span) -> str:
 
 
 def _prose(text: str) -> str:
-    return " ".join(
-        _code(word) if _ACTIVE.search(word) else _MARKUP.sub(r"\\\g<0>", word)
-        for word in printable(text).split()
+    pieces = prose_and_code(" ".join(printable(text).split()))
+    return "".join(
+        _code(piece) if is_code else " ".join(map(_word, piece.split(" ")))
+        for piece, is_code in pieces
     )
+
+
+def _word(word: str) -> str:
+    return _code(word) if _ACTIVE.search(word) else _MARKUP.sub(r"\\\g<0>", word)
 
 
 def _code(text: str) -> str:

@@ -39,6 +39,7 @@ def outline(triage: Triage) -> Report:
     sections = _Sections(triage)
     found = [
         sections.duplicates(),
+        sections.fixed(),
         sections.hot_spots(),
         *([sections.owners(triage.owners.path)] if triage.owners.path else []),
         sections.sure(),
@@ -65,6 +66,17 @@ class _Sections:
         )
         return Section("Likely duplicates", text, [Table(("Suspect", "Issues"), rows)])
 
+    def fixed(self) -> Section:
+        rows = [
+            Row([[_named(it)], [[Span(it.sign_of_fix)]]])
+            for it in self._findings.answered
+            if it.sign_of_fix
+        ]
+        text = (
+            "A commit like the issue has changed its first suspect. Ask whether it still happens."
+        )
+        return Section("May be fixed already", text, [Table(("Issue", "Change"), rows)])
+
     def hot_spots(self) -> Section:
         places = [
             Row([self._place(group[0].suspects[0]), _number(group), list(map(_named, group))])
@@ -82,12 +94,10 @@ class _Sections:
         return Section("Hot spots", text, [table for table in tables if table.rows])
 
     def owners(self, path: str) -> Section:
-        rows = [
-            Row(
-                [[[Span(owner or "Nobody", bool(owner))]], _number(group), list(map(_named, group))]
-            )
-            for owner, group in self._findings.by_owner().items()
-        ]
+        rows = []
+        for owners, group in self._findings.by_owner().items():
+            names = [[Span(owner, is_code=True)] for owner in owners] or [[Span("Nobody")]]
+            rows.append(Row([names, _number(group), list(map(_named, group))]))
         text = f"Whom {path} names for each issue's first suspect. Unsure issues are left out."
         return Section("Owners", text, [Table(("Owner", "Count", "Issues"), rows)])
 
