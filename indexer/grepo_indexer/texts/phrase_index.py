@@ -72,7 +72,8 @@ class Phrases:
     def find(self, wanted: Ints) -> tuple[Ints, Ints]:
         """Each pair of a file and a position in `wanted` whose phrase it holds."""
         lowest = wanted.astype(np.uint64) << 32
-        numbers, positions = [np.zeros(0, np.uint64)], [np.zeros(0, np.int64)]
+        numbers: list[Ints] = [np.zeros(0, np.uint64)]
+        positions: list[Ints] = [np.zeros(0, np.int64)]
         for keys in self.keys:
             starts = keys.searchsorted(lowest)
             counts = keys.searchsorted(lowest | _LOW, "right") - starts

@@ -75,7 +75,8 @@ def readable_text(data: bytes, purpose: Purpose) -> str | None:
     spans += [span for span in runs if _DIGITS.search(small, *span)]
     if purpose is not Purpose.TRANSLATION:  # There, "password" is the key of a label.
         spans += _assigned(small, purpose)
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in sorted(spans):
         if end > done:
             start = max(start, done)

@@ -72,7 +72,7 @@ def explain(
     unsearched = unsearched_notes(with_hints, selection, has_failures=bool(ranking.groups))
     unsearched += passed_over
     notes += unsearched + skipped_note(snapshot, besides=unsearched)
-    notes += unknown_entities(evidence.corpus, request.entities, texts and texts.files)
+    notes += unknown_entities(evidence.corpus, request.entities, texts.files if texts else None)
     notes += [note for signal in evidence.signals.values() for note in signal.notes(top)]
     evidence.sources.load(map(snapshot.path, top))
     groups = [*(group.ranking for group in ranking.groups), ranking]
@@ -129,6 +129,8 @@ def _with_text_files(
     kinds = {reason.kind for result in results for reason in result.reasons}
     if files and kinds.isdisjoint({*_DIRECT, "run"}):
         share -= files[0].score
+        # Guesses may all score alike, and high, so up to a third of them make room.
+        results = results[: max(top - min(len(files), top // 3), kept)]
         results = tuple(replace(it, score=round(it.score * share, SCORE_DIGITS)) for it in results)
     return merged(results, files, top, kept), share
 

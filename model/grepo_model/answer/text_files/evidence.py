@@ -81,8 +81,8 @@ def find_candidates(
         own = sorted(quotes.get(path, ()), key=lambda quote: -quote.worth)
         columns = _of_path(path, files.purposes[path]) | _of_mentions(mentions[path])
         columns |= _of_quotes(own) | {"alone": float(is_alone)}
-        if (file := files.numbers.get(path)) is not None:
-            columns |= {name: float(values[file]) for name, values in shares.items()}
+        if (number := files.numbers.get(path)) is not None:
+            columns |= {name: float(values[number]) for name, values in shares.items()}
         found.append(Candidate(path, mentions[path], own, columns))
     return found
 

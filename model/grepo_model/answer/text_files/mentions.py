@@ -58,7 +58,8 @@ def mentions_in(query: Query, paths: tuple[str, ...]) -> list[Mention]:
     """In the issue's order. Give it every file, so that none is taken for its namesake."""
     hints = [line.text for line in query.lines if line.part is Part.HINT]
     texts = [_ASIDE.sub(" ", unquote(text)) for text in (query.issue.text, *hints)]
-    (names, files), found = _by_name(paths), []
+    names, files = _by_name(paths)
+    found: list[Mention] = []
     for number, text in enumerate(texts):
         if names.isdisjoint(map(_name, set(_PATH.findall(text)))):
             continue

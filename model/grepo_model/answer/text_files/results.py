@@ -76,11 +76,8 @@ class FileSearch:
 def merged(
     results: Sequence[Result], files: Sequence[Result], top: int, leaders: int = 0
 ) -> tuple[Result, ...]:
-    """By score, after the first `leaders`. The `results` keep their order.
-
-    Where they are mere guesses they may all score alike, so up to a third of them make room.
-    """
-    joined = list(results[: max(top - min(len(files), top // 3), leaders)])
+    """By score, after the first `leaders`. The `results` keep their order."""
+    joined = list(results)
     for file in files:
         places = range(leaders, len(joined))
         joined.insert(
