@@ -79,7 +79,7 @@ class Reading:
         return assemble(
             self.source,
             self.definitions,
-            [self._scope(node, spelled) for node, spelled in enumerate(self._spellings())],
+            [self._scope(node, spelled) for node, spelled in enumerate(self.spellings())],
             [Access(names.assigns, []) for names in self.names],
             owners=self.owners,
             fields=fields,
@@ -219,7 +219,7 @@ class Reading:
             code[slice(*one.name_span)] = bytes(one.name_span[1] - one.name_span[0])
         return code
 
-    def _spellings(self) -> list[list[str]]:
+    def spellings(self) -> list[list[str]]:
         """The chains that each node's own code spells."""
         code = self.code
         own: list[list[bytearray]] = [[] for _ in self.definitions]

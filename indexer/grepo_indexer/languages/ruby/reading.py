@@ -62,7 +62,7 @@ class RubyReading(Reading):
                 names.calls["self.initialize" if word == "new" else f"self.{word}"] = None
                 calls.append(found.span())
 
-    def _spellings(self) -> list[list[str]]:
+    def spellings(self) -> list[list[str]]:
         return self._reads
 
     def _note_result(self, names: Names, body: Span) -> None:
