@@ -52,6 +52,14 @@ class FileResult:
 
 
 @dataclass(frozen=True, slots=True)
+class ShortlistedFile:
+    """A file's functions that come next after the results, best first."""
+
+    path: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class RelatedTest:
     """A test of the behaviour that the issue describes."""
 
@@ -80,6 +88,7 @@ class Localization:
     tests: tuple[RelatedTest, ...]
     notes: tuple[str, ...]
     failures: tuple[FailureGroup, ...] = ()  # Of a run, a test log or a JUnit XML report.
+    shortlist: tuple[ShortlistedFile, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts and lists, as `grepo localize --json` prints them."""

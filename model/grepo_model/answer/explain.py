@@ -14,6 +14,7 @@ from grepo_model.answer.companions import companions
 from grepo_model.answer.excerpts import FOCUS_LINES, SCORE_DIGITS, cut, excerpt_of
 from grepo_model.answer.hints import reasons_for, unknown_entities
 from grepo_model.answer.run_reasons import focus_lines, run_reason
+from grepo_model.answer.shortlist import shortlist
 from grepo_model.answer.text_files.results import FileSearch, merged
 from grepo_model.answer.unsearched import skipped_note, text_notes, unsearched_notes, why_nothing
 from grepo_model.ranking.ranked import Ranking
@@ -104,8 +105,8 @@ def explain(
         suspects, _ = _with_text_files(suspects, own, texts, each)
         failures.append(FailureGroup(failed, message, suspects))
     tests = _tests(evidence) if ranking.has_issue else ()
-    commit = snapshot.listing.commit
-    return Localization(commit, results, files, tests, tuple(notes), tuple(failures))
+    commit, further = snapshot.listing.commit, shortlist(ranking, results)
+    return Localization(commit, results, files, tests, tuple(notes), tuple(failures), further)
 
 
 def _with_text_files(
