@@ -17,6 +17,7 @@ from grepo_model.results import (
     Reason,
     RelatedTest,
     Result,
+    ShortlistedFile,
     SourceLine,
 )
 
@@ -32,6 +33,7 @@ __all__ = [
     "Reason",
     "RelatedTest",
     "Result",
+    "ShortlistedFile",
     "SourceLine",
     "__version__",
 ]

@@ -1,4 +1,4 @@
-"""Only a language's folder knows it. Tracing is for Python alone."""
+"""Only a language's folder knows it. Tracing and runs are for Python alone."""
 
 import ast
 import re
@@ -6,11 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from grepo_indexer.languages import all_languages
+
 CHECKOUT = Path(__file__).parents[2]
 PACKAGES = ("indexer/grepo_indexer", "model/grepo_model", "server/grepo", "training/grepo_training")
 EXEMPT = (
     "indexer/grepo_indexer/languages/python/",
     "indexer/grepo_indexer/runs/",
+    "server/grepo/lsp/runs.py",
     "server/grepo/tracing/",
     "training/grepo_training/tasks/recording/",
 )
@@ -41,6 +44,22 @@ def test_nothing_else_spells_its_suffix_or_imports_its_folder():
     }
     assert "indexer/grepo_indexer/languages/python/__init__.py" in knowing
     assert {path for path in knowing if not path.startswith(EXEMPT)} == set()
+
+
+def test_no_language_is_imported_or_has_its_suffix_spelt_outside_the_languages():
+    others = [it for it in all_languages() if it.name != "python"]
+    suffixes = {suffix for it in others for suffix in it.suffixes}
+    folders = tuple(f"grepo_indexer.languages.{it.name}." for it in others)
+
+    def knows(node):
+        if isinstance(node, ast.ImportFrom):
+            return f"{node.module}.".startswith(folders)
+        return isinstance(node, ast.Constant) and str(node.value).lstrip("*\\") in suffixes
+
+    files = [file for package in PACKAGES for file in (CHECKOUT / package).rglob("*.py")]
+    knowing = [file for file in files if any(map(knows, code_of(file)))]
+    assert len(knowing) >= len(set(folders))
+    assert [file for file in knowing if "languages" not in file.parts] == []
 
 
 def test_a_paths_language_and_role_load_nothing_heavy():

@@ -54,6 +54,21 @@ def issues():
     return lambda text: read_issue(Request(text).issue), repetitions(pieces, 100_000, mixtures=12)
 
 
+def stacks():
+    from grepo_model.issue.reader import read_issue
+
+    signs = (
+        "\tat a.B.c(B.java:1)\n    at f (/a.js:1:1)\nmain.f()\n\t/a.go:1 +0x1\n"
+        "thread 'a' panicked at a.rs:1:1:\n#0  0x1 in f () at a.c:1\na.rb:1:in `f'\n"
+    )
+    units = [
+        *("at a.", "at (", "a@", "a/", "a::", "<a as ", "(", "#1 ", "a.c:1: ", "  1: a\n", "a$"),
+        *("Caused by: a.", "webpack://", "goroutine 1 [", "a.rb:1:in ", " ", "a.js:1:1 ", "fn a "),
+    ]
+    pieces = [f"{signs}|{unit}" for unit in (*units, signs)]
+    return read_issue, repetitions(pieces, 100_000, mixtures=4)
+
+
 def logs():
     from grepo_model.issue.failures import reported_failures
 
@@ -130,6 +145,17 @@ def sources():
         "deep blocks": "".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + '"a"',
     }
     return lambda text: (parse(text.encode()), outline(text.encode())), texts.items()
+
+
+def other_sources():
+    from grepo_indexer.languages import language_for
+
+    def read(text):
+        for suffix in (".c", ".cpp", ".go", ".java", ".rb", ".rs", ".tsx", ".vue"):
+            language_for(suffix).parse(text.encode())
+
+    pieces = ("{\n", "a|.b()\n", "/* a */\n", "class A {\n", "a::\n", "<script>\n")
+    return read, repetitions(pieces, 20_000, mixtures=0)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ import pytest
 pytest.importorskip("resource")
 
 
-@pytest.mark.parametrize("inputs", ["issues", "answers", "patches", "sources", "logs"])
+@pytest.mark.parametrize(
+    "inputs", ["issues", "stacks", "answers", "patches", "sources", "other_sources", "logs"]
+)
 def test_no_repetition_crashes_a_reader_or_holds_it_up(inputs, tmp_path):
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("repeated.py"), inputs],

@@ -10,7 +10,7 @@ import numpy as np
 
 from grepo_indexer.arrays import distinct
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.languages import Role, language_for, role_of, without_suffix
+from grepo_indexer.languages import Role, language_for, language_of, role_of, without_suffix
 from grepo_indexer.languages.unparsed import Purpose, purpose_of
 from grepo_indexer.terms import name_term, tokenize_each
 from grepo_indexer.texts.files import TextFiles, text_role
@@ -196,6 +196,8 @@ class _Finder:
         installed = installed_path(path) or ""
         package = without_suffix(installed.partition("/")[0])
         is_ours = any(f"/{package}/" in f"/{ours}" for ours in paths_with(self._corpus, package))
+        if package and (language := language_of(path.rpartition("/")[2])):
+            is_ours = is_ours or bool(language.installed_from(path, self._snapshot.manifests))
         if package and not is_ours and not any(self._of_nested(path, "")):
             start = f"the innermost frame is in {installed}, a dependency that was not searched"
             yield "dependency", f"{start}: if the fault is there, give its source as `--repo`"
