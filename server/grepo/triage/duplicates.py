@@ -18,16 +18,17 @@ SUSPECTS = 10  # How many are compared.
 # Cosines, measured by `benchmarks/duplicates.py`. Suspects alone would join all the different
 # faults of one large function, and words alone all the issues about one feature.
 _SUSPECTS_ALIKE = 0.8
-_WORDS_ALIKE = 0.25
+_WORDS_ALIKE = 0.175
 _TITLE_WEIGHT = 3
 _UNSEEN_ISSUES = 20  # In a small backlog, a word that two issues share is still rare.
 _Key = TypeVar("_Key")
 
 
-@dataclass(frozen=True, slots=True)
-class _Original:
+@dataclass(frozen=True, slots=True, eq=False)
+class _Entry:
     number: int
     issue: Issue
+    suspect: str  # The first one's name.
     chances: dict[str, float]  # By suspect.
 
 
@@ -39,18 +40,19 @@ class Duplicates:
         for issue in backlog:
             self._issues += 1
             self._issues_with.update(_terms(issue.text))
-        self._originals: dict[str, list[_Original]] = defaultdict(list)  # By suspect.
+        self._originals: dict[str, list[_Entry]] = defaultdict(list)  # By suspect.
         self._added = 0
         self._words = lru_cache(maxsize=256)(self._read_words)
 
     def add(self, issue: Issue, results: Sequence[Result]) -> int | None:
         """How many were added before the one that it likely repeats, if there is one."""
         chances = {sys.intern(f"{it.path}::{it.name}"): it.score for it in results[:SUSPECTS]}
-        new, self._added = _Original(self._added, issue, chances), self._added + 1
+        new = _Entry(self._added, issue, results[0].name if results else "", chances)
+        self._added += 1
         best, likeness = None, _WORDS_ALIKE
         for other in self._originals[next(iter(chances), "")]:
             if _cosine(chances, other.chances) >= _SUSPECTS_ALIKE:
-                words = _cosine(self._words(issue), self._words(other.issue))
+                words = _cosine(self._words(new), self._words(other))
                 if words > likeness:
                     best, likeness = other.number, words
         if best is None:
@@ -58,9 +60,13 @@ class Duplicates:
                 self._originals[suspect].append(new)
         return best
 
-    def _read_words(self, issue: Issue) -> dict[int, float]:
-        """Its keywords, which leave out a template's text and lists of versions."""
-        in_title, issues = _terms(issue.title), self._issues + _UNSEEN_ISSUES
+    def _read_words(self, entry: _Entry) -> dict[int, float]:
+        """Its keywords, which leave out a template's text and lists of versions.
+
+        Two titles that share only the suspect's name say no more than the suspects did.
+        """
+        issue, issues = entry.issue, self._issues + _UNSEEN_ISSUES
+        in_title = _terms(issue.title) - _terms(entry.suspect)
         return {
             term: math.log(issues / max(self._issues_with[term], 1))
             * (_TITLE_WEIGHT if term in in_title else 1)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self, TypeGuard
+from typing import Self
 
 from grepo.operations.wording import cut_end
 from grepo.triage.backlog.rows import BadRow, Id, Issue, Record, Row
+from grepo_model.issue.characters import plain_text
 from grepo_model.issue.exported import BODIES, TITLES
 
 # What people call an issue by comes before the tracker's own `id`.
@@ -34,6 +35,8 @@ _NAMES_SHOWN = 12
 _CUSTOM = re.compile(r"custom field \((.*)\)")
 # "# Crash on save", "title: Crash on save"
 _TITLE_MARK = re.compile(r"^(?:#{1,6} |title: )", re.IGNORECASE)
+# "12.0", as pandas and spreadsheets write a number
+_WITH_POINT = re.compile(r"(\d++)\.0")
 _LINE = re.compile(r"[^\r\n]+")
 
 
@@ -75,10 +78,11 @@ class FieldNames:
         return len(texts | keys.intersection(self.ids)) if texts else 0
 
     def issue_of(self, record: Record, place: str, stand_in: Id) -> Row:
-        """`stand_in` is the id of an issue that has none."""
+        """`stand_in` is the id, where there is no field for one."""
         fields = [(key_of(name), value) for name, value in record.fields]
-        id = next(filter(_is_id, _named(fields, self.ids)), stand_in)
-        id = cut_end(id.strip(), _LONGEST_ID) if isinstance(id, str) else id
+        ids = list(map(_id_of, _named(fields, self.ids)))
+        # Among the tracker's own numbers, a position would pass for one of them.
+        id = next((it for it in ids if it is not None), place if ids else stand_in)
         values = [*_named(fields, self.titles), *(v for key, v in fields if key in self.bodies)]
         try:
             texts = [text for value in values if (text := _text_of(value).strip())]
@@ -96,7 +100,8 @@ class FieldNames:
 def title_of(text: str) -> str:
     lines = (line[0].strip() for line in _LINE.finditer(text))
     first = next((line for line in lines if any(map(str.isalnum, line))), "")
-    return cut_end(_TITLE_MARK.sub("", first), _LONGEST_TITLE)
+    plain = " ".join(plain_text(first[: 4 * _LONGEST_TITLE]).split())
+    return cut_end(_TITLE_MARK.sub("", plain), _LONGEST_TITLE)
 
 
 def no_text_among(names: Iterable[str]) -> str:
@@ -115,8 +120,13 @@ def _named(fields: list[tuple[str, object]], keys: Iterable[str]) -> list[object
     return [value for wanted in keys for key, value in fields if key == wanted]
 
 
-def _is_id(value: object) -> TypeGuard[Id]:
-    return type(value) is int or (isinstance(value, str) and bool(value.strip()))
+def _id_of(value: object) -> Id | None:
+    if isinstance(value, str):
+        whole = _WITH_POINT.fullmatch(value := value.strip())
+        return cut_end(whole[1] if whole else value, _LONGEST_ID) or None
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if type(value) is int else None
 
 
 def _leads_to(url: object, id: Id) -> bool:

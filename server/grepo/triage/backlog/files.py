@@ -22,7 +22,8 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv")
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SAMPLE = 4096
+_ATTACHMENTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
+_SAMPLE, _MOST_NULS = 4096, 8  # Text may have a stray one.
 # '{"title": …', '[\n  {"title": …', "[]"; but not "[Bug] It crashes"
 _JSON_START = re.compile(r'[\s\[]*+(?:\{\s*+"|\]\s*+\Z)')
 # A line of JSON Lines, under whatever a script printed first
@@ -178,7 +179,10 @@ def _text_of(path: Path | None) -> str:
         raise InputError(_unreadable(error)) from None
     if data.startswith(_WORKBOOKS):
         raise InputError("it is a workbook or an archive: save it as CSV, or unpack it")
-    if data.startswith(b"%PDF") or "\0" in (text := decode_text(data))[:_SAMPLE]:
+    if (
+        data.startswith(_ATTACHMENTS)
+        or (text := decode_text(data)).count("\0", 0, _SAMPLE) > _MOST_NULS
+    ):
         raise InputError("it is not text")
     if not text.strip():
         raise InputError("it is empty")

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from grepo.triage.backlog.rows import Record, Unreadable
 from grepo_model.issue.exported import fields_of, records_in
 
-# Files that were joined have a BOM at the start of each part, and DOS ends one with Ctrl-Z.
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*+")
+# ",", "][", "// a comment", "```json". Joined files have a BOM at the start of each part, and DOS
+# ends one with Ctrl-Z.
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a]|(?:#|//|```).*+)*+")
 # "{" alone on its line, as in an indented array
 _OPENING = re.compile(r"\{[ \t]*+\n")
 _MOST_ERRORS = 1000  # Python counts all the lines before each.

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from grepo.triage.backlog.rows import Record, Unreadable
 _DELIMITERS = ",;\t|"
 _FIRST_LINES = 30  # A title, a date and Excel's `sep=;` may stand above the header.
 _LONGEST_CELL = 2**31 - 1
+# "Total", "Grand total: 12", "Count;3", or the fence that closes a table pasted from Markdown
+_FOOTER = re.compile(r"\s*+(?:(?:grand )?(?:totals?|sum|count)[\s\d:.,]*+|```\s*+)", re.IGNORECASE)
 _MOST_ERRORS = 1000  # Each may have read to the end of the file.
 
 
@@ -56,7 +59,9 @@ class Table:
                     f"it has {len(cells)} cells for {len(names)} columns: "
                     f"put a cell that holds {self.header.delimiter!r} in quotes",
                 )
-            elif any(map(str.strip, cells)) and cells != names:  # Joined exports repeat it.
+            elif cells == names or _FOOTER.fullmatch(" ".join(cells)):
+                continue  # Exports that were joined repeat the header.
+            elif any(map(str.strip, cells)):
                 cells += [""] * (len(names) - len(cells))
                 yield Record(line, list(zip(names, cells, strict=False)))
 
