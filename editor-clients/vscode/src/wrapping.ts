@@ -3,8 +3,8 @@
 // Where a long word may break: `src/|pkg/|io.|py`, `read_|header`, `Buffered|Reader`
 const JOINT = /(?<=[/._-])|(?<=\p{Ll})(?=\p{Lu})/u;
 const DOUBLE_WIDTH = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{EPres}]/gu;
-const CAPITAL = /\p{Lu}/gu;
-const CAPITAL_EXTRA = 0.4;
+const BROAD = /[\p{Lu}\d]/gu;
+const BROAD_EXTRA = 0.3;
 
 /** `width` counts small letters. Only a word that is longer than a line is broken. */
 export function wrapped(text: string, width: number): string[] {
@@ -25,5 +25,5 @@ export function wrapped(text: string, width: number): string[] {
 
 function widthOf(text: string): number {
   const count = (pattern: RegExp) => text.match(pattern)?.length ?? 0;
-  return Array.from(text).length + count(DOUBLE_WIDTH) + CAPITAL_EXTRA * count(CAPITAL);
+  return Array.from(text).length + count(DOUBLE_WIDTH) + BROAD_EXTRA * count(BROAD);
 }

@@ -13,7 +13,7 @@ test("text breaks between words, and a word that fits a line stays whole", () =>
 test("a longer word breaks at its joints, or else anywhere", () => {
   assert.deepEqual(wrapped("in src/shop/prices.py", 12), ["in src/shop/", "prices.py"]);
   assert.deepEqual(wrapped("BufferedReader", 12), ["Buffered", "Reader"]);
-  assert.deepEqual(wrapped("0123456789ab", 5), ["01234", "56789", "ab"]);
+  assert.deepEqual(wrapped("abcdefghijkl", 5), ["abcde", "fghij", "kl"]);
 });
 
 test("wide characters take twice the room", () => {

@@ -1,4 +1,4 @@
--- Neovim gives K to any server that has hovers. Ours has them only on suspects, so it shares the key.
+-- Neovim gives K to any server with hovers. Ours has them only on suspects, so it shares the key.
 local M = {}
 
 local NEOVIMS_OWN = "vim.lsp.buf.hover()"

@@ -63,7 +63,7 @@ export class SuspectRow extends Row {
     this.collapsibleState = position === 0 ? Expanded : Collapsed;
     this.command = { title: "Open", command: "grepo.openSuspect", arguments: [suspect] };
     this.children = [
-      ...wrappedRows(path, "folder", this, width),
+      ...(folderOf(path) ? wrappedRows(path, "folder", this, width) : []),
       ...suspect.reasons.flatMap((reason) => reasonRows(reason, this, width)),
       ...suspect.changes_with.flatMap((symbol) => companionRows(symbol, this, width)),
       ...(suspect.kind === "file" ? [] : [this.tests]),

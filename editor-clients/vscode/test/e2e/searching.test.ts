@@ -387,13 +387,9 @@ step("another language's suspect has its folder, whole reasons and a lens", asyn
   await ui.cursorAt("totals.ts:2:3");
   await ui.lens("#1").waitFor();
 
-  const labels = ui.rows.and(ui.page.locator('[aria-level="2"]')).locator(".label-name");
-  assert.match((await labels.allInnerTexts()).join(" "), /"a voucher cannot exceed the basket"/);
-  for (const label of await labels.all()) {
-    const { x, width } = (await label.boundingBox()) ?? assert.fail("a row is hidden");
-    const row = (await ui.rows.first().boundingBox()) ?? assert.fail("no row is shown");
-    assert.ok(x + width <= row.x + row.width, `"${await label.innerText()}" is cut`);
-  }
+  const details = ui.rows.and(ui.page.locator('[aria-level="2"]'));
+  assert.match((await details.allInnerTexts()).join(" "), /"a voucher cannot exceed the basket"/);
+  assert.deepEqual(await ui.cutOff(details), []);
 });
 
 step("a text file is found by its language, with its unsaved text", async () => {

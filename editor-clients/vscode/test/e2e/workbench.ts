@@ -23,6 +23,12 @@ export async function eventually(check: () => unknown): Promise<void> {
 /** For one attempt inside `eventually`. */
 export const BRIEFLY = { timeout: 10_000 };
 
+interface Label {
+  scrollWidth: number;
+  clientWidth: number;
+  innerText: string;
+}
+
 export class Workbench {
   constructor(readonly page: Page) {}
 
@@ -82,6 +88,15 @@ export class Workbench {
 
   row(text: string | RegExp): Locator {
     return this.rows.filter({ hasText: text }).first();
+  }
+
+  /** The text of those rows whose end does not fit. */
+  cutOff(rows: Locator): Promise<string[]> {
+    return rows
+      .locator(".monaco-icon-label-container")
+      .evaluateAll((labels: Label[]) =>
+        labels.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.innerText),
+      );
   }
 
   /** What the Suspects view says above its rows. */
