@@ -47,14 +47,14 @@ def test_a_client_that_declares_nothing_is_asked_nothing(start, make_shop):
         f"GREPO suspect #1 of 1: unit_price (score {result['score']:.2f})",
         *(f"  {reason['kind']}: {reason['text']}" for reason in result["reasons"]),
         "",
+        "Recent commits",
+        f"  {commit[:8]} {date} Change",
+        "",
         "Tests",
         "  test_unit_price (tests/test_prices.py:4)",
         "",
         "Tests like the issue",
         "  pytest tests/test_prices.py::test_unit_price",
-        "",
-        "Recent commits",
-        f"  {commit[:8]} {date} Change",
     ]
     assert editor.hover(PRICES, 0) == {"contents": {"kind": "plaintext", "value": "\n".join(lines)}}
     assert {message["method"] for message in editor.received} == {

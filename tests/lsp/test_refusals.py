@@ -3,7 +3,8 @@
 import pytest
 
 OPTIONS = (
-    "issue, top, at, include_tests, under, exclude, queries, entities, good, precise, repo, reveal"
+    "issue, top, at, include_tests, under, exclude, language, queries, entities, good, precise, "
+    "repo, reveal"
 )
 
 
