@@ -8,7 +8,6 @@ from grepo.lsp.documents import outline, text_lines
 from grepo.operations.replies import Symbol
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.log import Clone
 from grepo_indexer.languages import MAX_FILE_BYTES
 
 _MOST_MERGES = 10  # That are looked into.
@@ -45,6 +44,8 @@ def commits_of_file(
 
 
 def _changes_to(repository: Repository, path: str, revisions: str, most: int) -> list[RecentCommit]:
+    from grepo_indexer.history.log import Clone  # It loads NumPy, which no handshake waits for.
+
     options = (
         "--no-merges",
         f"--max-count={most}",
