@@ -2,10 +2,10 @@
 
 import math
 import sys
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeVar
 
 from grepo.triage.backlog.rows import Issue
@@ -42,7 +42,7 @@ class Duplicates:
             self._issues_with.update(_terms(issue.text))
         self._originals: dict[str, list[_Entry]] = defaultdict(list)  # By suspect.
         self._added = 0
-        self._words = lru_cache(maxsize=256)(self._read_words)
+        self._keywords: dict[_Entry, tuple[array[int], array[float]]] = {}  # With their weights.
 
     def add(self, issue: Issue, results: Sequence[Result]) -> int | None:
         """How many were added before the one that it likely repeats, if there is one."""
@@ -59,6 +59,13 @@ class Duplicates:
             for suspect in chances:
                 self._originals[suspect].append(new)
         return best
+
+    def _words(self, entry: _Entry) -> dict[int, float]:
+        """Most issues are never asked for theirs. The others' are kept small."""
+        if entry not in self._keywords:
+            words = self._read_words(entry)
+            self._keywords[entry] = array("L", words), array("f", words.values())
+        return dict(zip(*self._keywords[entry], strict=True))
 
     def _read_words(self, entry: _Entry) -> dict[int, float]:
         """Its keywords, which leave out a template's text and lists of versions.

@@ -149,9 +149,11 @@ def _text_of(value: object) -> str:
             return text
         case {"type": "hardBreak"}:
             return "\n"
-        case {"type": str(kind), **rest}:
-            text = "".join(map(_text_of, rest.get("content", ())))
+        case {"type": str(kind), "content": list(content)}:
+            text = "".join(map(_text_of, content))
             if kind == "codeBlock":
                 return f"```\n{text}\n```\n"
             return f"{text}\n" if kind in ("paragraph", "heading") else text
+        case {"type": str()}:  # A picture, a rule, a mention.
+            return " "
     raise TypeError
