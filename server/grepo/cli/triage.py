@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
+import shutil
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +21,7 @@ from grepo.cli.options import (
     single_option,
 )
 from grepo.operations.wording import cut_end
-from grepo.triage.backlog.rows import Backlog, BadRow
+from grepo.triage.backlog.rows import BadRow
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
 
 _WIDEST_ID = 24  # That others are padded to.
 _TITLE_WIDTH = 44
-_ERASE_LINE = "\r\x1b[2K"
 
 
 @click.command()
@@ -84,7 +82,7 @@ def triage(
     line for each issue. The report adds likely duplicates, hot spots and owners.
 
     \b
-      grepo triage --label bug --report triage.html
+      grepo triage --label bug --report ../triage.html
       grepo triage jira.csv --report triage.md
       gh issue list --limit 500 --json number,title,body,url | grepo triage - --json
     """
@@ -118,7 +116,7 @@ def triage(
         work = Triage(engine, backlog, request, reports)
         views.tell_notes([*backlog.notes, *work.owners.notes])
         try:
-            _answer_all(work, _print_json if as_json else _text_printer(backlog, work.repository))
+            _answer_all(work, as_json)
         finally:  # After Ctrl-C too.
             if work.findings.answered or not backlog.rows:
                 _conclude(work, reports)
@@ -128,60 +126,58 @@ def triage(
         raise InputError(f"no row of {backlog.name} could be read as an issue")
 
 
-def _answer_all(work: Triage, show: Callable[[Answered | BadRow], None]) -> None:
+def _answer_all(work: Triage, as_json: bool) -> None:
     """The bars of indexing make way for one of a single line, which each result can push down."""
-    streams = (sys.stdout, sys.stderr)
-    shares_screen = all(it and it.isatty() for it in streams) and os.environ.get("TERM") != "dumb"
+    from grepo.triage.answering import record_of
+
+    rows = work.backlog.rows
+    width = min(max((len(str(row.id or "")) for row in rows), default=0), _WIDEST_ID)
     with ExitStack() as indexing, progress_bar(fewest_steps=2) as advance:
         outcomes = work.outcomes(indexing.enter_context(views.progress()))
         for done, outcome in enumerate(outcomes, 1):
             if work.findings.answered:
                 indexing.close()
-                advance("Triaging", done, len(work.backlog.rows))
+                advance("Triaging", done, len(rows))
             if isinstance(outcome, BadRow):
                 id = "" if outcome.id in (None, outcome.place) else f" ({outcome.id})"
                 tell(f"left out {outcome.place}{id}: {outcome.problem}")
-            if shares_screen:
-                sys.stdout.write(_ERASE_LINE)
-            show(outcome)
+            if as_json:
+                _print_over_bar(json.dumps(record_of(outcome)))
+            elif not isinstance(outcome, BadRow):
+                _print_over_bar(_line(outcome, width, work.repository))
 
 
-def _print_json(outcome: Answered | BadRow) -> None:
-    from grepo.triage.answering import record_of
+def _print_over_bar(line: str) -> None:
+    """On one screen with the bar, it blanks that in the same write, so no redraw comes between."""
+    if all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)):
+        line = f"\r{' ' * (shutil.get_terminal_size().columns - 1)}\r{line}"
+    print_lines([line])
 
-    print_lines([json.dumps(record_of(outcome))])
 
-
-def _text_printer(backlog: Backlog, repository: Repository) -> Callable[[Answered | BadRow], None]:
-    width = min(max((len(str(row.id or "")) for row in backlog.rows), default=0), _WIDEST_ID)
-
-    def show(outcome: Answered | BadRow) -> None:
-        if isinstance(outcome, BadRow):
-            return
-        finding = outcome.finding
-        title = cut_end(printable(finding.issue.title), _TITLE_WIDTH).ljust(_TITLE_WIDTH)
-        parts = [styled(str(finding.issue.id).ljust(width), color="yellow"), title]
-        for best in finding.suspects[:1]:
-            name = "<file>" if outcome.answer.results[0].kind == "file" else best.name
-            parts += [f"{best.score:.2f}", views.link(repository, best.path, best.line, name)]
-        remarks = [] if finding.is_sure else ["unsure" if finding.suspects else "no suspect"]
-        remarks += [f"like {finding.original.issue.id}"] if finding.original else []
-        remarks += ["may be fixed"] if finding.sign_of_fix else []
-        remarks += finding.owners
-        parts += [styled(f"({', '.join(remarks)})", dim=True)] if remarks else []
-        print_lines(["  ".join(parts)])
-
-    return show
+def _line(answered: Answered, id_width: int, repository: Repository) -> str:
+    finding = answered.finding
+    title = cut_end(printable(finding.issue.title), _TITLE_WIDTH).ljust(_TITLE_WIDTH)
+    parts = [styled(str(finding.issue.id).ljust(id_width), color="yellow"), title]
+    for best in finding.suspects[:1]:
+        name = "<file>" if answered.answer.results[0].kind == "file" else best.name
+        parts += [f"{best.score:.2f}", views.link(repository, best.path, best.line, name)]
+    remarks = [] if finding.is_sure else ["unsure" if finding.suspects else "no suspect"]
+    remarks += [f"like {finding.original.issue.id}"] if finding.original else []
+    remarks += ["may be fixed"] if finding.sign_of_fix else []
+    remarks += finding.owners
+    parts += [styled(f"({', '.join(remarks)})", dim=True)] if remarks else []
+    return "  ".join(parts)
 
 
 def _conclude(work: Triage, reports: tuple[Path, ...]) -> None:
     from grepo.triage.report.outline import outline, summary
-    from grepo.triage.report.writing import write_report
+    from grepo.triage.report.writing import notes_on, write_report
 
     if reports:
         report = outline(work)
         for path in reports:
             write_report(report, path)
+            views.tell_notes(notes_on(path, work.repository))
     views.tell_notes(work.findings.common_notes())
     if not work.backlog.rows:
         tell(f"There are no issues in {work.backlog.name}.")

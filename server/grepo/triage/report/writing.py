@@ -9,6 +9,7 @@ from grepo.triage.report.html import html_lines
 from grepo.triage.report.markdown import markdown_lines
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.files import replacing
+from grepo_indexer.git.repository import Repository
 
 _WRITERS = {
     **dict.fromkeys((".md", ".markdown"), markdown_lines),
@@ -30,6 +31,17 @@ def check_destination(path: Path) -> None:
 def _is_replaceable(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(len(MARKER)) in ("", MARKER)
+
+
+def notes_on(path: Path, repository: Repository) -> list[str]:
+    """A page counts as the project's own even before it is tracked, and this one quotes issues."""
+    is_page, inside = _WRITERS[path.suffix.lower()] is html_lines, path.resolve()
+    if not is_page or repository.bare or repository.root not in inside.parents:
+        return []
+    listing = ("ls-files", "--cached", "--others", "--exclude-standard", f":(literal){inside}")
+    if repository.common_dir and not repository.git(*listing):
+        return []
+    return [f"later searches may take {path} for a suspect: move it out, or add it to .gitignore"]
 
 
 def write_report(report: Report, path: Path) -> None:
