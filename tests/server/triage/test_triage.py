@@ -159,9 +159,9 @@ def test_code_is_linked_only_where_the_host_has_it(shop):
 def test_a_folder_and_its_report_are_no_suspects_and_no_issues(grepo, shop):
     quote = 'It shows "Your basket has evaporated overnight" in `promo-ribbon-9`'
     shop.commit({"in [box]/a.html": f"{quote}\n{quote}\n"})
-    reports = ("--report", "in [box]/z.md", "--report", "triage.html")
 
-    for _ in range(2):
+    for page in ("monday.html", "tuesday.html"):
+        reports = ("--report", "in [box]/z.md", "--report", page)
         (line,) = grepo.text("triage", "in [box]", "--json", *reports, cwd=shop.path).splitlines()
         assert [it["path"] for it in json.loads(line)["results"] if it["kind"] == "file"] == []
 

@@ -41,7 +41,7 @@ def notes_on(path: Path, repository: Repository) -> list[str]:
     listing = ("ls-files", "--cached", "--others", "--exclude-standard", f":(literal){inside}")
     if repository.common_dir and not repository.git(*listing):
         return []
-    return [f"later searches may take {path} for a suspect: move it out, or add it to .gitignore"]
+    return [f"`grepo localize` may take {path} for a suspect: move it out, or add it to .gitignore"]
 
 
 def write_report(report: Report, path: Path) -> None:
