@@ -157,6 +157,10 @@ class Language(ABC):
 
         return outline_of(self.parse(source), source)
 
+    def prose(self, source: bytes) -> list[tuple[int, int]]:
+        """The bytes of its comments and documentation. `source` may be one definition alone."""
+        return []
+
     def skim(self, data: bytes) -> list[bytes]:
         """Roughly the names that a file defines, at a small part of the cost of parsing."""
         # A pattern for each, because one that starts with fixed letters is many times faster.

@@ -54,6 +54,9 @@ class QueriedLanguage(Language):
         _, *definitions = self.grammar_for(source).structure(source).definitions
         return {one.name: list(map(Extent, one.spans, one.name_spans)) for one in definitions}
 
+    def prose(self, source: bytes) -> list[tuple[int, int]]:
+        return self.grammar_for(source).structure(source).comments
+
     def outline(self, source: bytes, neighbour: Outline | None = None) -> Outline:
         from grepo_indexer.languages.common.outlining import outline
 

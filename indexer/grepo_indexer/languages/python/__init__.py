@@ -86,6 +86,12 @@ class Python(Language):
         _, *definitions = Syntax(source).definitions
         return {one.name: list(map(Extent, one.spans, one.name_spans)) for one in definitions}
 
+    def prose(self, source: bytes) -> list[tuple[int, int]]:
+        from grepo_indexer.languages.python.parsing.syntax import Syntax
+
+        syntax = Syntax(source)
+        return syntax.spans("comment") + syntax.spans("docstring")
+
     def outline(self, source: bytes, neighbour: Outline | None = None) -> Outline:
         from grepo_indexer.languages.python.outline import outline
 
