@@ -241,6 +241,7 @@ class Engine:
         *,
         deadline: float | None = None,
         precise: bool = False,
+        neighbours: bool = True,
     ) -> Symbol:
         """With `precise`, a server then has Jedi resolve its file, and its possible callers'."""
         from grepo.operations.symbols import inspect_symbol
@@ -248,9 +249,9 @@ class Engine:
         self._follow_repository()
         with self._querying(progress, unsaved, deadline, symbol) as report:
             self._index.source_roots = self.settings().settings.source_roots
-            wait = self._indexer is None
+            how = {"wait": self._indexer is None, "neighbours": neighbours}
             found = self._index.recovering(
-                lambda: inspect_symbol(self._index, self._history, symbol, at, report, wait=wait)
+                lambda: inspect_symbol(self._index, self._history, symbol, at, report, **how)
             )
             if self._indexer and precise and not at:
                 self._indexer.resolve_calls([found.path, *(p.path for p in found.possible_callers)])

@@ -21,9 +21,7 @@ def test_a_repository_of_scripts(grepo, scripts):
     place, reason = grepo("localize", ISSUE, cwd=scripts.path).stdout.splitlines()
     assert place.startswith("1. help.sh:2  <file>  0.")
     assert reason.endswith('message    holds the text "try turning the printer around"')
-    assert grepo.refusal("show", "help.sh:2", cwd=scripts.path) == (
-        "grepo: help.sh is not parsed, so it has no definitions: open the file itself"
-    )
+    assert '2  echo "try turning' in grepo.text("show", "help.sh:2", cwd=scripts.path)
 
 
 def test_language_is_an_option_and_an_argument(grepo, make_repo):

@@ -16,11 +16,12 @@ from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
 from grepo.mcp.latest_run import run_note, served_run
 from grepo.mcp.progress import LISTING, Reporter, describe
 from grepo.mcp.ranking_answer import DEFAULT_TOP, BriefLocalization, RankingAnswer
-from grepo.mcp.spellings import inspect_as_written
+from grepo.mcp.source_view import SourceView
 from grepo.mcp.status_answer import IndexStatus, StatusAnswer
-from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
+from grepo.mcp.symbol_answer import SECTIONS, OtherSymbol, SymbolAnswer, Symbols
 from grepo.mcp.workspace import Workspace
 from grepo.operations.replies import Symbol
+from grepo.operations.wording import split_lines
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 from grepo_model.request import MAX_TOP, Request
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from grepo.engine import Engine
 
 _MANY_FILES = 5_000
+_MOST_SYMBOLS = 20
 
 
 def _about(description: str, **limits: Any) -> Any:
@@ -46,8 +48,12 @@ _At = Annotated[str | None, _about("A git revision to read, in place of the work
 _Detailed = Annotated[bool, _about(f"Allow {MOST_TOKENS:,} tokens, not {DEFAULT_TOKENS:,}.")]
 # Given a dataclass itself, the SDK takes its slots for defaults and publishes no schema.
 _LOCALIZATION, _SYMBOL, _STATUS = (
-    create_model(shape.__name__, **get_type_hints(shape))
-    for shape in (BriefLocalization, Symbol, IndexStatus)
+    create_model(shape.__name__, **get_type_hints(shape) | optional)
+    for shape, optional in (
+        (BriefLocalization, {}),
+        (Symbols, {"others": (tuple[OtherSymbol, ...], ())}),
+        (IndexStatus, {}),
+    )
 )
 
 
@@ -105,7 +111,8 @@ class Tools:
         hand. Pass the report as `issue`, and always add your own `queries` and `entities`: it
         matches words, names and calls and does not reason, so it relies on you to turn symptoms
         into the code's terms. Each result has its place, signature, most relevant lines and
-        evidence, which often saves opening the file.
+        evidence, which often saves opening the file. `shortlist` names the next likeliest
+        functions, by file: choose from it too.
         A Python test or script that shows the bug is far better evidence than words. This tool runs
         nothing: run `{record}` in your own shell, in the repository, and then pass `use_run`. In
         another language, put the failing test's output into `issue`.
@@ -140,10 +147,12 @@ class Tools:
         self,
         context: Context,
         symbol: Annotated[
-            str,
+            str | list[str],
             _about(
-                "PATH::NAME as in pkg/io.py::Reader.read, PATH:LINE, PATH, or a unique name as its "
-                "language writes it: Reader.read, Reader::read, a.b.Reader#read, io.(*Reader).Read."
+                "One, or a list with the likeliest first. PATH:LINE for the code around that line, "
+                "PATH:FIRST-LAST for just those lines, PATH, PATH::NAME as in "
+                "pkg/io.py::Reader.read, or a unique name as its language writes it: Reader.read, "
+                "Reader::read, a.b.Reader#read, io.(*Reader).Read."
             ),
         ],
         repo: _Repo = None,
@@ -154,23 +163,31 @@ class Tools:
         ] = None,
         offset: Annotated[int, _about("Skip so many entries of `section`.", ge=0, lt=10**9)] = 0,
     ) -> Annotated[CallToolResult, _SYMBOL]:
-        """Show a function, class, module or variable in {languages}: its source, callers, callees,
-        overrides, readers, the tests that reach it and the commits that changed it. Use it to check
-        a suspect of localize_bug, and to see what a change would affect. Calls are resolved
-        statically: `possible_callers` use the name on a receiver of unknown type. A name that is
-        not found gets the nearest ones. For a result of kind `file`, open the file itself.
+        """Read code, with line numbers and long documentation folded: a function, class, module
+        or variable in {languages}, a range of lines, or any other text file. Give several suspects
+        of localize_bug at once to get the source of each. One symbol alone also gets its callers,
+        callees, overrides, readers, the tests that reach it and the commits that changed it, which
+        show what a change would affect. Calls are resolved statically: `possible_callers` use the
+        name on a receiver of unknown type. A name that is not found gets the nearest ones.
         """
         if (section or offset) and section not in SECTIONS:
             raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
+        asked = [symbol] if isinstance(symbol, str) else list(dict.fromkeys(symbol))
+        if not 0 < len(asked) <= _MOST_SYMBOLS:
+            raise InputError(f"there are {len(asked):,} symbols: give 1 to {_MOST_SYMBOLS}")
+        if section and asked[1:]:
+            raise InputError("a section is of one symbol: leave out `section`, or the others")
         engine, progress, deadline = self._begin(context, repo)
         check_revision(engine.repository, at)
-        look_up = partial(
-            engine.inspect, at=at or None, progress=progress, deadline=deadline, precise=True
-        )
-        found = inspect_as_written(symbol.strip(), engine.repository, at, look_up)
-        found = replace(found, notes=(*found.notes, *_ignored(context, self.inspect_symbol)))
+        look_up = partial(engine.inspect, at=at or None, progress=progress, deadline=deadline)
+        found, misses = _looked_up(asked, look_up)
+        if section:
+            views = [SourceView(found[0][0], folds=False)]
+        else:
+            views = [SourceView(*one, unfolds=detailed and not asked[1:]) for one in found]
+        notes = [*misses, *_ignored(context, self.inspect_symbol)]
         tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
-        return reply(SymbolAnswer(found, section or None, offset), tokens)
+        return reply(SymbolAnswer(views, notes, section or None, offset), tokens)
 
     def index_status(
         self, context: Context, repo: _Repo = None
@@ -199,6 +216,25 @@ class Tools:
         # An earlier call has had its full wait, and another would not see the end either.
         is_far_from_done = total - done > _MANY_FILES
         return engine, progress, start + self._wait / (3 if is_far_from_done else 1)
+
+
+def _looked_up(
+    asked: list[str], look_up: Callable[..., Symbol]
+) -> tuple[list[tuple[Symbol, list[int]]], list[str]]:
+    """Each symbol once, with the lines that it was asked by; and why any others were not found."""
+    found: dict[tuple[str, str, int, int], tuple[Symbol, list[int]]] = {}
+    misses = []
+    for typed in asked:
+        try:
+            one = look_up(typed, precise=not found, neighbours=not found)
+        except InputError as error:
+            misses.append(str(error))
+            continue
+        _, centres = found.setdefault((one.path, one.name, one.start_line, one.end_line), (one, []))
+        centres += () if one.kind == "lines" else split_lines(typed.strip())[1]
+    if not found:
+        raise InputError("; ".join(dict.fromkeys(misses)))
+    return list(found.values()), misses
 
 
 def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:

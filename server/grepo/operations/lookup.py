@@ -16,27 +16,21 @@ _LEAST_SIMILARITY = 65
 
 
 def find_symbol(snapshot: Snapshot, symbol: str) -> int | Variable:
-    """Takes `PATH::NAME`, `PATH:LINE`, `PATH`, or a `NAME` that only one definition has."""
+    """Takes `PATH::NAME`, `PATH`, or a `NAME` that only one definition has."""
     path, rest = split_symbol(symbol)
-    if (other := normpath(symbol.partition(":")[0])) in snapshot.listing.other_paths and (
-        other not in snapshot.named
-    ):
-        raise InputError(f"{other} is not parsed, so it has no definitions: open the file itself")
+    other, has_name, _ = symbol.partition("::")
+    other = normpath(other)
+    if has_name and other in snapshot.listing.other_paths and other not in snapshot.named:
+        raise InputError(f"{other} is not parsed, so it has no names: give the path alone")
     if not path:
         path, separator, name = symbol.partition("::")
         if separator or "/" in symbol:
             raise _no_such_file(snapshot, path, name)
         return _find_name(snapshot, symbol, None)
-    path, name = normpath(path), rest[2:] if rest.startswith("::") else ""
+    path, name = normpath(path), rest[2:]
     file = snapshot.file_numbers.get(path)
     if file is None:
         raise _no_such_file(snapshot, path, name)
-    if rest and not rest.startswith("::"):
-        node = snapshot.node_at(file, int(rest[1:]))
-        if node is None:
-            _, last = snapshot.span(int(snapshot.modules[file]))
-            raise InputError(f"{path} has no line {rest[1:]}: choose one from 1 to {last}")
-        return node
     name = name.replace("::", ".")  # As pytest writes it: tests/test_io.py::TestReader::test_read
     node = snapshot.lookup(file, name)
     return _find_name(snapshot, name, file) if node is None else node
@@ -110,10 +104,11 @@ def _no_such_file(snapshot: Snapshot, path: str, name: str) -> InputError:
 
 
 def _near_paths(snapshot: Snapshot, path: str) -> list[str]:
-    if ending := [known for known in snapshot.paths if known.endswith(f"/{path}")]:
+    paths = (*snapshot.paths, *snapshot.listing.other_paths)
+    if ending := [known for known in paths if known.endswith(f"/{path}")]:
         return ending[:_SUGGESTIONS]
     matches = process.extract(
-        path, snapshot.paths, scorer=fuzz.ratio, limit=_SUGGESTIONS, score_cutoff=_LEAST_SIMILARITY
+        path, paths, scorer=fuzz.ratio, limit=_SUGGESTIONS, score_cutoff=_LEAST_SIMILARITY
     )
     return [known for known, _, _ in matches]
 

@@ -43,7 +43,9 @@ class Symbol:
     commit: str | None
     path: str
     name: str
-    kind: str  # A node's, or "variable" in a module and "attribute" in a class.
+    # A node's; "variable" in a module and "attribute" in a class; "file" for a text file; or
+    # "lines" for a range, whose `members` are the definitions that it touches.
+    kind: str
     start_line: int
     end_line: int
     signature: str  # Of a function or a class.

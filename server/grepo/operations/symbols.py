@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
-from grepo.operations.lookup import find_symbol
 from grepo.operations.replies import CoChange, Definition, PastCommit, Place, Symbol
+from grepo.operations.spellings import find_as_written, from_root
+from grepo.operations.text_files import read_text_file, text_path
+from grepo.operations.wording import split_lines
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.reachability import reaching_tests
@@ -34,28 +36,46 @@ def inspect_symbol(
     progress: Progress,
     *,
     wait: bool = True,
+    neighbours: bool = True,
 ) -> Symbol:
-    """Recent commits are indexed first: without `wait`, only if few are missing."""
+    """Recent commits are indexed first: without `wait`, only if few are missing.
+
+    Without `neighbours`, a function or a class has only its place and its source.
+    """
     snapshot = index.snapshot(at, progress=progress)
+    place, asked = split_lines(from_root(symbol.strip(), index.repository))
+    if path := text_path(snapshot, place, has_lines=bool(asked)):
+        whole = read_text_file(index, snapshot.listing, path)
+        _check_lines(path, asked, whole.end_line)
+        return _range(whole, *asked) if asked[1:] else whole
     try:
-        found = find_symbol(snapshot, symbol)
+        found = find_as_written(snapshot, place)
     except InputError as error:
         if not snapshot.unparsed:
             raise
         unread = f"indexing is not done, so {snapshot.unparsed:,} files were not searched"
         raise InputError(f"{error} ({unread}: ask again)") from None
-    edges = Refined(index, snapshot)
-    path = snapshot.path(found.owner if isinstance(found, Variable) else found)
+    file = int(snapshot.file_of[found.owner if isinstance(found, Variable) else found])
+    path, module = snapshot.paths[file], int(snapshot.modules[file])
     lines = index.sources(snapshot, [path]).get(path, "").split("\n")
+    _check_lines(path, asked, snapshot.span(module)[1])
+    if asked[1:]:
+        owners = set(snapshot.files[file].owners()[asked[0] : asked[1] + 1].tolist()) - {0}
+        touched = _places(snapshot, (module + owner for owner in owners))
+        return replace(_range(_source(snapshot, module, lines), *asked), members=touched)
+    if asked:
+        found = snapshot.node_at(file, asked[0]) or module
     if isinstance(found, Variable):
-        seen = _variable(edges, found, lines)
+        seen = _variable(Refined(index, snapshot), found, lines)
+    elif not neighbours:
+        return _source(snapshot, found, lines)
     else:
         traces = open_traces(index, snapshot.listing)
         commit = snapshot.listing.commit
         depth = history.depth(commit)
         if depth < WINDOW and (wait or history.is_at_hand(commit, WINDOW)):
             depth = WINDOW
-        seen = _node(edges, traces, found, lines)
+        seen = _node(Refined(index, snapshot), traces, found, lines)
         seen = _with_past(seen, history, snapshot, found, depth, progress)
     if snapshot.unparsed:
         note = f"indexing is not done, so uses in {snapshot.unparsed:,} files are missing"
@@ -63,10 +83,35 @@ def inspect_symbol(
     return seen
 
 
-def _node(edges: Edges, traces: Traces | None, node: int, lines: list[str]) -> Symbol:
-    snapshot = edges.snapshot
+def _check_lines(path: str, asked: tuple[int, ...], last: int) -> None:
+    """A range may end past the file."""
+    if asked and not 1 <= asked[0] <= last:
+        raise InputError(f"{path} has no line {asked[0]}: choose one from 1 to {last}")
+    if asked and asked[-1] < asked[0]:
+        raise InputError(f"the range {asked[0]}-{asked[-1]} ends before it starts: swap the two")
+
+
+def _range(file: Symbol, first: int, last: int) -> Symbol:
+    last = min(last, file.end_line)
+    source = _definitions(file.definitions[0].source.split("\n"), [(first, last)])
+    return replace(file, kind="lines", start_line=first, end_line=last, definitions=source)
+
+
+def _source(snapshot: Snapshot, node: int, lines: list[str]) -> Symbol:
     here, parent = _place(snapshot, node), int(snapshot.parents[node])
     is_module, own_lines = parent == node, lines[here.start_line - 1 : here.end_line]
+    return Symbol(
+        commit=snapshot.listing.commit,
+        **asdict(here),
+        signature="" if is_module else snapshot.language(node).signature(own_lines),
+        definitions=_definitions(lines, snapshot.scope(node).spans),
+        container=None if is_module else _place(snapshot, parent),
+    )
+
+
+def _node(edges: Edges, traces: Traces | None, node: int, lines: list[str]) -> Symbol:
+    snapshot = edges.snapshot
+    parent = int(snapshot.parents[node])
     used, links, bases = edges.users(node), edges.links(node), edges.bases(node)
     overridden = edges.overridden(node)
     accessed = Uses([], [], [])
@@ -80,16 +125,8 @@ def _node(edges: Edges, traces: Traces | None, node: int, lines: list[str]) -> S
         callees |= set(nodes_of(snapshot, traces.callees(place))) - set(links.reads)
         tests = nodes_of(snapshot, traces.tests_of(place, _MOST_TRACED_TESTS))
     tests += reaching_tests(edges, node, reached_by)
-    return Symbol(
-        commit=snapshot.listing.commit,
-        path=here.path,
-        name=here.name,
-        kind=here.kind,
-        start_line=here.start_line,
-        end_line=here.end_line,
-        signature="" if is_module else snapshot.language(node).signature(own_lines),
-        definitions=_definitions(lines, snapshot.scope(node).spans),
-        container=None if is_module else _place(snapshot, parent),
+    return replace(
+        _source(snapshot, node, lines),
         members=_places(snapshot, snapshot.members(node)),
         bases=tuple(_place(snapshot, base) for base in dict.fromkeys(bases)),
         subclasses=_places(snapshot, used.subclasses),

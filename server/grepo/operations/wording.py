@@ -7,12 +7,22 @@ from grepo_indexer.languages import suffix_pattern
 # Shorter stages, such as parsing the files that were just saved, end before anyone could read them.
 FEWEST_STEPS = 20
 _SHORT_COMMIT = 12
+# :133, :133:9 with a column, :120-140, #L133 and #L120-L140
+_LINES = re.compile(r"(?:(?<!:):|#L)(\d{1,9})(?::\d{1,9}|-L?(\d{1,9}))?\Z")
 
 
 def split_symbol(symbol: str) -> tuple[str, str]:
     """The path of `pkg/io.py::Reader.read`, `pkg/io.py:133` or `pkg/io.py`, and the rest."""
-    found = re.match(rf"[^\0]+?{suffix_pattern()}(?=::|:\d{{1,9}}\Z|\Z)", symbol)
+    found = re.match(rf"[^\0]+?{suffix_pattern()}(?=::|\Z)", split_lines(symbol)[0])
     return (found[0], symbol[found.end() :]) if found else ("", symbol)
+
+
+def split_lines(symbol: str) -> tuple[str, tuple[int, ...]]:
+    """What comes before any lines; and the one line, or the first and last of a range."""
+    found = _LINES.search(symbol)
+    if found is None:
+        return symbol, ()
+    return symbol[: found.start()], tuple(int(line) for line in found.groups() if line)
 
 
 def short(commit: str) -> str:

@@ -49,7 +49,7 @@ def test_a_whole_session(connected, grepo, server, shop, crash, tmp_path, transp
     ]
     assert [list(tool.output_schema["properties"]) for tool in tools] == [
         list(found),
-        list(symbol),
+        [*symbol, "others"],
         list(after),
     ]
     assert crash in message.content.text

@@ -67,6 +67,10 @@ def test_it_is_found(agent, symbol, meant, at):
     assert f"{found['path']}::{found['name']}" == meant
 
 
+def test_show_takes_them_too(grepo, repo):
+    assert grepo.json("show", "Reader::read", cwd=repo.path)["name"] == "Reader.read"
+
+
 @pytest.mark.parametrize(
     ("symbol", "cause"),
     [
@@ -74,7 +78,7 @@ def test_it_is_found(agent, symbol, meant, at):
         ("tax.New", "choose one, like old/tax/new.go::New or tax/new.go::New"),
         ("Reader::raed", "did you mean src/io.rs::Reader.read"),
         ("Writer::read", "no function, class or variable 'Writer.read'"),
-        ("web/menu.html", "web/menu.html"),
+        ("web/menu.html::fold", "web/menu.html is not parsed"),
     ],
 )
 def test_no_other_is_taken_for_it(agent, symbol, cause):
