@@ -17,9 +17,13 @@ Finds the code to change for a bug report, failing test or feature request, acro
 repository: functions in {languages}, and any other text file that the report names or quotes.
 Call localize_bug before you grep or open files. Pass the report verbatim as `issue`, and add \
 what you can infer from it: `queries` (phrases in the words that the faulty code would use) and \
-`entities` (names of likely functions, classes and files). Then call inspect_symbol on the best \
-suspects for their source, callers, tests and history. If none fits, call localize_bug again with \
-what you have learnt.
+`entities` (names of likely functions, classes and files).
+The ranking matches words and does not reason, so choose for yourself among the results and the \
+`shortlist`, the next likeliest functions by name: it often has the fix when the results do not. \
+Then make one call of inspect_symbol, with `detailed` and a list of about five suspects, the \
+likeliest first: a result as PATH:LINE of its best line, and a shortlisted name as PATH::NAME. \
+That is usually enough to start editing. One symbol alone gets its callers, tests and history. If \
+none fits, call localize_bug again with what you have learnt.
 A Python test or script that shows the bug is far better evidence than words. This server runs \
 nothing: in your own shell, in the repository, run `{record}`, where COMMAND is such as \
 `pytest tests/test_io.py -k empty` or `python repro.py`, in the project's environment. Then call \
@@ -43,9 +47,11 @@ the words that the faulty code would use, and list as `entities` the functions, 
 that the issue names or implies.
 2. Call localize_bug with the issue verbatim (a GitHub link alone will do), and with those queries \
 and entities. For a regression, pass a revision that still worked as `good`.
-3. Read the suspects' lines and reasons. Call inspect_symbol on the two or three that could \
-explain the symptom, and follow callers and callees to where it first goes wrong. The ranking is \
-a lead, not a verdict: if none explains it, call localize_bug again with what you have learnt.
+3. Read the results' lines and reasons, and the names of the `shortlist`. From both, choose about \
+five that could explain the symptom, and give them to one call of inspect_symbol, with `detailed`: \
+a result as PATH:LINE, and a name as PATH::NAME. Inspect one alone to follow its callers and \
+callees to where it first goes wrong. The ranking is a lead, not a verdict: if none explains it, \
+call localize_bug again with what you have learnt.
 4. Reproduce the issue in a test that fails, beside the tests that inspect_symbol lists. Run a \
 Python test in your own shell, in the repository, as the COMMAND of `{record}`. Then call \
 localize_bug with the issue and `use_run`, to rank what the test really executed. In another \

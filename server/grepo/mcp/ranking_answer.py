@@ -8,7 +8,7 @@ from pathlib import Path
 from grepo.mcp.budget import MOST_TOKENS, Cut, clip
 from grepo.mcp.causes import MOST_NAMED, Cause, cause_lines, in_brief
 from grepo.operations.wording import count, short
-from grepo_model.results import Localization, Result, short_symbols
+from grepo_model.results import Localization, Result, ShortlistedFile, short_symbols
 
 DEFAULT_TOP = 10
 _LEADERS = 3  # The first few results, files and tests.
@@ -32,18 +32,21 @@ class _Turn(IntEnum):
     LOWER_CAUSE = auto()
     CAUSE_DETAIL = auto()
     TOP_AFTER_CAUSES = auto()
+    SHORTLISTED = auto()
     LEADING_FILE_OR_TEST = auto()
     TOP_REASON = auto()
     LEADING_DETAIL = auto()
     LOWER_RESULT = auto()
     LOWER_CORE = auto()
+    SHORTLISTED_AFTER_LOWER = auto()
     DETAIL = auto()
 
 
 class RankingAnswer:
     def __init__(self, found: Localization, root: Path) -> None:
         self._found, self._root = found, clip(str(root), _ROOT_TOKENS)
-        ordered = sorted([*self._pieces(), *self._cause_pieces()], key=lambda piece: piece[0])
+        pieces = [*self._pieces(), *self._cause_pieces(), *self._shortlist_pieces()]
+        ordered = sorted(pieces, key=lambda piece: piece[0])
         self.pieces: Sequence[Hashable] = [key for _, key in ordered]
         self.essential = sum(turn <= _Turn.LEADING_REASON for turn, _ in ordered)
 
@@ -81,6 +84,17 @@ class RankingAnswer:
                 yield from ((turn, ("suspects", number)) for _ in group.results[1:MOST_NAMED])
             yield from ((_Turn.CAUSE_DETAIL, ("failed", number)) for _ in group.tests[1:MOST_NAMED])
 
+    def _shortlist_pieces(self) -> Iterator[tuple[_Turn, Hashable]]:
+        """Names have no ranks, so a file's are taken to lie evenly from its first to the end."""
+        files, has_lower = self._found.shortlist, len(self._found.results) > DEFAULT_TOP
+        turn = _Turn.SHORTLISTED_AFTER_LOWER if has_lower else _Turn.SHORTLISTED
+        names = sorted(
+            (number + (len(files) - number) * place / len(file.names), number)
+            for number, file in enumerate(files)
+            for place in range(len(file.names))
+        )
+        return ((turn, ("shortlist", number)) for _, number in names)
+
     def trim(self, cut: Cut) -> BriefLocalization:
         found = self._found
         whole = found.results[: cut.kept["results"]]
@@ -94,10 +108,16 @@ class RankingAnswer:
             in_brief(group, 1 + cut.kept["failed", number], 1 + cut.kept["suspects", number], cut)
             for number, group in enumerate(found.failures[: cut.kept["causes"]])
         )
+        shortlist = tuple(
+            ShortlistedFile(cut.name(file.path), tuple(map(cut.name, file.names[:kept])))
+            for number, file in enumerate(found.shortlist)
+            if (kept := cut.kept["shortlist", number])
+        )
         pairs = list(zip(whole, results, strict=True))
         lost = {
             "cause": len(found.failures) - len(causes),
             "lower result": len(found.results) - len(results),
+            "shortlist name": _names(found.shortlist) - _names(shortlist),
             "signature": sum(bool(was.signature and not now.signature) for was, now in pairs),
             "excerpt line": sum(len(was.excerpt) - len(now.excerpt) for was, now in pairs),
             "reason": sum(len(was.reasons) - len(now.reasons) for was, now in pairs),
@@ -112,7 +132,7 @@ class RankingAnswer:
         )
         losses = [count(number, noun) for noun, number in lost.items() if number]
         notes = cut.notes(found.notes, losses, remedy)
-        return BriefLocalization(found.commit, results, files, tests, notes, causes)
+        return BriefLocalization(found.commit, results, files, tests, notes, causes, shortlist)
 
     def lines(self, trimmed: BriefLocalization) -> list[str]:
         commit = f", commit {short(trimmed.commit)}" if trimmed.commit else ""
@@ -130,10 +150,17 @@ class RankingAnswer:
             if others := short_symbols(result.changes_with, result.path):
                 lines.append("Likely changes with: " + ", ".join(others))
         lines.append("")
+        if trimmed.shortlist:
+            lines.append("Shortlist, the next likeliest:")
+            lines += [f"- {file.path}: {', '.join(file.names)}" for file in trimmed.shortlist]
         if trimmed.files:
             lines.append("Files: " + ", ".join(f"{f.path} ({f.score:.3f})" for f in trimmed.files))
         lines += [f"Related test: {test.command}" for test in trimmed.tests]
         return lines
+
+
+def _names(shortlist: Sequence[ShortlistedFile]) -> int:
+    return sum(len(file.names) for file in shortlist)
 
 
 def _trimmed(result: Result, cut: Cut) -> Result:

@@ -9,9 +9,11 @@ import pytest
 from grepo import FailureGroup, FileResult, Localization, Reason, RelatedTest, Result, SourceLine
 from grepo.mcp.budget import estimate, reply
 from grepo.mcp.ranking_answer import RankingAnswer
+from grepo.mcp.source_view import SourceView
 from grepo.mcp.status_answer import StatusAnswer
 from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
 from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
+from grepo_model.results import ShortlistedFile
 
 ISSUE = "Brewing tea raises 茶壶是空的"
 PARAMETERS = ", ".join(f"参数{n}=None" for n in range(200))
@@ -45,6 +47,38 @@ def test_the_default_keeps_ten_results_with_signature_and_line(agent, tokens):
     for note in answer.structured_content["notes"][-1], answer.content[0].text.splitlines()[-1]:
         assert "cut to fit 2,000 tokens" in note
         assert note.endswith("parts of long lines (at …): pass `detailed` for more")
+
+
+def test_the_shortlist_is_in_the_brief_reply(agent, tokens):
+    issue = "Each caller of busy() fails"
+    brief, whole = (agent.reply("localize_bug", issue=issue, detailed=it) for it in (False, True))
+
+    (kept,), (listed,) = (one.structured_content["shortlist"] for one in (brief, whole))
+    results = brief.structured_content["results"]
+    assert tokens(brief) < 2_000
+    assert kept == listed
+    assert len(listed["names"]) == 50
+    assert f"- busy.py: {', '.join(listed['names'])}\n" in brief.content[0].text
+    assert all(one["reasons"] for one in results[:3])
+    assert len(results) == 10
+
+
+def test_weak_reasons_go_first_and_then_the_end_of_the_shortlist(tokens):
+    names = tuple(f"SomeLongClassName.some_long_method_{n}" for n in range(5))
+    files = tuple(ShortlistedFile(f"src/app/part{n}.py", names) for n in range(10))
+
+    answer = with_causes(0, files)
+
+    kept = answer.structured_content["shortlist"]
+    sizes = [len(file["names"]) for file in kept]
+    assert tokens(answer) < 2_000
+    assert [file["path"] for file in kept] == [file.path for file in files[: len(kept)]]
+    assert all(tuple(file["names"]) == names[: len(file["names"])] for file in kept)
+    assert sizes == sorted(sizes, reverse=True)
+    assert len(sizes) > 1
+    reasons = [len(result["reasons"]) for result in answer.structured_content["results"]]
+    assert reasons == [1] * 3 + [0] * 7
+    assert f"without {50 - sum(sizes)} shortlist names" in answer.structured_content["notes"][-1]
 
 
 def test_two_hundred_results(agent, tokens):
@@ -103,7 +137,7 @@ def test_an_error_that_quotes_its_input(agent, tool, argument):
     assert not line.startswith("unexpected")
 
 
-def with_causes(number):
+def with_causes(number, shortlist=()):
     """An answer of the usual size, in which each cause has failed 400 tests."""
     code = "return self.serializer.tag(value) if value is not None else self.default"
     reasons = (Reason("run", "ran in 3 of 3 failing tests and 1 of 40 passing"),)
@@ -116,7 +150,7 @@ def with_causes(number):
     )
     tests = tuple(f"tests/test_json_tag.py::test_dump_load[{n}]" for n in range(400))
     groups = tuple(FailureGroup(tests, f"KeyError: {n}", results[n : n + 5]) for n in range(number))
-    found = Localization("a1" * 20, results[:10], (), (), (), groups)
+    found = Localization("a1" * 20, results[:10], (), (), (), groups, shortlist)
     return reply(RankingAnswer(found, Path("/app")), 2_000)
 
 
@@ -162,6 +196,7 @@ def monsters(text):
         (FileResult(text, 0.1234),) * 200,
         (RelatedTest(text, text, big, text),) * 200,
         (text,) * 30,
+        shortlist=(ShortlistedFile(text, (text,) * 5),) * 10,
     )
     yield RankingAnswer(found, Path(text))
     group = FailureGroup((text,) * 300, text, found.results[:5])
@@ -172,7 +207,9 @@ def monsters(text):
     lists = dict.fromkeys(SECTIONS[1:], (place,) * 300) | {"commits": (commit,) * 300}
     source = (Definition(big, big, "\n".join([text] * 20)),) * 3
     symbol = Symbol(found.commit, text, text, "class", big, big, text, source, place, **lists)
-    yield SymbolAnswer(replace(symbol, notes=found.notes))
+    view = SourceView(replace(symbol, notes=found.notes))
+    yield SymbolAnswer([view])
+    yield SymbolAnswer([view] * 20, [f"{n}{text}" for n in range(20)])
 
     figures = {field.name: big for field in fields(Status) if field.type is int}
     status = Status(

@@ -39,6 +39,7 @@ def test_the_text_has_all_that_the_content_has(agent_for, shop, crash):
 
     content = reply.structured_content
     (result,), (file,) = content["results"], content["files"]
+    assert content["shortlist"]
     assert reply.content[0].text.splitlines() == [
         f"Suspects in {shop.path}, commit {content['commit'][:12]}",
         "",
@@ -47,6 +48,8 @@ def test_the_text_has_all_that_the_content_has(agent_for, shop, crash):
         "3| return cost / count",
         "Why: " + "; ".join(reason["text"] for reason in result["reasons"]),
         "",
+        "Shortlist, the next likeliest:",
+        *(f"- {one['path']}: {', '.join(one['names'])}" for one in content["shortlist"]),
         f"Files: shop/prices.py ({file['score']:.3f})",
         "Related test: pytest tests/test_prices.py::test_unit_price",
     ]
