@@ -97,11 +97,11 @@ def test_a_stopped_server_is_a_note(ask, llm, crash):
     assert "cannot be reached (start its server" in ask(crash, llm_url=llm.url).notes[0]
 
 
-def test_reranking_only_reorders_the_top_twenty(shop, llm, crash):
+def test_reranking_only_reorders(shop, llm, crash):
     from grepo import Localizer
 
     shop.commit({"shop/parts.py": "".join(f"def part{n}(): ...\n" for n in range(30))})
-    llm.knows["order"] = [3, 99, 3, "made_up", 21, 1]
+    llm.knows["order"] = [3, 99, 3, "made_up", 71, 1]
 
     def localize(rerank):
         with Localizer(shop.path, llm_url=llm.url, rerank=rerank) as localizer:
@@ -113,3 +113,26 @@ def test_reranking_only_reorders_the_top_twenty(shop, llm, crash):
     assert names(after) == [third, first, second, *rest]
     assert [one.score for one in after.results] == [one.score for one in before.results]
     assert "return cost / count" in llm.prompts[-1]
+
+
+@pytest.mark.parametrize(("context", "listed"), [(4096, 70), (1024, 32)])
+def test_reranking_may_lift_a_shortlisted_name(shop, llm, crash, monkeypatch, context, listed):
+    from grepo import Localizer
+
+    monkeypatch.setenv("GREPO_LLM_CONTEXT", str(context))
+    shop.commit({"shop/parts.py": "".join(f"def part{n}(): ...\n" for n in range(90))})
+    llm.knows["order"] = [30, 1]
+
+    def localize(rerank):
+        with Localizer(shop.path, llm_url=llm.url, rerank=rerank) as localizer:
+            return localizer.localize(crash)
+
+    before, after = localize(False), localize(True)
+
+    lifted = after.results[0]
+    assert any(lifted.name in file.names for file in before.shortlist)
+    assert names(after)[1:] == names(before)[:-1]
+    if context > 1024:
+        assert f"\n[30] {lifted.path}::{lifted.name}\n[31] " in llm.prompts[-1]
+    assert f"\n[{listed}] " in llm.prompts[-1]
+    assert f"\n[{listed + 1}] " not in llm.prompts[-1]

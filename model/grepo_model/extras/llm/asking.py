@@ -19,8 +19,8 @@ from grepo_model.extras.llm.prompts import EXTRACTOR, SYSTEM, Question
 from grepo_model.settings.values import Settings
 
 _T = TypeVar("_T")
-# For the longest question with its answer, the chat template and the numbering. It is the same
-# for all, so that each cuts the report alike.
+# For the longest question with its answer, the chat template and the report's numbering. It is
+# the same for all, so that each cuts the report alike.
 _RESERVED_TOKENS = 520
 _SAMPLE_REPORT = ("read_config fails on an empty file",)
 
@@ -85,7 +85,9 @@ class Asker:
         try:
             parts = [self._fitted(report, room // 3 if functions else room)]
             if functions:
-                parts.append(self._fitted(functions, room - backend.count("\n".join(parts[0]))))
+                numbers = _numbered("Functions", [""] * len(functions), numbers=True)
+                used = backend.count("\n".join(parts[0]) + numbers)
+                parts.append(self._fitted(functions, room - used))
             prompt = _numbered("Report", parts[0], numbers=not functions)
             prompt += _numbered("Functions", parts[1], numbers=True) if functions else ""
             until = start + self._seconds

@@ -20,7 +20,9 @@ from grepo_model.issue.rewriter import Query
 from grepo_model.request import Request
 from grepo_model.settings.values import Settings
 
-_RERANKED = 20
+_WITH_CODE = 20
+_BY_NAME = 50  # As many as a shortlist has.
+_CONTEXT_FOR_A_NAME = 80  # Tokens. In a small context, names would crowd out the code.
 _MOST_LINES = 40
 
 
@@ -53,11 +55,13 @@ class OwnLlm:
         self, index: Index, snapshot: Snapshot, nodes: Ints, issue: Issue, notes: list[str]
     ) -> Ints:
         """It can neither add one nor drop one. The scores stay with the ranks, and still fall."""
-        top = nodes[:_RERANKED].tolist()
+        named = min(_BY_NAME, self._settings.llm_context // _CONTEXT_FOR_A_NAME)
+        top, best = nodes[: _WITH_CODE + named].tolist(), nodes[:_WITH_CODE].tolist()
         if self._asker is None or len(top) < 2:
             return nodes
-        sources = index.sources(snapshot, dict.fromkeys(map(snapshot.path, top)))
-        functions = [_shown(snapshot, node, sources.get(snapshot.path(node), "")) for node in top]
+        sources = index.sources(snapshot, dict.fromkeys(map(snapshot.path, best)))
+        functions = [_shown(snapshot, node, sources.get(snapshot.path(node), "")) for node in best]
+        functions += map(snapshot.symbol, top[_WITH_CODE:])
         question, read = prompts.reranker(len(top)), partial(_order, len(top))
         try:
             order = self._asker.ask(question, read, block_texts(issue), functions)
