@@ -18,7 +18,7 @@ import click
 from tokenizers import Tokenizer
 
 from clients import GREPO, McpClient
-from grepo.mcp.budget import estimate
+from grepo.mcp.answers.budget import estimate
 from grepo_model.extras.hub import Hosted
 from grepo_training.tasks.task import read_tasks
 from harness import fresh_clone

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from grepo.mcp.budget import MOST_TOKENS, clip, estimate, most_that_fit, without_middle
+from grepo.mcp.answers.budget import MOST_TOKENS, clip, estimate, most_that_fit, without_middle
 from grepo.mcp.latest_run import recording_command
 from grepo_indexer.escapes import printable
 from grepo_indexer.languages import language_names

@@ -14,7 +14,7 @@ from pydantic import Field, ValidationError
 
 from grepo import __version__
 from grepo.mcp import guidance
-from grepo.mcp.budget import clip
+from grepo.mcp.answers.budget import clip
 from grepo.mcp.latest_run import recording_command
 from grepo.mcp.tools import Tools
 from grepo.mcp.workspace import Workspace

@@ -11,17 +11,15 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
 from pydantic import BeforeValidator, Field, create_model
 
+from grepo.mcp.answers.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
+from grepo.mcp.answers.inspection import Inspection
+from grepo.mcp.answers.ranking import DEFAULT_TOP, BriefLocalization, RankingAnswer
+from grepo.mcp.answers.status import IndexStatus, StatusAnswer
+from grepo.mcp.answers.symbols import SECTIONS, OtherSymbol, Symbols
 from grepo.mcp.boundary import check_revision
-from grepo.mcp.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
 from grepo.mcp.latest_run import run_note, served_run
 from grepo.mcp.progress import LISTING, Reporter, describe
-from grepo.mcp.ranking_answer import DEFAULT_TOP, BriefLocalization, RankingAnswer
-from grepo.mcp.source_view import SourceView
-from grepo.mcp.status_answer import IndexStatus, StatusAnswer
-from grepo.mcp.symbol_answer import SECTIONS, OtherSymbol, SymbolAnswer, Symbols
 from grepo.mcp.workspace import Workspace
-from grepo.operations.replies import Symbol
-from grepo.operations.wording import split_lines
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 from grepo_model.request import MAX_TOP, Request
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
     from grepo.engine import Engine
 
 _MANY_FILES = 5_000
-_MOST_SYMBOLS = 20
 
 
 def _about(description: str, **limits: Any) -> Any:
@@ -170,24 +167,12 @@ class Tools:
         show what a change would affect. Calls are resolved statically: `possible_callers` use the
         name on a receiver of unknown type. A name that is not found gets the nearest ones.
         """
-        if (section or offset) and section not in SECTIONS:
-            raise InputError(f"section is {section!r}: choose one of {', '.join(SECTIONS)}")
-        asked = [symbol] if isinstance(symbol, str) else list(dict.fromkeys(symbol))
-        if not 0 < len(asked) <= _MOST_SYMBOLS:
-            raise InputError(f"there are {len(asked):,} symbols: give 1 to {_MOST_SYMBOLS}")
-        if section and asked[1:]:
-            raise InputError("a section is of one symbol: leave out `section`, or the others")
+        symbols = [symbol] if isinstance(symbol, str) else symbol
+        inspection = Inspection(symbols, detailed, section or None, offset)
         engine, progress, deadline = self._begin(context, repo)
         check_revision(engine.repository, at)
         look_up = partial(engine.inspect, at=at or None, progress=progress, deadline=deadline)
-        found, misses = _looked_up(asked, look_up)
-        if section:
-            views = [SourceView(found[0][0], folds=False)]
-        else:
-            views = [SourceView(*one, unfolds=detailed and not asked[1:]) for one in found]
-        notes = [*misses, *_ignored(context, self.inspect_symbol)]
-        tokens = MOST_TOKENS if detailed or section else DEFAULT_TOKENS
-        return reply(SymbolAnswer(views, notes, section or None, offset), tokens)
+        return inspection.reply(look_up, _ignored(context, self.inspect_symbol))
 
     def index_status(
         self, context: Context, repo: _Repo = None
@@ -216,25 +201,6 @@ class Tools:
         # An earlier call has had its full wait, and another would not see the end either.
         is_far_from_done = total - done > _MANY_FILES
         return engine, progress, start + self._wait / (3 if is_far_from_done else 1)
-
-
-def _looked_up(
-    asked: list[str], look_up: Callable[..., Symbol]
-) -> tuple[list[tuple[Symbol, list[int]]], list[str]]:
-    """Each symbol once, with the lines that it was asked by; and why any others were not found."""
-    found: dict[tuple[str, str, int, int], tuple[Symbol, list[int]]] = {}
-    misses = []
-    for typed in asked:
-        try:
-            one = look_up(typed, precise=not found, neighbours=not found)
-        except InputError as error:
-            misses.append(str(error))
-            continue
-        _, centres = found.setdefault((one.path, one.name, one.start_line, one.end_line), (one, []))
-        centres += () if one.kind == "lines" else split_lines(typed.strip())[1]
-    if not found:
-        raise InputError("; ".join(dict.fromkeys(misses)))
-    return list(found.values()), misses
 
 
 def _ignored(context: Context, tool: Callable[..., object]) -> list[str]:

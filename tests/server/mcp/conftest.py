@@ -13,7 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from grepo.mcp.budget import estimate
+from grepo.mcp.answers.budget import estimate
 from grepo.mcp.server import build_server
 from grepo.mcp.workspace import Workspace
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from grepo import FailureGroup, FileResult, Localization, Reason, RelatedTest, Result, SourceLine
-from grepo.mcp.budget import estimate, reply
-from grepo.mcp.ranking_answer import RankingAnswer
-from grepo.mcp.source_view import SourceView
-from grepo.mcp.status_answer import StatusAnswer
-from grepo.mcp.symbol_answer import SECTIONS, SymbolAnswer
+from grepo.mcp.answers.budget import estimate, reply
+from grepo.mcp.answers.ranking import RankingAnswer
+from grepo.mcp.answers.source_view import SourceView
+from grepo.mcp.answers.status import StatusAnswer
+from grepo.mcp.answers.symbols import SECTIONS, SymbolAnswer
 from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
 from grepo_model.results import ShortlistedFile
 

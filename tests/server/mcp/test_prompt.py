@@ -2,7 +2,7 @@
 
 import pytest
 
-from grepo.mcp.budget import estimate
+from grepo.mcp.answers.budget import estimate
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from pathlib import Path
 
-from grepo.mcp.budget import MOST_TOKENS, Cut, clip
-from grepo.mcp.causes import MOST_NAMED, Cause, cause_lines, in_brief
+from grepo.mcp.answers.budget import MOST_TOKENS, Cut, clip
+from grepo.mcp.answers.causes import MOST_NAMED, Cause, cause_lines, in_brief
 from grepo.operations.wording import count, short
 from grepo_model.results import Localization, Result, ShortlistedFile, short_symbols
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice, zip_longest
 
-from grepo.mcp.budget import Cut
+from grepo.mcp.answers.budget import Cut
 from grepo.operations.replies import Status, TraceStatus
 from grepo.operations.wording import count, short
 

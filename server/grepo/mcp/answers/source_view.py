@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from grepo.mcp.budget import Cut
+from grepo.mcp.answers.budget import Cut
 from grepo.operations.replies import Definition, Symbol
 from grepo_indexer.languages import Language, language_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from grepo.mcp.budget import Cut
+from grepo.mcp.answers.budget import Cut
 from grepo_model.results import FailureGroup
 
 MOST_NAMED = 3  # Of a group's tests, and of its suspects.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 from itertools import groupby
 from typing import Any
 
-from grepo.mcp.budget import MOST_TOKENS, Cut
-from grepo.mcp.source_view import SourceView
+from grepo.mcp.answers.budget import MOST_TOKENS, Cut
+from grepo.mcp.answers.source_view import SourceView
 from grepo.operations.replies import Definition, PastCommit, Place, Symbol
 from grepo.operations.wording import count, short
 

@@ -1,0 +1,1 @@
+"""What each tool replies, within its budget of tokens."""
