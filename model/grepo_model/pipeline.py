@@ -10,6 +10,7 @@ from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.runs.opening import open_traces
+from grepo_model.answer.commits.search import CommitSearch
 from grepo_model.answer.explain import explain
 from grepo_model.answer.text_files.results import FileSearch
 from grepo_model.extras.own_models import OwnModels
@@ -62,7 +63,7 @@ class Pipeline:
         self.history = History(index)
         self._longest_history = History(index, longest=True)
         self._shallow, self._uses_tests, self._uses_traces = shallow, tests, traces
-        self._index = index
+        self._index, self._commits = index, CommitSearch(index.repository)
         self._model, self._given_ranker = model, ranker
         self._uses_adapted = adapted and model is None
         self._corpus: Corpus | None = None
@@ -77,7 +78,10 @@ class Pipeline:
         files = index.text_files(snapshot.listing, tests=request.include_tests)
         selection = Selection(index.repository.root, request, snapshot)
         texts = FileSearch(files, search.corpus, selection, search.query)
-        return explain(index, request, ranking, texts)
+        found = explain(index, request, ranking, texts)
+        if self._shallow:
+            return found
+        return self._commits.added_to(found, search, ranking, self.own.deadline)
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
         """The functions alone."""

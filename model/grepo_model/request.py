@@ -22,6 +22,8 @@ class Request:
     queries: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
     good: str | None = None  # A revision that did not have the bug.
+    # Whether to read the suspects' diffs, and show the commits. None: only for a regression.
+    commits: bool | None = field(default=None, kw_only=True)
     precise: bool = False  # Whether calls that Jedi has resolved count too.
     # With either of these, the issue may be empty. The engine turns a command into its run.
     command: tuple[str, ...] = ()

@@ -79,6 +79,31 @@ class FailureGroup:
 
 
 @dataclass(frozen=True, slots=True)
+class Hunk:
+    """A part of a commit's diff against its parent. Paths and lines are of that time."""
+
+    function: str  # The suspect, as `path::name` in the code that was searched.
+    path: str
+    old_path: str | None  # None if the commit added the file.
+    start_line: int  # Of the first of `lines`, after the commit.
+    old_start_line: int
+    lines: tuple[str, ...]  # Each starts with "+", "-" or a space. A long one is cut short.
+    left_out: int  # How many more lines of the suspect the commit added or removed.
+
+
+@dataclass(frozen=True, slots=True)
+class SuspectCommit:
+    """A commit that may have brought the bug in."""
+
+    id: str
+    subject: str
+    date: str  # When it was committed, as 2026-03-02.
+    score: float  # The chance that it did.
+    functions: tuple[str, ...]  # The suspects that it changed, as `path::name`, best first.
+    hunks: tuple[Hunk, ...] = ()  # Only if the commits are to be shown.
+
+
+@dataclass(frozen=True, slots=True)
 class Localization:
     """The answer to one issue. Paths are relative to the repository, with `/`."""
 
@@ -89,6 +114,8 @@ class Localization:
     notes: tuple[str, ...]
     failures: tuple[FailureGroup, ...] = ()  # Of a run, a test log or a JUnit XML report.
     shortlist: tuple[ShortlistedFile, ...] = ()
+    commits: tuple[SuspectCommit, ...] = ()
+    show_commits: bool = False  # They were asked for, or the bug seems to be a regression.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts and lists, as `grepo localize --json` prints them."""

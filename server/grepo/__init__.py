@@ -13,12 +13,14 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.results import (
     FailureGroup,
     FileResult,
+    Hunk,
     Localization,
     Reason,
     RelatedTest,
     Result,
     ShortlistedFile,
     SourceLine,
+    SuspectCommit,
 )
 
 __version__ = "0.1.0"
@@ -27,6 +29,7 @@ __all__ = [
     "FailureGroup",
     "FileResult",
     "GrepoError",
+    "Hunk",
     "InputError",
     "Localization",
     "Localizer",
@@ -35,5 +38,6 @@ __all__ = [
     "Result",
     "ShortlistedFile",
     "SourceLine",
+    "SuspectCommit",
     "__version__",
 ]

@@ -66,6 +66,7 @@ class Localizer:
         queries: str | Iterable[str] = (),
         entities: str | Iterable[str] = (),
         good: str | None = None,
+        commits: bool | None = None,
         precise: bool = False,
         run: str | Sequence[str] | None = None,
         run_timeout: float = TIME_LIMIT,
@@ -86,6 +87,8 @@ class Localizer:
             queries: Search phrases to add to those drawn from the issue.
             entities: Names of functions, classes or files to add to those that the issue has.
             good: A git revision that did not have the bug. Functions changed since then rise.
+            commits: Whether to read the suspects' diffs, for better commits and their hunks. By
+                default that is done if `good` is given, or the issue reads like a regression.
             precise: Whether to follow the calls that Jedi has resolved, too.
             run: A failing test's or a script's command, to run and rank from. It runs without a
                 shell: in the current folder if that is in the repository, or else at its root.
@@ -110,6 +113,7 @@ class Localizer:
             queries=_strings(queries),
             entities=_strings(entities),
             good=good,
+            commits=commits,
             precise=precise,
         )
         launch = self._engine.launch(run_timeout, contrast) if request.command else None

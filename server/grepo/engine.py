@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from grepo.operations.replies import Status, Symbol, Updated
     from grepo.tracing.targets import Target
     from grepo_indexer.history import History
+    from grepo_indexer.history.blame.sides import FileSides
     from grepo_indexer.runs.commands.run import Run
     from grepo_model.pipeline import Pipeline
     from grepo_model.request import Request
@@ -256,6 +257,13 @@ class Engine:
             if self._indexer and precise and not at:
                 self._indexer.resolve_calls([found.path, *(p.path for p in found.possible_callers)])
             return self._with_notes(found)
+
+    def file_sides(self, commit: str, path: str, old_path: str | None = None) -> FileSides:
+        """A source file before and after a commit, by a hunk's paths. It waits for no call."""
+        from grepo_indexer.history.blame.sides import read_sides
+
+        self._follow_repository()
+        return read_sides(self.repository, commit, path, old_path or path)
 
     def take_notes(self) -> list[str]:
         """What has happened to the index, or failed in the background, and is in no reply yet."""

@@ -56,11 +56,11 @@ def first_parents(
 
 
 def read_edits(
-    repository: Repository, clone: Clone, steps: Sequence[Step]
+    repository: Repository, clone: Clone, steps: Sequence[Step], paths: Sequence[str] = ()
 ) -> dict[str, list[FileEdit]]:
-    """By commit. Those whose trees a partial clone lacks are left out."""
+    """By commit, in these paths or all. Those whose trees a partial clone lacks are left out."""
     try:
-        return _diff_trees(repository, steps)
+        return _diff_trees(repository, steps, paths)
     except GrepoError:
         if not clone.is_partial:
             raise
@@ -74,14 +74,17 @@ def read_edits(
     for step in steps:
         if not any(trees[commit] in absent for commit in step if commit):
             with suppress(GrepoError):
-                edits |= _diff_trees(repository, [step])
+                edits |= _diff_trees(repository, [step], paths)
     return edits
 
 
-def _diff_trees(repository: Repository, steps: Sequence[Step]) -> dict[str, list[FileEdit]]:
+def _diff_trees(
+    repository: Repository, steps: Sequence[Step], paths: Sequence[str]
+) -> dict[str, list[FileEdit]]:
     pairs = "".join(f"{commit} {parent}".strip() + "\n" for commit, parent in steps)
     options = ("--stdin", "-r", "-z", "--raw", "--root", "--no-renames", "--no-abbrev")
-    fields = iter(repository.git("diff-tree", *options, given=pairs.encode()).split(b"\0"))
+    only = ("--", *(f":(literal){path}" for path in paths))
+    fields = iter(repository.git("diff-tree", *options, *only, given=pairs.encode()).split(b"\0"))
     edits: dict[str, list[FileEdit]] = {step.commit: [] for step in steps}
     commit = ""
     for field in fields:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.log import Step
 
 _LONGEST_MESSAGE = 4000
 _MOST_MERGED = 100
+_LAST_SECOND = 253_402_300_799  # Of the year 9999. Git takes any number.
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,11 @@ class Commit:
     time: int  # When it was committed, in seconds since 1970.
     message: str
     merged: tuple[tuple[str, str], ...] = ()  # The id and message of those it brought in.
+
+    @property
+    def date(self) -> str:
+        """As 2026-03-02, in UTC."""
+        return datetime.fromtimestamp(min(self.time, _LAST_SECOND), UTC).date().isoformat()
 
     @property
     def subject(self) -> str:
@@ -53,6 +60,11 @@ class Messages:
             )
             for commit, (time, message, _) in own.items()
         }
+
+    def read_alone(self, commits: Iterable[str]) -> dict[str, Commit]:
+        """Of any commits, without what they brought in."""
+        texts = self._texts(commits)
+        return {commit: Commit(commit, *text[:2]) for commit, text in texts.items()}
 
     def _texts(self, commits: Iterable[str]) -> dict[str, tuple[int, str, bool]]:
         """The time and message of each, and whether it is a merge."""

@@ -77,10 +77,10 @@ class Overlay:
                     continue
                 earlier = None if before is None else language.outline(before)
                 later = language.outline(after, earlier) if after is not None else None
-                self._compared[old, new, language] = _apart(earlier, later), _apart(later, earlier)
+                self._compared[old, new, language] = apart(earlier, later), apart(later, earlier)
 
 
-def _apart(one: Outline | None, other: Outline | None) -> Outline | None:
+def apart(one: Outline | None, other: Outline | None) -> Outline | None:
     """Only the definitions that the other lacks or has differently. The rest would fill memory."""
     if one is None:
         return None

@@ -43,7 +43,7 @@ class ChangesSince:
         changed = self._written(self._whole)
         if self._until:
             timeline = self.timeline
-            between = timeline.nodes[timeline.written & self._is_between(timeline.ages)]
+            between = timeline.nodes[timeline.written & self.is_between(timeline.ages)]
             return frozenset(changed & set(between.tolist()))
         return frozenset(changed)
 
@@ -62,13 +62,13 @@ class ChangesSince:
     def ages(self, node: int) -> Ints:
         """Of the commits since the revision that wrote the node, newest first."""
         ages = self.timeline.edits(node)
-        return ages.compress(self._is_between(ages))
+        return ages.compress(self.is_between(ages))
 
     def is_dirty(self, node: int) -> bool:
         change = self.timeline.uncommitted.get(self.timeline.place(node))
         return change is not None and change.how is not How.MOVED
 
-    def _is_between(self, ages: Ints) -> Bools:
+    def is_between(self, ages: Ints) -> Bools:
         return (ages < self.revision.distance) & (
             ages >= (self._until.distance if self._until else 0)
         )

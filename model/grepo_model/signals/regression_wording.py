@@ -19,11 +19,18 @@ def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
         return of_recent_work(history, node)
     if node not in since.changed:
         return f"its file has changed since {since.revision.name}" if node in since.unsure else None
-    text = f"changed since {since.revision.name}"
     if commit := _likeliest(since, node, likeness):
-        count = len(since.ages(node))
-        return f"{text} in {f'{count} commits, such as ' if count > 1 else ''}{named(commit)}"
-    return f"{text}, and not committed yet" if since.is_dirty(node) else text
+        return changed_in(since, commit, len(since.ages(node)))
+    return changed_since(since) + (", and not committed yet" if since.is_dirty(node) else "")
+
+
+def changed_since(since: ChangesSince) -> str:
+    return f"changed since {since.revision.name}"
+
+
+def changed_in(since: ChangesSince, commit: Commit, count: int) -> str:
+    several = f"{count} commits, such as " if count > 1 else ""
+    return f"{changed_since(since)} in {several}{named(commit)}"
 
 
 def of_recent_work(history: QueryHistory, node: int) -> str | None:
@@ -34,7 +41,7 @@ def of_recent_work(history: QueryHistory, node: int) -> str | None:
         return None
     ages = branch.ages(node).tolist()
     if not ages:
-        return f"changed since {branch.revision.name}"
+        return changed_since(branch)
     return f"changed lately, in {named(branch.timeline.commit(ages[0]))}"
 
 

@@ -1,0 +1,188 @@
+"""From a ranking of functions to one of commits."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.history.blame.code import code_of
+from grepo_indexer.history.blame.edits import EditReader, Past
+from grepo_indexer.history.blame.ignored import ignored_commits
+from grepo_indexer.history.messages import Messages
+from grepo_indexer.history.moves import Place
+from grepo_indexer.languages import language_for
+from grepo_indexer.languages.parsed import Kind
+from grepo_model.answer.commits.candidates import Candidate, from_timeline, from_touches, touches_of
+from grepo_model.answer.commits.chances import chances
+from grepo_model.answer.commits.columns import IssueWords, Period, columns_of
+from grepo_model.answer.commits.hunks import hunk_of
+from grepo_model.answer.commits.regressions import reads_like_regression
+from grepo_model.answer.commits.suspects import Suspect, in_best_files, suspects_of
+from grepo_model.answer.excerpts import SCORE_DIGITS
+from grepo_model.ranking.ranked import Ranking
+from grepo_model.ranking.search import Search
+from grepo_model.results import Localization, Reason, Result, SuspectCommit
+from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.signals import regression_wording
+from grepo_model.signals.evidence import Evidence
+
+MOST_COMMITS = 5
+_MOST_FUNCTIONS = 5
+_MOST_HUNKS = 2
+_SHORT_HISTORY = 50  # Commits. Their diffs take so little that every query reads them.
+
+
+@dataclass(frozen=True)
+class Findings:
+    candidates: list[Candidate]
+    period: Period
+    # The suspects whose every edit was read, and changed no code.
+    only_restyled: set[Place] = field(default_factory=set)
+    notes: tuple[str, ...] = ()
+
+
+class CommitSearch:
+    """Most queries use only the history in memory. Diffs are read where the commits are shown."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self._reader = repository, EditReader(repository)
+
+    def added_to(
+        self, found: Localization, search: Search, ranking: Ranking, deadline: float
+    ) -> Localization:
+        subgraph, history = ranking.hinted or ranking.subgraph, search.history
+        if subgraph is None or found.commit is None:
+            return found
+        evidence, asked = subgraph.evidence, search.request.commits
+        is_regression = history.good is not None or reads_like_regression(search.query.issue)
+        is_shown = is_regression if asked is None else asked
+        wants_diffs = is_shown or (asked is None and _is_short(history))
+        if wants_diffs and time.monotonic() < deadline:
+            findings = self.from_diffs(ranking, evidence, is_regression)
+        else:
+            late = "there was no time to read the commits' diffs, so they are rough: ask again"
+            findings = replace(self.from_history(ranking, history, is_regression), notes=(late,))
+        words = IssueWords.of(evidence.matches, search.query.issue.text)
+        ranked = _ranked(findings, words)
+        commits = tuple(self._commit(*it, words, is_shown) for it in ranked[:MOST_COMMITS])
+        return replace(
+            found,
+            results=tuple(_with_true_reason(it, history, findings, ranked) for it in found.results),
+            commits=commits,
+            show_commits=is_shown,
+            notes=found.notes + (findings.notes if is_shown else ()),
+        )
+
+    def from_history(
+        self, ranking: Ranking, history: QueryHistory, is_regression: bool
+    ) -> Findings:
+        timeline, good = history.timeline, history.good
+        ignored = ignored_commits(self._repository, ranking.snapshot.listing)
+        candidates = from_timeline(timeline, _suspects(ranking, history), ignored)
+        if good and history.is_good_given:
+            candidates = [one for one in candidates if one.age < good.revision.distance]
+        now = int(timeline.window.times[:1].sum())
+        return Findings(candidates, Period(now, is_regression, good and good.revision.distance))
+
+    def from_diffs(self, ranking: Ranking, evidence: Evidence, is_regression: bool) -> Findings:
+        history, listing = evidence.history, ranking.snapshot.listing
+        assert listing.commit
+        suspects, moves = in_best_files(_suspects(ranking, history)), history.timeline.uncommitted
+        places = [(it.place in moves and moves[it.place].origin) or it.place for it in suspects]
+        given = history.good.revision.commit if history.good and history.is_good_given else None
+        past = self._reader.read(listing.commit, places, given)
+        ignored = ignored_commits(self._repository, listing)
+        evidence.sources.load(suspect.place.path for suspect in suspects)
+        touches, only_restyled = [], set()
+        for suspect, place in zip(suspects, places, strict=True):
+            text = "\n".join(["", *evidence.sources.of_node(suspect.node).values()]).encode()
+            touches += touches_of(suspect, text, past.edits[place], ignored)
+            if given and _is_only_restyled(past, place, text):
+                only_restyled.add(suspect.place)
+        candidates = from_touches(touches, Messages(self._repository).read_alone)
+        period = _period(history, past.ancestry.times, is_regression)
+        return Findings(candidates, period, only_restyled, tuple(_notes(past, history)))
+
+    def _commit(
+        self, candidate: Candidate, score: float, words: IssueWords, is_shown: bool
+    ) -> SuspectCommit:
+        commit, touches = candidate.commit(), candidate.touches[:_MOST_FUNCTIONS]
+        names = tuple("::".join(touch.suspect.place).removesuffix("::") for touch in touches)
+        with self._repository.blobs() as blobs:
+            hunks = tuple(
+                hunk
+                for name, touch in zip(names, touches[: _MOST_HUNKS * is_shown], strict=False)
+                if touch.edit and (hunk := hunk_of(name, touch.edit, words, blobs))
+            )
+        score = round(score, SCORE_DIGITS)
+        return SuspectCommit(commit.id, commit.subject, commit.date, score, names, hunks)
+
+
+def _is_short(history: QueryHistory) -> bool:
+    """Whether the window holds all of it. A single commit needs no diff."""
+    records = history.timeline.window.records
+    if not 1 < len(records) <= _SHORT_HISTORY or records[-1].parent:
+        return False
+    return sum(1 + len(record.commit().merged) for record in records) <= _SHORT_HISTORY
+
+
+def _suspects(ranking: Ranking, history: QueryHistory) -> list[Suspect]:
+    """A function that is the same as in a revision given as good has no commit to blame."""
+    suspects = suspects_of(ranking)
+    if not (good := history.good) or not history.is_good_given:
+        return suspects
+    changed, kinds = good.changed | good.unsure, ranking.snapshot.kinds
+    return [it for it in suspects if it.node in changed or kinds[it.node] != Kind.FUNCTION]
+
+
+def _is_only_restyled(past: Past, place: Place, text: bytes) -> bool:
+    edits, language = past.edits[place], language_for(place.path)
+    if not edits or place in past.lacking | past.unfinished or past.ancestry.is_cut:
+        return False
+    oldest = edits[-1].before
+    return bool(oldest and code_of(oldest.text, language).does_the_same(code_of(text, language)))
+
+
+def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Period:
+    good, reported = history.good, history.reported()
+    good_age = good.revision.distance if good and not history.is_good_given else None
+    age = reported.revision.distance if reported else 0
+    # Two releases of one branch leave the line together, and what broke it was backported.
+    age = age if not good or age < good.revision.distance else 0
+    return Period(sum(times[:1]), is_regression, good_age, age, sum(times[age : age + 1]))
+
+
+def _notes(past: Past, history: QueryHistory) -> Iterator[str]:
+    if past.lacking and not (history.good and history.good.unsure):  # That has its own note.
+        yield "this partial clone lacks earlier versions of the suspects, so commits may be missing"
+    if past.ancestry.is_shallow:
+        yield "this shallow clone may lack the commit that broke it: `git fetch --unshallow`"
+
+
+def _ranked(findings: Findings, words: IssueWords) -> list[tuple[Candidate, float]]:
+    """Ties go to the commit of the better suspect, and then to the later one."""
+    if not (candidates := findings.candidates):
+        return []
+    scores = chances(columns_of(candidates, words, findings.period))
+    return [(candidates[at], float(scores[at])) for at in np.argsort(-scores, kind="stable")]
+
+
+def _with_true_reason(
+    result: Result, history: QueryHistory, findings: Findings, ranked: list[tuple[Candidate, float]]
+) -> Result:
+    """History alone cannot tell an edit from a reformatting, nor look into a merge."""
+    if not (good := history.good):
+        return result
+    place, start = Place(result.path, result.name), regression_wording.changed_since(good)
+    since = [one for one, _ in ranked if good.is_between(np.array(one.age))]
+    own = [one for one in since if any(it.edit and it.suspect.place == place for it in one.touches)]
+    if place in findings.only_restyled:
+        text = f"{start}, but only in formatting, comments or types"
+    elif own:
+        text = regression_wording.changed_in(good, own[0].commit(), len(own))
+    else:
+        return result
+    reasons = (Reason(it.kind, text) if it.text.startswith(start) else it for it in result.reasons)
+    return replace(result, reasons=tuple(reasons))
