@@ -10,7 +10,7 @@ import json
 import statistics
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,15 @@ from grepo.mcp.answers.budget import estimate
 from grepo_model.extras.hub import Hosted
 from grepo_training.tasks.task import read_tasks
 from harness import fresh_clone
+
+tokenizer_option = click.option(
+    "--tokenizer", default="openai-community/gpt2", show_default=True, help="Its model."
+)
+
+
+def token_counter(model: str) -> Callable[[str], int]:
+    encode = Tokenizer.from_file(Hosted(model).download(["tokenizer.json"])).compile().encode
+    return lambda text: len(encode(text).ids)
 
 
 def replies(server: McpClient, issues: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -42,9 +51,9 @@ def forms(reply: dict[str, Any]) -> tuple[str, str]:
 @click.command(help=__doc__)
 @click.argument("repository", type=click.Path(exists=True, file_okay=False, resolve_path=True))
 @click.option("--tasks", type=click.Path(path_type=Path), required=True, help="Issues to ask.")
-@click.option("--tokenizer", default="openai-community/gpt2", show_default=True, help="Its model.")
+@tokenizer_option
 def main(repository: str, tasks: Path, tokenizer: str) -> None:
-    encode = Tokenizer.from_file(Hosted(tokenizer).download(["tokenizer.json"])).compile().encode
+    count_tokens = token_counter(tokenizer)
     issues = [task.problem_statement for task in read_tasks(tasks)]
     calls = defaultdict(list)
     with fresh_clone(repository) as (checkout, _):
@@ -57,7 +66,7 @@ def main(repository: str, tasks: Path, tokenizer: str) -> None:
     for call, found in calls.items():
         cells = []
         for texts in zip(*map(forms, found), strict=True):
-            counts = [len(encode(text).ids) for text in texts]
+            counts = list(map(count_tokens, texts))
             shares += [count / estimate(text) for count, text in zip(counts, texts, strict=True)]
             cells.append(f"{statistics.median(counts):,.0f} / {max(counts):,}")
         fewest = min(len(reply["structuredContent"].get("results", ())) for reply in found)
