@@ -18,6 +18,7 @@ FILES = {
     "query.py": 'def query():\n    return run("""\n' + block("        ", PROSE[:9]) + '    """)\n',
     "long.py": "@cached\ndef long(first,\n         second):\n"
     + block("    ", (f"step = {n}" for n in range(4, 1001))),
+    "cli.py": "@option()\n" * 20 + "def run():\n" + "    step = 1\n" * 500,
     "conf.py": block("", (f"OPTION_{n} = {n}" for n in range(1, 501))),
     "pair.py": "def one():\n    return 1\n\n\ndef two():\n    return one()\n",
     "Fill.java": "class Fill {\n  int fill() {\n    /*\n"
@@ -111,6 +112,10 @@ def test_a_long_function_is_centred_on_the_line_under_its_header(agent, tokens):
     assert last - first > 60
     assert abs((700 - first) - (last - 700)) <= 1
     assert f"long.py:4-{first - 1} and long.py:{last + 1}-1000" in str(reply.structured_content)
+
+
+def test_many_decorators_do_not_hide_the_name(agent):
+    assert shown(agent.call("inspect_symbol", symbol="cli.py:400"))[0] == (21, 21)
 
 
 @pytest.mark.parametrize("path", ["conf.py", "web/page.html"])

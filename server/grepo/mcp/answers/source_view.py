@@ -51,8 +51,7 @@ class SourceView:
                 self._folded.update(start + row for row in _foldable(language, definition.source))
                 is_asked = any(start <= centre <= definition.end_line for centre in centres)
                 if is_asked and found.name:
-                    length = min(language.header_length(lines), _LONGEST_HEADER)
-                    headers += range(start, start + length)
+                    headers += (start + row for row in _header(language, lines))
         for centre in self._folded.intersection(centres):
             self._folded.difference_update(range(centre - _AROUND, centre + _AROUND + 1))
         self.order = self._in_order(centres, headers)
@@ -99,6 +98,14 @@ class SourceView:
                 else:
                     numbered = enumerate(one.source.split("\n"), one.start_line)
                     yield from (f"{number}|{text}" for number, text in numbered)
+
+
+def _header(language: Language, lines: list[str]) -> range:
+    """Its rows. A long one loses its decorators, and then its end."""
+    rows, named = range(language.header_length(lines)), language.signature(lines).split("\n")[0]
+    if len(rows) > _LONGEST_HEADER:
+        rows = rows[next((row for row in rows if named in lines[row]), 0) :]
+    return rows[:_LONGEST_HEADER]
 
 
 def _first_line(stretch: Gap | Definition) -> int:
