@@ -6,6 +6,8 @@ from bisect import bisect_left
 
 from grepo_indexer.languages.unparsed import Purpose
 
+# The first line of our own reports. They quote issues, and so would match them best of all.
+REPORT_MARKER = "<!-- Written by grepo triage, format 1 -->"
 HIDDEN = "…"
 
 # Each pattern is for text in small letters. A private key, or a Kubernetes manifest of secrets:
@@ -63,7 +65,7 @@ _BEFORE = 60
 def readable_text(data: bytes, purpose: Purpose) -> str | None:
     """With `\\n` line ends, and every line where it was. None if it is binary, or all secret."""
     text = data.decode(json.detect_encoding(data[:4]), "replace")
-    if purpose is Purpose.SECRET or "\0" in text:
+    if purpose is Purpose.SECRET or "\0" in text or text.startswith(REPORT_MARKER):
         return None
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     plain = text.encode("ascii", "replace")  # A byte for each character, so positions agree.

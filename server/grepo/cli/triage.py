@@ -171,13 +171,12 @@ def _line(answered: Answered, id_width: int, repository: Repository) -> str:
 
 def _conclude(work: Triage, reports: tuple[Path, ...]) -> None:
     from grepo.triage.report.outline import outline, summary
-    from grepo.triage.report.writing import notes_on, write_report
+    from grepo.triage.report.writing import write_report
 
     if reports:
         report = outline(work)
         for path in reports:
             write_report(report, path)
-            views.tell_notes(notes_on(path, work.repository))
     views.tell_notes(work.findings.common_notes())
     if not work.backlog.rows:
         tell(f"There are no issues in {work.backlog.name}.")

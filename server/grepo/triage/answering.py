@@ -12,7 +12,6 @@ from grepo.integrations.github.links import find_link
 from grepo.triage.backlog.rows import Backlog, BadRow, Id, Issue
 from grepo.triage.duplicates import Duplicates
 from grepo.triage.findings import Finding, Findings, Suspect, is_sure
-from grepo.triage.marker import earlier_reports
 from grepo.triage.owners import Owners
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.index import Index
@@ -73,7 +72,7 @@ class Triage:
         at = at or (self.repository.resolve("HEAD") if self.repository.bare else None)
         self.is_of_worktree = at is None
         self.owners = Owners.read(self.repository, at)
-        quoting = {*backlog.paths, *outputs, *earlier_reports(self.repository)}
+        quoting = {*backlog.paths, *outputs}
         own = _globs(self.repository.root, sorted(quoting))
         self._engine, self._asked = engine, replace(asked, at=at, exclude=(*asked.exclude, *own))
         self._duplicates = Duplicates(row for row in backlog.rows if isinstance(row, Issue))

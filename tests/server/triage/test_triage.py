@@ -165,14 +165,8 @@ def test_a_folder_and_its_report_are_no_suspects_and_no_issues(grepo, shop):
         (line,) = grepo.text("triage", "in [box]", "--json", *reports, cwd=shop.path).splitlines()
         assert [it["path"] for it in json.loads(line)["results"] if it["kind"] == "file"] == []
 
-
-def test_a_page_that_git_does_not_ignore_gets_a_note(grepo, shop):
-    shop.write({".gitignore": "b.html\n"})
-    reports = [f"--report={name}" for name in ("a.html", "b.html", "c.md", "../d.html")]
-
-    done = grepo("triage", "-", *reports, cwd=shop.path, stdin=b"[]")
-
-    assert re.findall(r"may take (\S+) for a suspect", done.stderr) == ["a.html"]
+    assert "promo-ribbon-9" in (shop.path / "monday.html").read_text()
+    assert "monday" not in grepo.text("localize", quote, cwd=shop.path)
 
 
 @pytest.mark.parametrize("report", ["bug.md", "link.md", "README.md"])

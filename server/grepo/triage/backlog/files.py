@@ -13,8 +13,8 @@ from grepo.triage.backlog.fields import FieldNames, key_of, listed, no_text_amon
 from grepo.triage.backlog.json_records import json_records
 from grepo.triage.backlog.rows import Backlog, BadRow, Issue, Record, Row, Unreadable
 from grepo.triage.backlog.table_records import Table
-from grepo.triage.marker import MARKER
 from grepo_indexer.errors import InputError
+from grepo_indexer.texts.secrets import REPORT_MARKER
 from grepo_model.issue.decode import decode_text
 
 STDIN = "-"
@@ -80,7 +80,7 @@ class _Reader:
         self, path: Path | None, name: str, is_one_of_many: bool = False, in_folder: bool = False
     ) -> None:
         text = _text_of(path)
-        if text.startswith(MARKER):
+        if text.startswith(REPORT_MARKER):
             if is_one_of_many:
                 return
             raise InputError("this is a report of `grepo triage`: give the issues themselves")

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from grepo.triage.marker import MARKER
 from grepo.triage.report.blocks import Cell, Report, Span, Table, prose_and_code
 from grepo_indexer.escapes import printable
+from grepo_indexer.texts.secrets import REPORT_MARKER
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def html_lines(report: Report) -> Iterator[str]:
-    yield from (MARKER, "<!doctype html>", '<html lang="en">', '<meta charset="utf-8">')
+    yield from (REPORT_MARKER, "<!doctype html>", '<html lang="en">', '<meta charset="utf-8">')
     yield f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
     yield '<meta name="referrer" content="no-referrer">'

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from grepo.triage.marker import MARKER
 from grepo.triage.report.blocks import Cell, Report, Span, prose_and_code
 from grepo_indexer.escapes import printable
+from grepo_indexer.texts.secrets import REPORT_MARKER
 
 # What GitHub makes a link, a mention or an emoji of, whatever is escaped:
 # "@ann", "https://a.b", "www.a.b", "#12", "GH-12", ":tada:"
@@ -15,7 +15,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&~|$]|_(?![^\W_])|(?<![^\W_])_")
 
 
 def markdown_lines(report: Report) -> Iterator[str]:
-    yield from (MARKER, "", f"# {_prose(report.title)}")
+    yield from (REPORT_MARKER, "", f"# {_prose(report.title)}")
     for paragraph in report.paragraphs:
         yield from ("", _prose(paragraph))
     for section in report.sections:

@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from grepo.triage.marker import MARKER
 from grepo.triage.report.blocks import Report
 from grepo.triage.report.html import html_lines
 from grepo.triage.report.markdown import markdown_lines
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.files import replacing
-from grepo_indexer.git.repository import Repository
+from grepo_indexer.texts.secrets import REPORT_MARKER
 
 _WRITERS = {
     **dict.fromkeys((".md", ".markdown"), markdown_lines),
@@ -30,18 +29,7 @@ def check_destination(path: Path) -> None:
 
 def _is_replaceable(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(len(MARKER)) in ("", MARKER)
-
-
-def notes_on(path: Path, repository: Repository) -> list[str]:
-    """A page counts as the project's own even before it is tracked, and this one quotes issues."""
-    is_page, inside = _WRITERS[path.suffix.lower()] is html_lines, path.resolve()
-    if not is_page or repository.bare or repository.root not in inside.parents:
-        return []
-    listing = ("ls-files", "--cached", "--others", "--exclude-standard", f":(literal){inside}")
-    if repository.common_dir and not repository.git(*listing):
-        return []
-    return [f"`grepo localize` may take {path} for a suspect: move it out, or add it to .gitignore"]
+        return file.read(len(REPORT_MARKER)) in ("", REPORT_MARKER)
 
 
 def write_report(report: Report, path: Path) -> None:
