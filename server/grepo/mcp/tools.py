@@ -94,6 +94,10 @@ class Tools:
             _Strings, _about("Search only these languages, by name or suffix: ['go', 'sql'].")
         ] = (),
         good: Annotated[str | None, _about("For a regression: a revision that worked.")] = None,
+        commits: Annotated[
+            bool | None,
+            _about("Show the commits that may have broken it. Default: for a regression."),
+        ] = None,
         precise: Annotated[
             bool, _about("Also follow the Python calls that Jedi has resolved, and resolve more.")
         ] = False,
@@ -129,6 +133,7 @@ class Tools:
             queries=queries,
             entities=entities,
             good=good or None,
+            commits=commits,
             precise=precise,
             run=run,
         )

@@ -13,7 +13,7 @@ from grepo.mcp.answers.source_view import SourceView
 from grepo.mcp.answers.status import StatusAnswer
 from grepo.mcp.answers.symbols import SECTIONS, SymbolAnswer
 from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
-from grepo_model.results import ShortlistedFile
+from grepo_model.results import Hunk, ShortlistedFile, SuspectCommit
 
 ISSUE = "Brewing tea raises 茶壶是空的"
 PARAMETERS = ", ".join(f"参数{n}=None" for n in range(200))
@@ -199,6 +199,9 @@ def monsters(text):
         shortlist=(ShortlistedFile(text, (text,) * 5),) * 10,
     )
     yield RankingAnswer(found, Path(text))
+    hunk = Hunk(text, text, text, big, big, (text,) * 16, big)
+    blamed = SuspectCommit("a1" * 32, text, "2020-01-01", 0.1234, (text,) * 5, (hunk, hunk))
+    yield RankingAnswer(replace(found, commits=(blamed,) * 5, show_commits=True), Path(text))
     group = FailureGroup((text,) * 300, text, found.results[:5])
     yield RankingAnswer(replace(found, failures=(group,) * 12), Path(text))
 

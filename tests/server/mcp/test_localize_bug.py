@@ -21,6 +21,7 @@ def test_every_option_reaches_the_ranking(agent_for, shop, crash):
         {"queries": ["deliver a receipt"]},
         {"entities": ["send_receipt"]},
         {"good": "HEAD~1"},
+        {"commits": True},
         {"precise": True},
     ]
     agent = agent_for(shop.path)
@@ -53,6 +54,22 @@ def test_the_text_has_all_that_the_content_has(agent_for, shop, crash):
         f"Files: shop/prices.py ({file['score']:.3f})",
         "Related test: pytest tests/test_prices.py::test_unit_price",
     ]
+
+
+def test_commits_are_told_for_a_regression_or_on_request(agent_for, shop, crash):
+    prices = (shop.path / "shop/prices.py").read_text()
+    broke = shop.commit({"shop/prices.py": prices.replace("float(", "abs(")}, "Allow refunds")
+    agent = agent_for(shop.path)
+
+    plain = agent.text("localize_bug", issue=crash)
+    asked = agent.reply("localize_bug", issue=crash, commits=True)
+    regression = agent.text("localize_bug", issue=crash, good="HEAD~1")
+
+    (commit,) = [one for one in asked.structured_content["commits"] if one["id"] == broke]
+    assert "Commits that" not in plain
+    assert f"{broke[:12]} {commit['date']} Allow refunds (score " in asked.content[0].text
+    assert "changed shop/prices.py::unit_price)\n@@ shop/prices.py, line 1 then\n" in regression
+    assert "\n-    cost = float(cost)\n+    cost = abs(cost)\n" in regression
 
 
 def test_an_issue_link_is_fetched(agent_for, shop, github):

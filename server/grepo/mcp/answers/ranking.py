@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grepo.mcp.answers.budget import MOST_TOKENS, Cut, clip
 from grepo.mcp.answers.causes import MOST_NAMED, Cause, cause_lines, in_brief
+from grepo.mcp.answers.commits import commit_lines, trimmed_commit
 from grepo.operations.wording import count, short
 from grepo_model.results import Localization, Result, ShortlistedFile, short_symbols
 
@@ -28,11 +29,14 @@ class _Turn(IntEnum):
     LEADING_CAUSE = auto()  # With a test and a suspect.
     LEADING_CAUSE_SUSPECT = auto()
     TOP_WITH_CORE = auto()
+    FIRST_COMMIT = auto()  # With one function.
     LEADING_REASON = auto()
     LOWER_CAUSE = auto()
     CAUSE_DETAIL = auto()
     TOP_AFTER_CAUSES = auto()
+    LEADING_COMMIT = auto()
     SHORTLISTED = auto()
+    FIRST_HUNK = auto()
     LEADING_FILE_OR_TEST = auto()
     TOP_REASON = auto()
     LEADING_DETAIL = auto()
@@ -40,12 +44,14 @@ class _Turn(IntEnum):
     LOWER_CORE = auto()
     SHORTLISTED_AFTER_LOWER = auto()
     DETAIL = auto()
+    COMMIT_DETAIL = auto()
 
 
 class RankingAnswer:
     def __init__(self, found: Localization, root: Path) -> None:
         self._found, self._root = found, clip(str(root), _ROOT_TOKENS)
         pieces = [*self._pieces(), *self._cause_pieces(), *self._shortlist_pieces()]
+        pieces += self._commit_pieces()
         ordered = sorted(pieces, key=lambda piece: piece[0])
         self.pieces: Sequence[Hashable] = [key for _, key in ordered]
         self.essential = sum(turn <= _Turn.LEADING_REASON for turn, _ in ordered)
@@ -95,6 +101,19 @@ class RankingAnswer:
         )
         return ((turn, ("shortlist", number)) for _, number in names)
 
+    def _commit_pieces(self) -> Iterator[tuple[_Turn, Hashable]]:
+        """Those that are not worth showing only fill any room that is left."""
+        for number, commit in enumerate(self._found.commits):
+            is_leading = self._found.show_commits and number < _LEADERS
+            leading = _Turn.LEADING_COMMIT if number else _Turn.FIRST_COMMIT
+            yield (leading if is_leading else _Turn.COMMIT_DETAIL), "commits"
+            yield from ((_Turn.COMMIT_DETAIL, ("changed", number)) for _ in commit.functions[1:])
+            for place, _ in enumerate(commit.hunks):
+                yield (
+                    _Turn.COMMIT_DETAIL if number or place else _Turn.FIRST_HUNK,
+                    ("hunks", number),
+                )
+
     def trim(self, cut: Cut) -> BriefLocalization:
         found = self._found
         whole = found.results[: cut.kept["results"]]
@@ -113,11 +132,18 @@ class RankingAnswer:
             for number, file in enumerate(found.shortlist)
             if (kept := cut.kept["shortlist", number])
         )
+        commits = tuple(
+            trimmed_commit(commit, 1 + cut.kept["changed", number], cut.kept["hunks", number], cut)
+            for number, commit in enumerate(found.commits[: cut.kept["commits"]])
+        )
+        due = found.commits if found.show_commits else ()
         pairs = list(zip(whole, results, strict=True))
         lost = {
             "cause": len(found.failures) - len(causes),
             "lower result": len(found.results) - len(results),
             "shortlist name": _names(found.shortlist) - _names(shortlist),
+            "commit": len(due[len(commits) :]),
+            "hunk": sum(len(it.hunks[cut.kept["hunks", at] :]) for at, it in enumerate(due)),
             "signature": sum(bool(was.signature and not now.signature) for was, now in pairs),
             "excerpt line": sum(len(was.excerpt) - len(now.excerpt) for was, now in pairs),
             "reason": sum(len(was.reasons) - len(now.reasons) for was, now in pairs),
@@ -132,7 +158,8 @@ class RankingAnswer:
         )
         losses = [count(number, noun) for noun, number in lost.items() if number]
         notes = cut.notes(found.notes, losses, remedy)
-        return BriefLocalization(found.commit, results, files, tests, notes, causes, shortlist)
+        parts = results, files, tests, notes, causes, shortlist, commits
+        return BriefLocalization(found.commit, *parts, found.show_commits)
 
     def lines(self, trimmed: BriefLocalization) -> list[str]:
         commit = f", commit {short(trimmed.commit)}" if trimmed.commit else ""
@@ -150,6 +177,8 @@ class RankingAnswer:
             if others := short_symbols(result.changes_with, result.path):
                 lines.append("Likely changes with: " + ", ".join(others))
         lines.append("")
+        if trimmed.show_commits:
+            lines += [*commit_lines(trimmed.commits, len(self._found.commits)), ""]
         if trimmed.shortlist:
             lines.append("Shortlist, the next likeliest:")
             lines += [f"- {file.path}: {', '.join(file.names)}" for file in trimmed.shortlist]
