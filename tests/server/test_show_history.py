@@ -55,6 +55,21 @@ def test_the_text_has_uncommitted_edits_and_no_escapes(grepo, past):
     assert "  Fix \\x1b]0;title\\x07it\n" in text
 
 
+def test_a_merge_is_named_after_its_commit_to_the_function(grepo, past):
+    repo, _ = past
+    repo.git("checkout", "-q", "-b", "side")
+    repo.commit({"new.py": PARSE.format(3)}, "Take three words")
+    repo.commit({"check.py": CHECK.format(3)}, "Check three")
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "side")
+
+    merge = grepo.json("show", "parse", cwd=repo.path)["commits"][0]
+
+    assert merge["id"] == repo.git("rev-parse", "HEAD").strip()
+    assert merge["subject"] == "Take three words"
+    assert merge["merged"] == ["Check three", "Take three words"]
+
+
 def test_how_much_history_is_read(past, monkeypatch):
     repo, commits = past
     monkeypatch.setattr(_symbols, "WINDOW", 2)

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grepo.lsp.commits import RecentCommit, commits_of_definition, commits_of_file
 from grepo.lsp.documents import Documents, buffer_texts
 from grepo.lsp.repositories import Repositories
+from grepo.operations.recent_commits import RecentCommit, commits_of_definition, commits_of_file
 from grepo.operations.replies import Place
 from grepo_indexer.errors import InputError
 from grepo_indexer.languages import language_of

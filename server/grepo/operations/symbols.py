@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
+from grepo.operations.recent_commits import with_merges_renamed
 from grepo.operations.replies import CoChange, Definition, PastCommit, Place, Symbol
 from grepo.operations.spellings import find_as_written, from_root
 from grepo.operations.text_files import read_text_file, text_path
@@ -77,6 +78,7 @@ def inspect_symbol(
             depth = WINDOW
         seen = _node(Refined(index, snapshot), traces, found, lines)
         seen = _with_past(seen, history, snapshot, found, depth, progress)
+        seen = with_merges_renamed(index.repository, seen)
     if snapshot.unparsed:
         note = f"indexing is not done, so uses in {snapshot.unparsed:,} files are missing"
         return replace(seen, notes=(note, *seen.notes))
