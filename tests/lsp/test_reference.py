@@ -21,6 +21,7 @@ SHAPES = {
     "grepo.locateSuspect": arguments.Suspect,
     "grepo.describeSuspect": arguments.SuspectAt,
     "grepo.readRevision": arguments.FileAt,
+    "grepo.readCommit": arguments.FileOfCommit,
     "grepo.explainSuspect": arguments.Suspect,
     "grepo.indexStatus": arguments.Where,
     "grepo.prepare": arguments.Where,

@@ -56,3 +56,24 @@ def test_what_the_commit_lacks_is_refused(editor, old, given, cause):
 
     assert code == -32602
     assert cause in message
+
+
+def test_a_commits_hunk_leads_to_both_sides_of_its_file(editor, shop, prices):
+    first = shop.git("rev-parse", "HEAD").strip()
+    changed = prices.replace("float(", "abs(")
+    broke = shop.commit({PRICES: None, "shop/costs.py": changed}, "Allow refunds")
+
+    reply = editor.localize(top=1, commits=True)
+
+    def sides(commit):
+        hunks = next(one for one in reply["commits"] if one["id"] == commit)["hunks"]
+        (hunk,) = (one for one in hunks if one["function"].endswith("unit_price"))
+        paths = {key: hunk[key] for key in ("path", "old_path")}
+        return editor.command("readCommit", {"root": reply["root"], "at": commit, **paths})
+
+    assert reply["show_commits"]
+    assert sides(broke) == {"commit": broke, "parent": first, "before": prices, "after": changed}
+    assert sides(first) == {"commit": first, "parent": None, "before": None, "after": prices}
+    assert editor.command("restoreSuspects", reply) == reply
+    outside = {"root": reply["root"], "at": broke, "path": PRICES, "old_path": "../prices.py"}
+    assert "is not a result's path" in editor.refusal("readCommit", outside)[1]

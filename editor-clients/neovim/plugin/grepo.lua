@@ -29,6 +29,10 @@ vim.api.nvim_create_user_command("GrepoLocalizeScript", function(command)
   require("grepo.command").run_code(require("grepo.running").script, command)
 end, { desc = "Localize by running this file", nargs = "*", complete = complete })
 
+vim.api.nvim_create_user_command("GrepoCommits", function()
+  require("grepo").commits()
+end, { desc = "List the commits that may have broken it, for the last issue", bar = true })
+
 vim.api.nvim_create_user_command("GrepoOutput", function()
   require("grepo.output").open()
 end, { desc = "Show the output of the latest run", bar = true })

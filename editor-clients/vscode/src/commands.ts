@@ -8,6 +8,7 @@ import { searchAsMarkdown } from "./markdown";
 import { Navigation } from "./navigation";
 import type { Program } from "./program/program";
 import type { Definition, Request, Suspect, SuspectKey } from "./protocol";
+import { type Diff, openDiff } from "./revisions";
 import type { Searches } from "./searches";
 import type { Server } from "./server";
 import { fromClipboard, fromLink, fromSelection, fromTerminal, type Source } from "./sources";
@@ -93,6 +94,12 @@ export function registerCommands(parts: Parts): vscode.Disposable[] {
     openSuspect: (suspect: Suspect) =>
       Promise.all([navigation.openSuspect(suspect), suspectsView.unfold(suspect)]),
     openDefinition: (definition: Definition) => navigation.openDefinition(definition),
+    findCommits: async () => {
+      await searches.findCommits();
+      await suspectsView.revealCommits();
+    },
+    openDiff: (diff: Diff) =>
+      searches.current && openDiff(server, searches.current.reply.root, diff),
     showNote: (note: string) =>
       vscode.window.showInformationMessage("GREPO", { modal: true, detail: inert(note) }),
     copyTestCommand: async ({ test }: TestRow) => {

@@ -1,10 +1,11 @@
 /** Results as Markdown. Whatever comes from an issue or a repository stays text. */
 
 import { type Cause, causesOf } from "./causes";
+import { commitsOf, shortId } from "./commits";
 import { optionsOf } from "./form";
 import { revisionOf, type Search, subjectOf } from "./history";
 import { notesOf } from "./notes";
-import type { Place, Suspect } from "./protocol";
+import type { Commit, Hunk, Place, Suspect } from "./protocol";
 
 const TESTS_NAMED = 3;
 const MARKUP = /[\\`*_[\]<>&|~#$!]/g;
@@ -18,6 +19,8 @@ export function searchAsMarkdown(search: Search, tests: (Place[] | undefined)[])
   ];
   const causes = causesOf(reply);
   if (causes.length > 0) blocks.push(causes.flatMap(causeItem).join("\n"));
+  const commits = commitsOf(reply).map((commit) => `- ${commitLine(commit)}`);
+  if (commits.length > 0) blocks.push("Commits that may have broken it:", commits.join("\n"));
   if (reply.tests.length > 0) {
     const items = reply.tests.map((test) => (test.command ? code(test.command) : testId(test)));
     blocks.push("Tests like the issue:", items.map((item) => `- ${item}`).join("\n"));
@@ -41,6 +44,19 @@ export function suspectAsTooltip(suspect: Suspect): string {
     `${code(suspect.path)}, score ${suspect.score.toFixed(2)}`,
     reasonsOf(suspect).join("\n"),
   ].join("\n\n");
+}
+
+export function commitAsTooltip(commit: Commit, { lines }: Hunk): string {
+  const fence = fenceFor(lines.join("\n"), 3);
+  return [
+    commitLine(commit),
+    `Score ${commit.score.toFixed(2)}. It changed ${commit.functions.map(code).join(", ")}.`,
+    ...(lines.length > 0 ? [[`${fence}diff`, ...lines, fence].join("\n")] : []),
+  ].join("\n\n");
+}
+
+function commitLine({ id, date, subject }: Commit): string {
+  return `${code(shortId(id))} ${date} ${escaped(subject)}`;
 }
 
 function listItem(suspect: Suspect, tests: Place[]): string {

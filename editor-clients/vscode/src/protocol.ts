@@ -41,6 +41,26 @@ export interface FailureGroup {
   results: Suspect[];
 }
 
+/** A part of a commit's diff. Its paths and lines are of that time. */
+export interface Hunk {
+  /** The suspect, as `path::name`. */
+  function: string;
+  path: string;
+  old_path: string | null;
+  start_line: number;
+  lines: string[];
+}
+
+export interface Commit {
+  id: string;
+  subject: string;
+  date: string;
+  score: number;
+  /** The suspects that it changed, as `path::name`. */
+  functions: string[];
+  hunks: Hunk[];
+}
+
 export interface Localization {
   /** The URI of the folder that paths are relative to. */
   root: string;
@@ -50,6 +70,9 @@ export interface Localization {
   notes: string[];
   /** Searches that an earlier release stored have none. */
   failures?: FailureGroup[];
+  /** Those that may have brought the bug in. Searches that an earlier release stored have none. */
+  commits?: Commit[];
+  show_commits?: boolean;
   /** The test, class or file that was run, if any. */
   ran?: string;
 }
@@ -77,6 +100,7 @@ export interface Request extends Options {
   queries?: string[];
   entities?: string[];
   good?: string;
+  commits?: boolean;
   at?: string;
 }
 
@@ -88,6 +112,16 @@ export interface FileAt {
   root: string;
   path: string;
   at: string;
+}
+
+export interface FileOfCommit extends FileAt {
+  old_path: string | null;
+}
+
+/** A side is null where there was no such file. */
+export interface FileSides {
+  before: string | null;
+  after: string | null;
 }
 
 export interface RevisionText {
@@ -121,6 +155,7 @@ export interface Commands {
   locateSuspect: { argument: SuspectKey; reply: Location | null };
   describeSuspect: { argument: SuspectKey & { at?: string }; reply: { tests: Place[] } };
   readRevision: { argument: FileAt; reply: RevisionText };
+  readCommit: { argument: FileOfCommit; reply: FileSides };
   indexStatus: { argument: { repo?: string }; reply: IndexStatus };
   prepare: { argument: { repo?: string }; reply: null };
 }

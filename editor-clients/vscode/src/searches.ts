@@ -44,11 +44,21 @@ export class Searches {
   }
 
   /** `near` is where the text came from. Among several folders, it chooses the one to search. */
-  async localize(form: Form, near?: vscode.Uri): Promise<void> {
+  async localize(form: Form, near?: vscode.Uri, commits?: true): Promise<void> {
     if (!form.issue.trim()) throw new Failure("the issue is empty: give its title and text");
     const folder = folderFor(form.repo ? vscode.Uri.parse(form.repo) : near);
     const request = { ...requestOf(form), ...searchSettings(folder), repo: folder?.toString() };
-    await this.search(form, (watch) => this.server.call("localizeIssue", request, watch));
+    await this.search(form, (watch) =>
+      this.server.call("localizeIssue", { ...request, commits }, watch),
+    );
+  }
+
+  /** Searches again, and reads the suspects' diffs. A run is not repeated: it shows what it has. */
+  async findCommits(): Promise<void> {
+    if (!this.shown || this.shown.reply.show_commits) return;
+    const { form, reply } = this.shown;
+    if (reply.ran) this.show({ ...this.shown, reply: { ...reply, show_commits: true } });
+    else await this.localize(form, vscode.Uri.parse(reply.root), true);
   }
 
   async run(kind: "localizeTest" | "localizeScript"): Promise<void> {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { searchAsMarkdown, suspectAsTooltip } from "../src/markdown";
+import { commitAsTooltip, searchAsMarkdown, suspectAsTooltip } from "../src/markdown";
 import type { Suspect } from "../src/protocol";
 import { searchFor, SUSPECT } from "./samples";
 
@@ -84,4 +84,17 @@ test("a text file is quoted in its language, and one of secrets not at all", () 
     searchAsMarkdown(searchFor("x", { results: [query] }), []),
     /^1\. `db\/all.sql:133`$/m,
   );
+});
+
+test("commits are copied only if they are on show, and stay text", () => {
+  const place = { function: "a.py::f", path: "a.py", old_path: null, start_line: 1 };
+  const hunk = { ...place, lines: ["+```"] };
+  const about = { id: "a1".repeat(20), date: "2026-03-02", score: 0.4, functions: ["a.py::f"] };
+  const commit = { ...about, subject: "Ask @maintainer <b>", hunks: [hunk] };
+  const copied = (show_commits: boolean) =>
+    searchAsMarkdown(searchFor("Fails", { commits: [commit], show_commits }), []);
+
+  assert.ok(copied(true).includes("- `a1a1a1a` 2026-03-02 Ask `@maintainer` \\<b\\>\n"));
+  assert.ok(!copied(false).includes("a1a1a1a"));
+  assert.ok(commitAsTooltip(commit, hunk).endsWith("````diff\n+```\n````"));
 });

@@ -1,6 +1,7 @@
 """The one JSON object that each command takes, checked; and replies, made fit to send."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -84,6 +85,11 @@ class FileAt:
     at: str
 
 
+@dataclass(frozen=True, slots=True)
+class FileOfCommit(FileAt):
+    old_path: str | None = None
+
+
 def read_path(path: str) -> str:
     """A result's path, as it was before `sendable`."""
     if {"", ".", ".."} & set(path.split("/")) or "\0" in path:
@@ -110,6 +116,9 @@ def read_argument(shape: type[_T], given: object) -> _T:
     }
     if shape is Reply:  # Lua and Lisp drop a null.
         values.setdefault("commit", None)
+        with suppress(LookupError, TypeError, AttributeError):  # The check below names the fault.
+            for hunk in (hunk for commit in values["commits"] for hunk in commit["hunks"]):
+                hunk.setdefault("old_path", None)
     try:
         checked: _T = _adapter(shape).validate_python(values)  # type: ignore[arg-type]
     except ValidationError as error:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from pygls.exceptions import JsonRpcRequestCancelled
 from grepo.lsp import wording
 from grepo.lsp.arguments import (
     FileAt,
+    FileOfCommit,
     Reply,
     RunOfFile,
     RunOfTest,
@@ -88,9 +89,8 @@ class Searches:
             raise InputError(f"a reply has {MAX_TOP} results at most: send one as it came")
         results = _with_read_paths(earlier.results)
         groups = tuple(replace(it, results=_with_read_paths(it.results)) for it in earlier.failures)
-        found = Localization(
-            earlier.commit, results, earlier.files, earlier.tests, earlier.notes, groups
-        )
+        answer = {field.name: getattr(earlier, field.name) for field in fields(Localization)}
+        found = replace(Localization(**answer), results=results, failures=groups)
         with self._superseding():
             root = await self._session.choose(earlier.root)
             return self._reply(root, await self._mark(root, found, []), earlier.ran)
@@ -202,6 +202,12 @@ class Commands:
         root, path = await self._file(file)
         return sendable(asdict(await in_thread(lambda: read_revision(root, file.at, path))))
 
+    async def read_commit(self, params: _Params) -> Any:
+        file = read_argument(FileOfCommit, _argument(params))
+        root, path = await self._file(file)
+        old_path = read_path(file.old_path) if file.old_path else None
+        return sendable(await in_thread(lambda: _file_sides(root, file.at, path, old_path)))
+
     async def explain_suspect(self, params: _Params) -> None:
         suspect = read_argument(Suspect, _argument(params))
         root, path = await self._file(suspect)
@@ -244,6 +250,7 @@ COMMANDS: dict[str, Callable[[Commands, _Params], Awaitable[Any]]] = {
     "grepo.locateSuspect": Commands.locate_suspect,
     "grepo.describeSuspect": Commands.describe_suspect,
     "grepo.readRevision": Commands.read_revision,
+    "grepo.readCommit": Commands.read_commit,
     "grepo.explainSuspect": Commands.explain_suspect,
     "grepo.indexStatus": Commands.index_status,
     "grepo.prepare": Commands.prepare,
@@ -258,6 +265,13 @@ def _argument(params: _Params) -> object:
 
 def _with_read_paths(results: tuple[Result, ...]) -> tuple[Result, ...]:
     return tuple(replace(one, path=read_path(one.path)) for one in results)
+
+
+def _file_sides(root: Path, commit: str, path: str, old_path: str | None) -> dict[str, Any]:
+    from grepo.engine import Engine
+
+    with closing(Engine(root)) as engine:
+        return asdict(engine.file_sides(commit, path, old_path))
 
 
 def _status(root: Path, model: Path | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@ local M = {}
 
 local OPTIONS = {
   ["--at"] = { key = "at" },
+  ["--commits"] = { key = "commits", flag = true },
   ["--entity"] = { key = "entities", list = true },
   ["--exclude"] = { key = "exclude", list = true },
   ["--good"] = { key = "good" },

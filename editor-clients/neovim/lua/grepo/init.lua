@@ -7,6 +7,7 @@ return {
   localize = search.localize,
   localize_test = running.test,
   localize_script = running.script,
+  commits = search.commits,
   cancel = search.cancel,
   clear = search.clear,
 }

@@ -1,4 +1,4 @@
--- The suspects, the notes and the related tests, as a quickfix list.
+-- The suspects, the commits, the notes and the related tests, as a quickfix list.
 local arguments = require("grepo.arguments")
 local revisions = require("grepo.revisions")
 local settings = require("grepo.settings")
@@ -53,6 +53,20 @@ local function cause(found, number, group)
   return #ranks > 0 and text .. ": " .. table.concat(ranks, " ") or text
 end
 
+--- `commit 1: 2026-03-02 Allow refunds · changed unit_price`. It opens the diff.
+local function commit_entry(found, number, commit)
+  local names = vim.tbl_map(function(symbol)
+    return symbol:match("::(.*)") or symbol
+  end, commit.functions)
+  local text = ("commit %d: %s %s"):format(number, commit.date, commit.subject)
+  return {
+    filename = revisions.diff_name(found, commit),
+    module = commit.id:sub(1, 7),
+    valid = true, -- It has no line.
+    text = one_line(text .. " · changed " .. table.concat(names, ", ")),
+  }
+end
+
 local function open(rows)
   local mode, window = vim.fn.mode(true), vim.api.nvim_get_current_win()
   if vim.fn.getcmdwintype() ~= "" then -- No window can open from there.
@@ -73,6 +87,12 @@ function M.show(found, request, options)
   end
   for number, group in ipairs(#found.failures > 1 and found.failures or {}) do
     table.insert(items, { text = one_line(cause(found, number, group)) })
+  end
+  for number, commit in ipairs(found.show_commits and found.commits or {}) do
+    table.insert(items, commit_entry(found, number, commit))
+  end
+  if found.show_commits and #found.commits == 0 then
+    table.insert(items, { text = "no commit that could be read has changed the suspects' code" })
   end
   for _, note in ipairs(found.notes) do
     table.insert(items, { text = one_line("note: " .. arguments.reworded(note)) })

@@ -11,6 +11,7 @@ local M = {}
 local SUSPECTS_WITH_TESTS = 3
 
 local running -- {client, command, request: the id of the one that it waits for, options, listed}
+local latest -- {issue, options}, unless the last search was a run.
 
 vim.api.nvim_create_autocmd("LspProgress", {
   group = vim.api.nvim_create_augroup("grepo.progress", {}),
@@ -114,6 +115,8 @@ function M.start(command, root, own, options, on_found)
   M.abandon()
   local search = { command = command, options = options or {} }
   running = search
+  local again = vim.tbl_extend("force", search.options, { repo = root })
+  latest = own.repo and { issue = own.issue, options = again }
   local doing = request.file and "Running the code" or "Localizing the issue"
   messages.progress(doing .. " (:GrepoCancel stops it)")
   local started = server.connect(root, function(client)
@@ -140,6 +143,14 @@ function M.localize(issue, options, on_found)
   end
   local own = { issue = issue, repo = vim.uri_from_fname(root) }
   M.start("grepo.localizeIssue", root, own, options, on_found)
+end
+
+--- The last search again, with the commits that may have broken it. A run is not repeated.
+function M.commits()
+  if not latest then
+    return messages.fail("no issue was searched last: use :GrepoLocalize, or --commits with a run")
+  end
+  M.localize(latest.issue, vim.tbl_extend("force", latest.options, { commits = true }))
 end
 
 function M.cancel()

@@ -3,12 +3,14 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { causesOf, othersOf } from "../causes";
+import { commitsOf } from "../commits";
 import { optionsOf } from "../form";
 import { type Search, subjectOf } from "../history";
 import { asSentence, notesOf } from "../notes";
 import type { Localization, Suspect } from "../protocol";
 import type { Searches } from "../searches";
 import { localFolders } from "../workspace";
+import { CommitsRow } from "./commit-rows";
 import {
   causeRow,
   groupRow,
@@ -63,6 +65,11 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
     if (row && this.tree.visible) await this.tree.reveal(row, { select: false, expand: true });
   }
 
+  async revealCommits(): Promise<void> {
+    const row = this.rows.find((one) => one instanceof CommitsRow);
+    if (row) await this.tree.reveal(row.children[0] ?? row);
+  }
+
   async show(): Promise<void> {
     if (this.tree.visible) return;
     await vscode.commands.executeCommand("grepo.suspects.open", { preserveFocus: true });
@@ -82,6 +89,9 @@ export class SuspectsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
       ...(options ? [optionsRow(options)] : []),
       ...(results.length > 0 ? noteRows(notes, this.searchCount) : []),
       ...(search ? resultRows(search.reply, String(this.searchCount)) : []),
+      ...(search?.reply.show_commits
+        ? [new CommitsRow(commitsOf(search.reply), this.searchCount)]
+        : []),
       ...(tests.length > 0 ? [new TestsRow().fill(tests)] : []),
     ];
     this.suspects = this.rows
