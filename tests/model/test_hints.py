@@ -50,7 +50,7 @@ def test_a_reason_says_that_it_comes_from_a_hint(repo, ask):
         *own["Cache.evict"],
         "by the caller's hints: named as Cache.evict",
     ]
-    assert hinted["render_html_logo"] == ["by the caller's hints: shares the words: logo"]
+    assert hinted["render_html_logo"] == ['by the caller\'s hints: "logo" is in its name']
     for name, texts in hinted.items():
         assert [text for text in texts if "hints: " not in text] == own.get(name, [])
 

@@ -77,7 +77,8 @@ def test_shared_words_choose_the_focus_line(results):
     result = results("The discount percentage is wrong")["Cart.apply_coupon"]
     assert (result.rank, result.start_line, result.end_line) == (1, 11, 14)
     assert result.focus_lines == (13,)
-    assert reason(result, "text") == "shares the words: percentage, discount"
+    expected = 'the title\'s "discount" is in an assignment, and "percentage" in its code'
+    assert reason(result, "text") == expected
 
 
 @pytest.mark.parametrize("issue", ["zebra quagga", "the", "9", "数据库"])
@@ -101,7 +102,7 @@ def test_a_frames_distance_counts_other_packages_frames(results):
     )
     assert reason(found["settle"], "traceback") == "innermost frame in this repository, line 2"
     assert reason(found["Container.total"], "traceback") == "3 frames above the innermost, line 9"
-    assert reason(found["settle"], "text") == "shares the words: settle"
+    assert reason(found["settle"], "text") is None  # The frame has said it all.
 
 
 def test_a_file_given_as_an_entity_is_a_mention(results):

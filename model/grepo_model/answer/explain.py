@@ -3,17 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
-from grepo_indexer.arrays import find
 from grepo_indexer.index import Index
-from grepo_indexer.languages import Language
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.companions import companions
 from grepo_model.answer.excerpts import FOCUS_LINES, SCORE_DIGITS, cut, excerpt_of
 from grepo_model.answer.hints import reasons_for, unknown_entities
-from grepo_model.answer.run_reasons import focus_lines, run_reason
+from grepo_model.answer.lines.focus import Focus
+from grepo_model.answer.run_reasons import run_reason
 from grepo_model.answer.shortlist import shortlist
 from grepo_model.answer.text_files.results import FileSearch, merged
 from grepo_model.answer.unsearched import skipped_note, text_notes, unsearched_notes, why_nothing
@@ -27,14 +23,12 @@ from grepo_model.results import (
     RelatedTest,
     Result,
 )
-from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.selection import Selection
 from grepo_model.retrieval.sources import Sources
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.regression_wording import of_recent_work
 
 _FOR_EACH_GROUP = 5
-_PROSE_WEIGHT = 0.3  # A docstring shares many words with an issue, and is seldom what is wrong.
 _LONGEST_SIGNATURE = 300
 _DOUBTFUL = 0.25  # For the best score.
 _FEWEST_KEYWORDS = 3  # With fewer, one rare word can make a chance match look sure.
@@ -80,10 +74,6 @@ def explain(
     results = _results(ranking, groups, best, evidence.sources)
     results, share = _with_text_files(results, ranking, texts, request.top)
     kinds = {reason.kind for result in results for reason in result.reasons}
-    pointers = (
-        subgraph.standing - evidence.prior,
-        *(evidence.columns[name] for name in _FROM_ISSUE),
-    )
     is_terse = len(with_hints.query.keywords) < _FEWEST_KEYWORDS
     if request.run is not None:
         notes += request.run.notes + _stale_notes(ranking)
@@ -91,7 +81,7 @@ def explain(
             notes.append("none of these ran in the failure, so they are guesses from its words")
     elif not results:
         notes.append("nothing in the issue matches this code, and this model does not guess")
-    elif kinds <= {"history"} and not any(values[top].any() for values in pointers):
+    elif kinds <= {"history"} and not _is_matched(ranking, top):
         notes.append("nothing in the issue matches this code, so these are guesses")
     elif not unsearched and (results[0].score < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
         notes.append(
@@ -107,6 +97,16 @@ def explain(
     tests = _tests(evidence) if ranking.has_issue else ()
     commit, further = snapshot.listing.commit, shortlist(ranking, results)
     return Localization(commit, results, files, tests, tuple(notes), tuple(failures), further)
+
+
+def _is_matched(ranking: Ranking, top: list[int]) -> bool:
+    """Whether anything in the issue speaks for one of them, be it too little for a reason."""
+    assert ranking.subgraph is not None
+    own = ranking.subgraph.evidence
+    pointers = (ranking.subgraph.standing - own.prior, *(own.columns[name] for name in _FROM_ISSUE))
+    subgraphs = filter(None, (ranking.subgraph, ranking.hinted, *ranking.others))
+    words = (it.evidence.columns["all_body"] for it in subgraphs)
+    return any(values[top].any() for values in (*pointers, *words))
 
 
 def _with_text_files(
@@ -150,10 +150,12 @@ def _results(
     def score_in(group: Ranking, node: int) -> float:
         return float(group.scores[group.nodes == node].max(initial=group.containers.get(node, 0)))
 
+    focusing = Focus()
     return tuple(
         _result(
             replace(max(groups, key=lambda it: score_in(it, node)), history=whole.history),
             sources,
+            focusing,
             rank,
             node,
             score,
@@ -204,16 +206,13 @@ def _reasons(ranking: Ranking, node: int) -> tuple[Reason, ...]:
     return (ran, *reasons) if ran else reasons
 
 
-def _result(ranking: Ranking, sources: Sources, rank: int, node: int, score: float) -> Result:
-    snapshot, subgraph = ranking.snapshot, ranking.hinted or ranking.subgraph
-    assert subgraph is not None
-    evidence = subgraph.evidence
+def _result(
+    ranking: Ranking, sources: Sources, focusing: Focus, rank: int, node: int, score: float
+) -> Result:
+    snapshot = ranking.snapshot
     kind, language = _KINDS[snapshot.kinds[node]], snapshot.language(node)
     source, lines = sources.of_file(snapshot.path(node)), sources.of_node(node)
-    signals = evidence.signals.values()
-    pointed = [line for line in focus_lines(ranking.executions, node) if line in lines]
-    pointed = pointed or [line for signal in signals for line in signal.focus_lines(node, lines)]
-    pointed = pointed or _wordiest_lines(evidence.matches, language, lines, kind != "module")
+    pointed = focusing.lines(ranking, node, lines)
     first, last = snapshot.span(node, pointed)
     inside = [line for line in pointed if first <= line <= last]
     focus = tuple(dict.fromkeys(inside or [first]))[:FOCUS_LINES]
@@ -234,22 +233,3 @@ def _result(ranking: Ranking, sources: Sources, rank: int, node: int, score: flo
         changes_with=tuple(map(snapshot.symbol, companions(ranking, node))),
         language=language.name_of(snapshot.files[int(snapshot.file_of[node])]),
     )
-
-
-def _wordiest_lines(
-    matches: Matches, language: Language, lines: dict[int, str], has_header: bool
-) -> list[int]:
-    """The lines with the most of the issue's rare words, best first."""
-    weights = matches.weights
-    words, rows = tokenize_each(lines.values())
-    hits, terms = find(words, matches.hashes)
-    held = np.zeros((len(lines), len(weights)), np.bool_)
-    held[rows[hits], terms] = True
-    scores = held @ weights
-    texts = list(lines.values())
-    is_aside = np.array(language.asides(texts), np.bool_)
-    is_aside[: language.header_length(texts) if has_header else 0] = True
-    scores[is_aside] *= _PROSE_WEIGHT
-    numbers = list(lines)
-    best = np.argsort(-scores, kind="stable")[:FOCUS_LINES]
-    return [numbers[row] for row in best if scores[row] > scores[best[0]] / 2]

@@ -13,6 +13,7 @@ from grepo_model.retrieval.columns import Columns, Nodes
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import saturate
 from grepo_model.signals.base import Earlier, Signal
+from grepo_model.signals.wording.word_places import where_words_stand
 
 _PARTS = {
     "all": (),
@@ -35,7 +36,6 @@ _POOLS = (
     "path",
     "name_share",
 )
-_WORDS_SHOWN = 5
 _RANKS = 1000
 
 
@@ -113,19 +113,8 @@ class Text(Signal):
         return columns
 
     def reason(self, node: int) -> Reason | None:
-        matches = self.matches
-        rows = slice(*np.searchsorted(matches.nodes, [node, node + 1]))
-        weights = matches.weights
-        in_path = np.flatnonzero(matches.in_path[self.snapshot.file_of[node]])
-        for terms, wording in ((matches.terms[rows], "shares"), (in_path, "its path shares")):
-            words: list[str] = []
-            for term in terms[np.argsort(-weights[terms], kind="stable")]:
-                word = matches.keywords[term].text
-                if not any(word.lower() in other.lower() for other in words):
-                    words.append(word)
-            if words:
-                return Reason("text", f"{wording} the words: {', '.join(words[:_WORDS_SHOWN])}")
-        return None
+        text = where_words_stand(self.matches, node)
+        return Reason("text", text) if text else None
 
 
 def _share(scores: Floats, best: Floats) -> Floats:
