@@ -35,12 +35,15 @@ def test_json_has_the_shape_of_the_contract(grepo, shop, crash):
     assert list(found["files"][0]) == ["path", "score"]
 
 
-def test_text_gives_place_name_score_and_reasons(grepo, shop, crash):
+def test_text_gives_place_name_score_code_and_reasons(grepo, shop, crash):
     (result,) = grepo.json("localize", crash, "--top", "1", cwd=shop.path)["results"]
 
     assert grepo.text("localize", crash, "--top", "1", cwd=shop.path).splitlines() == [
         f"1. shop/prices.py:3  unit_price  {result['score']:.2f}",
-        *(f"     {reason['kind']:9}  {reason['text']}" for reason in result["reasons"]),
+        "             1  def unit_price(cost, count):",
+        "             2      cost = float(cost)",
+        "           > 3      return cost / count",
+        *(f"     {reason['kind']:9}  {reason['text']}" for reason in result["reasons"][:2]),
         "",
         "Related tests",
         "  pytest tests/test_prices.py::test_unit_price",

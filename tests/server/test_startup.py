@@ -8,7 +8,7 @@ from grepo import __version__
 
 HEAVY = {
     *("filelock", "git", "httpx2", "mcp", "numpy", "onnxruntime", "pydantic", "rich"),
-    *("pathspec", "tomlkit", "torch", "tree_sitter"),
+    *("pathspec", "pygments", "tomlkit", "torch", "tree_sitter"),
 }
 
 

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import platform
 import signal
 import subprocess
 from contextlib import suppress
@@ -13,7 +14,14 @@ from grepo_indexer.terminal import print_lines
 
 pty = pytest.importorskip("pty")
 
-DISPLAY = ("COLUMNS", "FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE", "TTY_INTERACTIVE")
+DISPLAY = (
+    "COLUMNS",
+    "FORCE_COLOR",
+    "NO_COLOR",
+    "TERM_PROGRAM",
+    "TTY_COMPATIBLE",
+    "TTY_INTERACTIVE",
+)
 HINT = b"Paste the issue, then press Ctrl-D on an empty line. Ctrl-C cancels.\n"
 
 
@@ -66,6 +74,19 @@ def test_a_log_gets_a_line_per_stage(grepo, large_shop):
 def test_colour_is_for_terminals_that_want_it(on_screen, shop):
     assert "\x1b[36mshop/cart.py:4" in on_screen("stdout", "show", "Cart", cwd=shop.path)
     assert "\x1b" not in on_screen("stdout", "show", "Cart", cwd=shop.path, env={"NO_COLOR": "1"})
+
+
+def test_code_is_highlighted_and_places_are_links(on_screen, make_shop, crash, tmp_path):
+    shop = make_shop(path=tmp_path / "my shop")
+
+    def shown(**env):
+        return on_screen("stdout", "localize", crash, "--top", "1", cwd=shop.path, env=env)
+
+    usual, file = shown(), f"{tmp_path}/my%20shop/shop/prices.py"
+    assert f"\x1b]8;;file://{platform.node()}{file}#3\x1b\\\x1b[36mshop/prices.py:3" in usual
+    assert "\x1b[35mreturn\x1b[0m cost / count" in usual
+    assert f"\x1b]8;;zed://file{file}:3\x1b\\" in shown(GREPO_LINK="zed://file{path}:{line}")
+    assert "\x1b" not in shown(NO_COLOR="1")
 
 
 def test_a_terminal_is_asked_for_the_issue(grepo, shop, crash, terminal):

@@ -12,7 +12,7 @@ import click
 
 from grepo.cli import views
 from grepo.cli.options import open_engine
-from grepo.cli.ranking_view import ranking_lines
+from grepo.cli.ranking_view import RankingView
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import real_path
 from grepo_indexer.terminal import print_lines, run_command, use_one_thread_for_matrices
@@ -36,7 +36,7 @@ def companion(folder: str) -> None:
         if run := _observed(engine):
             with views.progress() as progress:
                 found = engine.localize(Request("", top=_TOP, run=run), progress)
-            print_lines(ranking_lines(found, engine.repository, None))
+            print_lines(RankingView(found, engine.repository, leaders=1).lines())
             views.tell_notes(found.notes)
 
 

@@ -17,8 +17,9 @@ from grepo.cli.options import (
     settings_options,
     single_option,
 )
-from grepo.cli.ranking_view import ranking_lines
+from grepo.cli.ranking_view import RankingView
 from grepo_indexer.errors import InputError
+from grepo_indexer.git.repository import Repository
 from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT, Launch, split_command
 from grepo_indexer.terminal import (
     print_json,
@@ -29,7 +30,9 @@ from grepo_indexer.terminal import (
 from grepo_model.issue.decode import decode_text
 from grepo_model.issue.exported import out_of_export, refuse_several
 from grepo_model.request import MAX_ISSUE_CHARACTERS, MAX_TOP, Request
+from grepo_model.results import Localization
 
+_FORMATS = ("text", "json", "markdown", "sarif")
 _STDIN = "-"
 _MOST_BYTES = 4 * (MAX_ISSUE_CHARACTERS + 1)  # Four for each character, and for a BOM.
 _REPORT_SUFFIXES = (".md", ".txt", ".log", ".rst", ".xml")
@@ -68,6 +71,8 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.option("--precise", is_flag=True, help="Follow the calls that Jedi has resolved, too.")
 @model_option
 @settings_options
+@click.option("--explain", is_flag=True, help="Show all code and reasons, and the shortlist.")
+@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: text.")
 @json_option
 @repo_option
 def localize(
@@ -80,6 +85,8 @@ def localize(
     query: tuple[str, ...],
     entity: tuple[str, ...],
     model: Path | None,
+    explain: bool,
+    form: str | None,
     as_json: bool,
     repo: str,
     **asked: Any,
@@ -97,8 +104,11 @@ def localize(
       grepo localize --file regression.md --good v2.1.0
       grepo localize https://github.com/OWNER/NAME/issues/123
       grepo localize --run "pytest tests/test_io.py -k empty"
+      grepo localize --file junit.xml --format markdown
       pytest 2>&1 | grepo localize
     """
+    if as_json and form not in (None, "json"):
+        raise InputError(f"--json and --format {form} are both given: give one")
     launch = Launch(Path(), run_timeout, contrast, echo=views.echo)
     use_one_thread_for_matrices()
     with open_engine(repo, model) as engine, views.progress() as progress:
@@ -111,11 +121,25 @@ def localize(
             **asked,
         )
         found = engine.localize(request, progress, launch=launch)
-    if as_json:
+    _print(found, "json" if as_json else form, engine.repository, request.at, explain)
+
+
+def _print(
+    found: Localization, form: str | None, repository: Repository, at: str | None, explain: bool
+) -> None:
+    if form == "json":
         print_json(found.to_dict())
-        return
-    print_lines(ranking_lines(found, engine.repository, request.at))
-    views.tell_notes(found.notes)
+    elif form == "sarif":
+        from grepo.formats.sarif import sarif_log
+
+        print_json(sarif_log(found))
+    elif form == "markdown":
+        from grepo.formats.markdown import MarkdownAnswer
+
+        print_lines(MarkdownAnswer(found, repository, at, explain=explain).lines())
+    else:
+        print_lines(RankingView(found, repository, at, explain=explain).lines())
+        views.tell_notes(found.notes)
 
 
 def _read_issue(arguments: tuple[str, ...], file: str | None) -> str:

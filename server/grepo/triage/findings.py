@@ -46,9 +46,9 @@ class Finding:
         return next((note.partition(": ")[2] for note in self.notes if _FIXED in note), None)
 
 
-def is_sure(answer: Localization) -> bool:
+def is_sure(answer: Localization, least: float = SURE) -> bool:
     is_doubted = any(doubt in note for note in answer.notes for doubt in _DOUBTS)
-    return bool(answer.results) and answer.results[0].score >= SURE and not is_doubted
+    return bool(answer.results) and answer.results[0].score >= least and not is_doubted
 
 
 @dataclass(slots=True)

@@ -36,8 +36,22 @@ class RateLimitError(GrepoError):
 
 def get_json(subject: Subject, url: str, issues: int = 1) -> tuple[Any, str | None]:
     """The reply, which may hold so many `issues`, and the URL of its next page."""
+    content, following = _ask(subject, "GET", url, None, issues)
     try:
-        response, content = _get(subject.host, httpx.URL(url), issues)
+        return json.loads(content), following
+    except (ValueError, RecursionError):
+        raise not_github(subject) from None
+
+
+def write(subject: Subject, method: str, url: str, fields: dict[str, str] | None = None) -> None:
+    _ask(subject, method, url, fields, 1)
+
+
+def _ask(
+    subject: Subject, method: str, url: str, fields: dict[str, str] | None, issues: int
+) -> tuple[bytes, str | None]:
+    try:
+        response, content = _send(subject.host, method, httpx.URL(url), fields, issues)
         link = response.links.get("next", {}).get("url")
         following = response.url.join(link) if link else None
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ImportError, ValueError) as error:
@@ -54,10 +68,7 @@ def get_json(subject: Subject, url: str, issues: int = 1) -> tuple[Any, str | No
         raise _refusal(subject, response, content)
     if following and _origin(following) != _origin(response.url):  # It would get the token.
         raise not_github(subject)
-    try:
-        return json.loads(content), str(following) if following else None
-    except (ValueError, RecursionError):
-        raise not_github(subject) from None
+    return content, str(following) if following else None
 
 
 def not_github(subject: Subject) -> GrepoError:
@@ -70,7 +81,9 @@ def _origin(url: httpx.URL) -> tuple[str, bytes]:
     return url.scheme, url.netloc
 
 
-def _get(host: Host, url: httpx.URL, issues: int) -> tuple[httpx.Response, bytes]:
+def _send(
+    host: Host, method: str, url: httpx.URL, fields: dict[str, str] | None, issues: int
+) -> tuple[httpx.Response, bytes]:
     agent = f"grepo/{version('grepo-localizer')}"
     headers = {"Accept": "application/vnd.github+json", "User-Agent": agent}
     if token := host.token:
@@ -79,7 +92,7 @@ def _get(host: Host, url: httpx.URL, issues: int) -> tuple[httpx.Response, bytes
     is_direct = url.scheme == "http" and url.host in THIS_MACHINE
     with httpx.Client(headers=headers, timeout=_TIMEOUT_SECONDS, trust_env=not is_direct) as client:
         for _ in range(_MOST_REDIRECTS + 1):
-            with client.stream("GET", url) as response:
+            with client.stream(method, url, json=fields) as response:
                 after = response.next_request
                 if after is None or _origin(after.url) != _origin(url):
                     return response, _read(response, issues)
@@ -119,6 +132,10 @@ def _refusal(subject: Subject, response: httpx.Response, content: bytes) -> Grep
         )
     if status == 410:
         return InputError(f"{name} was deleted, or its project has no issues: check the link")
+    if status == 403 and response.request.method != "GET":
+        return GrepoError(
+            f"{host.name} forbids writing to {name}: check that it is not locked, {way_out}"
+        )
     if status == 403:
         return GrepoError(f"{host.forbidding(name, response.headers, content)}, {way_out}")
     if status == 401:

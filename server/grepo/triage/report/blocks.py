@@ -1,15 +1,6 @@
 """What a report is made of. Every string is plain text, which only a writer escapes."""
 
-import re
 from dataclasses import dataclass
-
-# "`flask run` fails", "see `--key`."; but not "a`b`c"
-_QUOTED = re.compile(r"(?<![^ ])`([^` ][^`]{0,200}+)`(?=[.,:;?)]?(?: |$))")
-
-
-def prose_and_code(text: str) -> list[tuple[str, bool]]:
-    """Each piece, and whether it is code. Backticks are the only markup that text may have."""
-    return [(piece, at % 2 == 1) for at, piece in enumerate(_QUOTED.split(text))]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from grepo.triage.report.blocks import Cell, Report, Span, Table, prose_and_code
+from grepo.formats.markdown_text import prose_and_code
+from grepo.triage.report.blocks import Cell, Report, Span, Table
 from grepo_indexer.escapes import printable
 from grepo_indexer.texts.secrets import REPORT_MARKER
 

@@ -2,11 +2,11 @@
 
 from urllib.parse import quote
 
+from grepo.formats.permalinks import Permalinks
 from grepo.operations.wording import count, short
 from grepo.triage.answering import Triage
 from grepo.triage.findings import Finding, Findings, Suspect
 from grepo.triage.report.blocks import Cell, Line, Report, Row, Section, Span, Table
-from grepo.triage.report.permalinks import Permalinks
 from grepo_indexer.escapes import encodable
 
 

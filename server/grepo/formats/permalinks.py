@@ -12,15 +12,21 @@ from grepo_indexer.languages import MAX_FILE_BYTES
 class Permalinks:
     def __init__(self, repository: Repository, commit: str | None, is_of_worktree: bool) -> None:
         self._repository, self._is_of_worktree = repository, is_of_worktree
-        self._start, self._blobs, self._is_unedited = "", {}, dict[str, bool]()
+        self._commit = commit
+        self._project, self._blobs, self._is_unedited = "", {}, dict[str, bool]()
         if commit and (home := home_of(repository)) and _is_pushed(repository, commit):
-            self._start = f"{home[0].scheme}://{home[0].name}/{home[1]}/blob/{commit}"
+            self._project = f"{home[0].scheme}://{home[0].name}/{home[1]}"
             self._blobs = repository.tree(commit)
 
     def to(self, path: str, line: int | None) -> str | None:
         if path not in self._blobs or (self._is_of_worktree and not self._is_as_committed(path)):
             return None
-        return f"{self._start}/{quote(os.fsencode(path))}" + (f"#L{line}" if line else "")
+        file = f"{self._project}/blob/{self._commit}/{quote(os.fsencode(path))}"
+        return f"{file}#L{line}" if line else file
+
+    def to_commit(self, commit: str) -> str | None:
+        """One in the history of the code that was searched."""
+        return f"{self._project}/commit/{commit}" if self._project else None
 
     def _is_as_committed(self, path: str) -> bool:
         if path not in self._is_unedited:
