@@ -170,3 +170,21 @@ def test_json_is_a_format_and_two_are_refused(grepo, shop, found, crash):
     assert grepo.refusal("localize", crash, "--json", "--format", "sarif", cwd=shop.path) == (
         "grepo: --json and --format sarif are both given: give one"
     )
+
+
+def test_commits_are_shown_on_request_and_for_a_regression(grepo, shop, crash):
+    shop.git("remote", "add", "origin", "https://github.com/acme/shop")
+    source = "def unit_price(cost, count):\n\tcost = int(cost)\n\treturn cost / count\n"
+    broke = shop.commit({"shop/prices.py": source}, "Round costs (#12)")
+    shop.git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+    def shown(*options):
+        return grepo.text("localize", crash, *options, cwd=shop.path)
+
+    markdown = shown("--good", "HEAD~1", "--format", "markdown")
+
+    assert "may have broken it" not in shown()
+    assert f"Commits that may have broken it\n1. {broke[:12]}" in shown("--commits")
+    assert f"1. [`{broke[:12]}`](https://github.com/acme/shop/commit/{broke}) of " in markdown
+    assert ": Round costs `(#12)`" in markdown
+    assert "   +   cost = int(cost)" in markdown

@@ -12,7 +12,10 @@ def symbols(found):
 def test_json_has_the_shape_of_the_contract(grepo, shop, crash):
     found = grepo.json("localize", crash, cwd=shop.path)
 
-    assert list(found) == ["commit", "results", "files", "tests", "notes", "failures"]
+    assert list(found) == [
+        *("commit", "results", "files", "tests", "notes", "failures"),
+        *("shortlist", "commits", "show_commits"),
+    ]
     assert found["commit"] == shop.git("rev-parse", "HEAD").strip()
     first = found["results"][0]
     reasons, score, focus = first.pop("reasons"), first.pop("score"), first.pop("focus_lines")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from grepo.engine import Engine
+from grepo.formats.essentials import WORTH_READING
 from grepo.formats.markdown import MarkdownAnswer
 from grepo.integrations.github.client import Subject, get_json, not_github, write
 from grepo.integrations.github.fetching import fetch_issue
@@ -60,7 +61,8 @@ def _body(issue: str, engine: Engine, top: int, min_score: float) -> str | None:
         return None
     # The other notes are for whoever runs the search. Pasted logs get one list, as any issue does.
     notes = tuple(note for note in found.notes if note.startswith("it may be fixed already"))
-    found = replace(found, notes=notes, failures=())
+    results = tuple(it for it in found.results if it.rank == 1 or it.score >= WORTH_READING)
+    found = replace(found, results=results, notes=notes, failures=())
     lines = MarkdownAnswer(found, engine.repository, request.at).lines()
     body = "\n".join([f"{_MARKER} {_FORMAT} -->", "", *lines, "", _FOOTER])
     return body if len(body) <= _LONGEST else None

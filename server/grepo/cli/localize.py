@@ -68,6 +68,11 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.option("--query", multiple=True, metavar="TEXT", help="Search for this phrase as well.")
 @click.option("--entity", multiple=True, metavar="NAME", help="Count this name as mentioned.")
 @single_option("--good", metavar="REV", help="It still worked here: later changes rise.")
+@click.option(
+    "--commits/--no-commits",
+    default=None,
+    help="Show the commits that may have broken it. Default: for a regression.",
+)
 @click.option("--precise", is_flag=True, help="Follow the calls that Jedi has resolved, too.")
 @model_option
 @settings_options

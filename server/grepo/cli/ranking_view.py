@@ -6,8 +6,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from grepo.cli import views
+from grepo.cli.commits_view import commit_lines
 from grepo.formats import terminal
-from grepo.formats.essentials import LEADERS, first_line, name_of, strongest_reasons, tests_to_run
+from grepo.formats.essentials import (
+    LEADERS,
+    count_leaders,
+    first_line,
+    name_of,
+    strongest_reasons,
+    tests_to_run,
+)
 from grepo.formats.snippets import LONGEST_LINE, SnippetLine, Snippets
 from grepo.operations.wording import cut_end
 from grepo_indexer.escapes import printable
@@ -58,12 +66,14 @@ class RankingView:
             yield from ("", styled("Shortlist", bold=True))
             for file in found.shortlist:
                 yield f"  {self._place(file.path)}  {printable(', '.join(file.names))}"
+        yield from commit_lines(found, in_full=self._explain)
         if found.tests:
             yield from ("", styled("Related tests", bold=True))
             yield from (f"  {printable(test)}" for test in tests_to_run(found))
 
     def _results(self, results: Sequence[Result], leaders: int) -> Iterator[str]:
-        width, leaders = len(str(len(results))), len(results) if self._explain else leaders
+        width = len(str(len(results)))
+        leaders = len(results) if self._explain else count_leaders(results, leaders)
         for at, result in enumerate(results):
             place, name = self._place(result.path, first_line(result)), name_of(result)
             score = styled(f"{result.score:.2f}", dim=True)

@@ -1,15 +1,23 @@
 """An answer as Markdown, for an issue, a pull request or a job's summary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from grepo.formats.essentials import LEADERS, first_line, name_of, strongest_reasons, tests_to_run
+from grepo.formats.essentials import (
+    LEADERS,
+    count_leaders,
+    first_line,
+    name_of,
+    strongest_reasons,
+    tests_to_run,
+)
 from grepo.formats.markdown_text import code, code_block, prose
 from grepo.formats.permalinks import Permalinks
-from grepo.formats.snippets import SnippetLine, Snippets
+from grepo.formats.snippets import TAB_WIDTH, SnippetLine, Snippets
+from grepo.operations.wording import count, short
 from grepo_indexer.git.repository import Repository
-from grepo_model.results import FailureGroup, Localization, Result, short_symbols
+from grepo_model.results import FailureGroup, Hunk, Localization, Result, short_symbols
 
-_TESTS_NAMED = 3
+_NAMED = 3  # Of failed tests, and of the functions that a commit changed.
 _Block = list[str]
 
 
@@ -30,7 +38,7 @@ class MarkdownAnswer:
         self._snippets = Snippets(repository, None if is_of_worktree else found.commit)
 
     def lines(self) -> list[str]:
-        return [line for block in self._blocks() if block for line in ("", *block)][1:]
+        return _joined(self._blocks())
 
     def _blocks(self) -> Iterator[_Block]:
         found = self._found
@@ -48,25 +56,40 @@ class MarkdownAnswer:
                 f"- {self._place(file.path)}: {', '.join(map(code, file.names))}"
                 for file in found.shortlist
             ]
+        if found.show_commits and found.commits:
+            yield from self._commits()
         if found.tests:
             yield from (["#### Related tests"], code_block(tests_to_run(found), "sh"))
         yield from ([f"> Note: {prose(note)}"] for note in found.notes)
 
     def _results(self, results: Sequence[Result], leaders: int) -> Iterator[_Block]:
-        leaders = len(results) if self._explain else leaders
+        leaders = len(results) if self._explain else count_leaders(results, leaders)
         for at, result in enumerate(results):
-            marker, details = f"{result.rank}. ", self._reasons(result, at < leaders)
-            if at < leaders and (snippet := self._snippets.of(result, is_first=at == 0)):
-                details = ["", *code_block(list(_numbered(snippet)), result.language), "", *details]
             place = self._place(result.path, first_line(result))
-            yield [
-                f"{marker}{code(name_of(result))} in {place}, score {result.score:.2f}",
-                *(line and " " * len(marker) + line for line in details),
-            ]
+            snippet = self._snippets.of(result, is_first=at == 0) if at < leaders else []
+            yield _item(
+                result.rank,
+                f"{code(name_of(result))} in {place}, score {result.score:.2f}",
+                code_block(list(_numbered(snippet)), result.language) if snippet else [],
+                self._reasons(result, at < leaders),
+            )
+
+    def _commits(self) -> Iterator[_Block]:
+        """Only the first has a hunk, unless all is to be explained."""
+        yield ["#### Commits that may have broken it"]
+        for rank, commit in enumerate(self._found.commits, 1):
+            name = _link(code(short(commit.id)), self._links.to_commit(commit.id))
+            hunks = commit.hunks if self._explain else commit.hunks[: rank == 1]
+            yield _item(
+                rank,
+                f"{name} of {commit.date}, score {commit.score:.2f}: {prose(commit.subject)}",
+                [f"- *changed*: {', '.join(map(code, commit.functions[:_NAMED]))}"],
+                *(code_block(list(_diff(hunk)), "diff") for hunk in hunks),
+            )
 
     def _reasons(self, result: Result, is_leader: bool) -> list[str]:
-        count = len(result.reasons) if self._explain else 1 + is_leader
-        lines = [f"- *{it.kind}*: {prose(it.text)}" for it in strongest_reasons(result, count)]
+        most = len(result.reasons) if self._explain else 1 + is_leader
+        lines = [f"- *{it.kind}*: {prose(it.text)}" for it in strongest_reasons(result, most)]
         if is_leader and (others := short_symbols(result.changes_with, result.path)):
             lines.append(f"- *with*: {', '.join(map(code, others))}")
         return lines
@@ -75,14 +98,24 @@ class MarkdownAnswer:
         return _link(code(f"{path}:{line}" if line else path), self._links.to(path, line))
 
 
+def _joined(blocks: Iterable[_Block]) -> _Block:
+    return [line for block in blocks if block for line in ("", *block)][1:]
+
+
+def _item(number: int, title: str, *details: _Block) -> _Block:
+    marker = f"{number}. "
+    first, *rest = _joined([[title], *details])
+    return [marker + first, *(line and " " * len(marker) + line for line in rest)]
+
+
 def _link(text: str, url: str | None) -> str:
     return f"[{text}]({url})" if url else text
 
 
 def _failed(group: FailureGroup) -> _Block:
     lines = [f"- Error: {code(group.message)}"] if group.message else []
-    lines += [f"- Failed: {code(test)}" for test in group.tests[:_TESTS_NAMED]]
-    more = len(group.tests) - _TESTS_NAMED
+    lines += [f"- Failed: {code(test)}" for test in group.tests[:_NAMED]]
+    more = len(group.tests) - _NAMED
     return lines + [f"- and {more:,} more"] * (more > 0)
 
 
@@ -91,3 +124,10 @@ def _numbered(snippet: list[SnippetLine]) -> Iterator[str]:
     for line in snippet:
         yield from ["…".rjust(width + 2)] * line.follows_gap
         yield f"{'>' if line.is_focus else ' '} {line.number:>{width}}  {line.text}".rstrip()
+
+
+def _diff(hunk: Hunk) -> Iterator[str]:
+    yield f"@@ {hunk.path}, line {hunk.start_line} then @@"
+    yield from (line.expandtabs(TAB_WIDTH) for line in hunk.lines)
+    if hunk.left_out:
+        yield f"… and {count(hunk.left_out, 'more changed line')}"

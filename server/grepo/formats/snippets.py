@@ -11,7 +11,7 @@ from grepo_indexer.languages import MAX_FILE_BYTES, language_for
 from grepo_model.results import Result
 
 LONGEST_LINE = 160
-_TAB_WIDTH = 4
+TAB_WIDTH = 4
 
 
 class SnippetLine(NamedTuple):
@@ -73,7 +73,7 @@ def _around(result: Result, lines: list[str], margins: tuple[int, ...]) -> list[
     }
     # A gap of one line takes no more room to show than to mark.
     numbers = sorted(near | {number + 1 for number in near if number + 2 in near})
-    texts = dedent("\n".join(lines[at - 1].expandtabs(_TAB_WIDTH).rstrip() for at in numbers))
+    texts = dedent("\n".join(lines[at - 1].expandtabs(TAB_WIDTH).rstrip() for at in numbers))
     return [
         SnippetLine(
             at, cut_end(text, LONGEST_LINE), at in result.focus_lines, asides[at] and at >= body

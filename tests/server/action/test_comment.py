@@ -48,7 +48,8 @@ def test_it_comments_once_and_follows_edits(job, hub, checkout, crash):
 
 
 def test_an_issue_reaches_no_shell_no_log_and_no_markup(job, hub, checkout):
-    odd = "my friend @octocat of issue #1 and <b>you</b> or <img src=x> [a](https://example.com) ${{ github.token }} $(touch ran)"
+    odd = "my friend @octocat of issue #1 and <b>you</b> or "
+    odd += "<img src=x> [a](https://example.com) ${{ github.token }} $(touch ran)"
     source = f"def greet(name):\n    raise ValueError('cannot greet {odd} ```')\n"
     checkout.commit({"shop/greet.py": source, "json.py": "open('ran', 'w')\n"}, f"greet: {odd}")
     checkout.git("update-ref", "refs/remotes/origin/main", "HEAD")
