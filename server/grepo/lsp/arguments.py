@@ -109,7 +109,7 @@ def read_argument(shape: type[_T], given: object) -> _T:
         raise InputError(f"the argument must be one JSON object, with some of {', '.join(known)}")
     if unknown := given.keys() - known:
         raise InputError(f"there is no argument {min(unknown)!r}: use {', '.join(known)}")
-    values = {
+    values: dict[str, Any] = {
         key: [value] if key in _LISTS and isinstance(value, str) else value
         for key, value in sendable(given).items()
         if value is not None and (value != "" or key not in ("at", "good", "repo"))

@@ -18,12 +18,11 @@ repository: functions in {languages}, and any other text file that the report na
 Call localize_bug before you grep or open files. Pass the report verbatim as `issue`, and add \
 what you can infer from it: `queries` (phrases in the words that the faulty code would use) and \
 `entities` (names of likely functions, classes and files).
-The ranking matches words and does not reason, so choose for yourself among the results and the \
-`shortlist`, the next likeliest functions by name: it often has the fix when the results do not. \
-Then make one call of inspect_symbol, with `detailed` and a list of about five suspects, the \
-likeliest first: a result as PATH:LINE of its best line, and a shortlisted name as PATH::NAME. \
-That is usually enough to start editing. One symbol alone gets its callers, tests and history. If \
-none fits, call localize_bug again with what you have learnt.
+The ranking does not reason, so choose five suspects from the results and the `shortlist` of \
+further names, which often has the fix. Give them, best first, to one inspect_symbol with \
+`detailed`: a result as PATH:LINE of its best line, a name as PATH::NAME. That is usually enough to \
+start editing. One symbol alone gets its callers, tests and history. If none fits, call \
+localize_bug again with what you have learnt.
 A Python test or script that shows the bug is far better evidence than words. This server runs \
 nothing: in your own shell, in the repository, run `{record}`, where COMMAND is such as \
 `pytest tests/test_io.py -k empty` or `python repro.py`, in the project's environment. Then call \

@@ -15,11 +15,12 @@ from grepo.mcp.answers.budget import DEFAULT_TOKENS, MOST_TOKENS, reply
 from grepo.mcp.answers.inspection import Inspection
 from grepo.mcp.answers.ranking import DEFAULT_TOP, BriefLocalization, RankingAnswer
 from grepo.mcp.answers.status import IndexStatus, StatusAnswer
-from grepo.mcp.answers.symbols import SECTIONS, OtherSymbol, Symbols
+from grepo.mcp.answers.symbols import SECTIONS, OtherSymbol
 from grepo.mcp.boundary import check_revision
 from grepo.mcp.latest_run import run_note, served_run
 from grepo.mcp.progress import LISTING, Reporter, describe
 from grepo.mcp.workspace import Workspace
+from grepo.operations.replies import Symbol
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 from grepo_model.request import MAX_TOP, Request
@@ -44,14 +45,11 @@ _Repo = Annotated[str | None, _about("The repository's folder. Default: the serv
 _At = Annotated[str | None, _about("A git revision to read, in place of the working tree.")]
 _Detailed = Annotated[bool, _about(f"Allow {MOST_TOKENS:,} tokens, not {DEFAULT_TOKENS:,}.")]
 # Given a dataclass itself, the SDK takes its slots for defaults and publishes no schema.
-_LOCALIZATION, _SYMBOL, _STATUS = (
-    create_model(shape.__name__, **get_type_hints(shape) | optional)
-    for shape, optional in (
-        (BriefLocalization, {}),
-        (Symbols, {"others": (tuple[OtherSymbol, ...], ())}),
-        (IndexStatus, {}),
-    )
+_LOCALIZATION, _ONE_SYMBOL, _STATUS = (
+    create_model(shape.__name__, **get_type_hints(shape))
+    for shape in (BriefLocalization, Symbol, IndexStatus)
 )
+_SYMBOL = create_model("Symbol", __base__=_ONE_SYMBOL, others=(tuple[OtherSymbol, ...], ()))
 
 
 class Tools:

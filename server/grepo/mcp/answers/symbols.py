@@ -146,10 +146,11 @@ class SymbolAnswer:
         if symbols := len(self._views) - 1 - len(others):
             losses.insert(0, count(symbols, "symbol"))
         notes = cut.notes(self._notes(ranges[True]), losses, self._remedy(cut, lost, ranges[False]))
+        trimmed = replace(trimmed, notes=notes)
         if len(self._views) == 1:
-            return replace(trimmed, notes=notes)
+            return trimmed
         own = {field.name: getattr(trimmed, field.name) for field in fields(Symbol)}
-        return Symbols(**own | {"notes": notes}, others=others)
+        return Symbols(**own, others=others)
 
     def _notes(self, folded: list[str]) -> tuple[str, ...]:
         notes = list(dict.fromkeys(self._given_notes))
