@@ -59,6 +59,12 @@ def test_a_frame_comes_first_and_the_likeliest_line_next(focus):
     assert focus("app.py", DOCUMENTED, issue)[:2] == (13, 24)
 
 
+def test_another_versions_line_number_does_not_lead_into_documentation(focus):
+    assert focus("app.py", DOCUMENTED, f"{ISSUE}\n\nSee app.py:5") == focus(
+        "app.py", DOCUMENTED, ISSUE
+    )
+
+
 def test_all_are_in_one_of_several_definitions(focus):
     other = ["def run(address):", *STEPS, "    return port"]
 

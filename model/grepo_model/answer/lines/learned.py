@@ -80,7 +80,10 @@ def likely_lines(
         row = np.argmax(near + _OWN_SHARE * left * may_be_shown)
         return int(numbers[row]), float(near[row])
 
-    lines = list(dict.fromkeys(pointed)) or [best()[0]]
+    # A line's number may be another version's, and then often lands in documentation.
+    is_empty = features["aside"] + features["blank"] > 0
+    lines = [line for line in dict.fromkeys(pointed) if line not in numbers[is_empty]]
+    lines = lines or [best()[0]]
     first, last = max(spans, key=lambda span: (span[0] <= lines[0] <= span[1], span[1] - span[0]))
     lines = [line for line in lines if first <= line <= last][:FOCUS_LINES] or [first]
     left *= (first <= numbers) & (numbers <= last)

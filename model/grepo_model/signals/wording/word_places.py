@@ -70,12 +70,20 @@ def _found(matches: Matches, node: int) -> Iterator[_Found]:
         word = matches.keywords[term]
         source, share = _source(word)
         is_rare = matches.holders[term] <= max(share * matches.corpus.function_count, _FEW)
-        if not share or not is_rare or (is_named and held & Field.NAME.value):
+        if held & Field.NAME.value:
+            is_rare = not is_named and (is_rare or _is_rare_in_names(matches, term, share))
+        if not share or not is_rare:
             continue
         places = (it[1:] for it in _PLACES if held & it[0].value)
         place, worth = next(places, ("its code", 0.5) if held else _IN_PATH)
         if share > _RARE_IN_PROSE or (worth >= _IN_CODE and len(word.text) >= _SHORTEST_IN_PROSE):
             yield _Found(matches.weights[term] * worth, source, word.text, place, worth >= _IN_CODE)
+
+
+def _is_rare_in_names(matches: Matches, term: int, share: float) -> bool:
+    """Many functions may speak of registering, and few be called so."""
+    holders = np.count_nonzero(matches.fields[matches.terms == term] & Field.NAME.value)
+    return bool(holders <= min(share, _RARE_NAME) * matches.corpus.function_count)
 
 
 def _source(word: Occurrences) -> tuple[str, float]:
