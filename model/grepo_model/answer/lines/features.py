@@ -77,7 +77,7 @@ def line_features(
 def _shape(lines: Sequence[str], texts: list[str], is_code: Bools) -> dict[str, Floats | Bools]:
     count, done = max(int(is_code.sum()), 1), np.cumsum(is_code)
     code = np.flatnonzero(is_code)
-    indents = np.array([len(lines[row]) - len(lines[row].lstrip()) for row in code], np.int64)
+    indents = np.array([len(lines[row]) - len(lines[row].lstrip()) for row in code.tolist()], int)
     depth, step = np.zeros(len(lines)), np.zeros(len(lines))
     depth[code] = np.unique(indents, return_inverse=True)[1]
     step[code[:-1]] = np.diff(indents)
