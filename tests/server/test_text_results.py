@@ -18,8 +18,9 @@ def scripts(make_repo):
 def test_a_repository_of_scripts(grepo, scripts):
     assert grepo("index", cwd=scripts.path).returncode == 0
     assert json.loads(grepo("status", "--json", cwd=scripts.path).stdout)["state"] == "current"
-    place, reason = grepo("localize", ISSUE, cwd=scripts.path).stdout.splitlines()
+    place, code, reason = grepo("localize", ISSUE, cwd=scripts.path).stdout.splitlines()
     assert place.startswith("1. help.sh:2  <file>  0.")
+    assert code.strip() == '> 2  echo "try turning the printer around"'
     assert reason.endswith('message    holds the text "try turning the printer around"')
     assert '2  echo "try turning' in grepo.text("show", "help.sh:2", cwd=scripts.path)
 
