@@ -64,7 +64,9 @@ def test_every_option_of_the_command_line_is_offered_and_in_the_help(nvim, plugi
     offered = nvim.get("vim.fn.getcompletion('GrepoLocalize --', 'cmdline')")
     settings = {"--model", "--encoder", "--llm", "--llm-url", "--rerank", "--device"}
     of_runs = {"--run", "--run-timeout", "--contrast"}  # Those have commands of their own.
-    assert set(offered) == flags - {"--file", "--json"} - settings - of_runs
+    assert (
+        set(offered) == flags - {"--file", "--json", "--format", "--explain"} - settings - of_runs
+    )
 
     nvim.run("help grepo")
     text = nvim.get("table.concat(vim.fn.getline(1, '$'), '\\n')")

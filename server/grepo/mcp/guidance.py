@@ -20,8 +20,8 @@ what you can infer from it: `queries` (phrases in the words that the faulty code
 `entities` (names of likely functions, classes and files).
 The ranking does not reason, so choose five suspects from the results and the `shortlist` of \
 further names, which often has the fix. Give them, best first, to one inspect_symbol with \
-`detailed`: a result as PATH:LINE of its best line, a name as PATH::NAME. That is usually enough to \
-start editing. One symbol alone gets its callers, tests and history. If none fits, call \
+`detailed`: a result as PATH:LINE of its best line, a name as PATH::NAME. That is usually enough \
+to start editing. One symbol alone gets its callers, tests and history. If none fits, call \
 localize_bug again with what you have learnt.
 A Python test or script that shows the bug is far better evidence than words. This server runs \
 nothing: in your own shell, in the repository, run `{record}`, where COMMAND is such as \

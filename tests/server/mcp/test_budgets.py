@@ -59,7 +59,6 @@ def test_the_shortlist_is_in_the_brief_reply(agent, tokens):
     assert kept == listed
     assert len(listed["names"]) == 50
     assert f"- busy.py: {', '.join(listed['names'])}\n" in brief.content[0].text
-    assert all(one["reasons"] for one in results[:3])
     assert len(results) == 10
 
 

@@ -272,11 +272,11 @@ step("a new search starts at the top of the list", async () => {
   await ui.row("1. send_digest").hover();
   await eventually(async () => {
     await ui.page.mouse.wheel(0, 1000);
-    assert.equal(await ui.row("shares the word").count(), 0);
+    assert.equal(await ui.row("old/sending.py").count(), 0);
   });
   await ui.form.getByLabel("Phrases").fill("relay");
   await ui.form.getByLabel("Phrases").press("Enter");
-  await ui.row("shares the word").waitFor();
+  await ui.row("old/sending.py").waitFor();
   await ui.row("Phrases: relay").waitFor();
   await ui.page.setViewportSize({ width: 1280, height: 900 });
 });
