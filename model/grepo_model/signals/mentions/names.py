@@ -100,7 +100,16 @@ class Names(Signal):
         self, columns: Columns, entity: Occurrences, names: list[str], position: int
     ) -> None:
         snapshot = self.snapshot
-        nodes = snapshot.named.get(names[position])
+        nodes = snapshot.named.get(names[position], [])
+        if names[position - 1 : position] != [names[position]]:
+            # Some languages name a constructor like its class, and then the class is meant.
+            twice = f"{names[position]}.{names[position]}"
+            nodes = [
+                node
+                for node in nodes
+                if not f".{snapshot.names[node]}".endswith(f".{twice}")
+                or not snapshot.language(node).is_initializer(twice)
+            ]
         if not nodes:
             return
         is_last = position == len(names) - 1
