@@ -160,7 +160,8 @@ def test_an_ordinary_query_reads_no_diff_and_does_not_show_its_commits(repo, ask
     (broke,) = merge_branch(repo, {PATH: OTHERS + BROKEN})
     lengthen(repo)
     asked = ask(repo, ISSUE, commits=True)
-    assert (ids(asked)[0], asked.show_commits, len(asked.commits[0].hunks)) == (broke, True, 1)
+    assert asked.show_commits
+    assert {commit.id for commit in asked.commits if commit.hunks} == {broke, repo.root}
     git, commands = Repository.git, []
     monkeypatch.setattr(Repository, "git", lambda *a, **k: commands.append(a[1]) or git(*a, **k))
     for found in (ask(repo, ISSUE), ask(repo, REGRESSION, commits=False)):

@@ -35,7 +35,6 @@ class Edit(NamedTuple):
     before: Side | None  # None if the commit added the definition.
     after: Side
     file: log.FileEdit
-    breadth: int  # How many definitions of the file the commit wrote.
 
 
 @dataclass
@@ -93,6 +92,7 @@ class _Walk:
     differences: Differences
     past: Past
     files: _FileEdits  # Each with its position in the ancestry.
+    whole_commits: dict[str, list[log.FileEdit]] = field(default_factory=dict)
 
     def follow(self, trails: Sequence[_Trail]) -> Iterator[_Trail]:
         """Gives those that lead on to other files."""
@@ -155,7 +155,7 @@ class _Walk:
         for trail in written:
             before = earlier.get(trail.place)
             side = Side(trail.place, edit.after, after.text(trail.place.name))
-            self.past.edits[trail.wanted].append(Edit(commit, before, side, edit, len(after.texts)))
+            self.past.edits[trail.wanted].append(Edit(commit, before, side, edit))
             if before and before.place != trail.place:
                 yield trail, before.place
 
@@ -180,7 +180,9 @@ class _Walk:
             is_test = role_of(other.path) is Role.TEST
             return other.before != edit.after, not is_namesake, is_test, other.after is not None
 
-        edits = log.read_edits(self.repository, self.clone, [step]).get(step.commit, ())
+        if step.commit not in self.whole_commits:
+            self.whole_commits |= log.read_edits(self.repository, self.clone, [step])
+        edits = self.whole_commits.get(step.commit, ())
         others = [it for it in edits if it.before and it != edit and self.repository.holds(it.path)]
         others = sorted(others, key=unlikeness)[:_MOST_SEARCHED]
         absent = self._absent(others)

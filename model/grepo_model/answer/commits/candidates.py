@@ -1,5 +1,6 @@
 """The commits that changed the suspects: from history in memory, or from their diffs."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -13,12 +14,18 @@ from grepo_indexer.history.blame.edits import Edit
 from grepo_indexer.history.changes import How
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.records import Record
-from grepo_indexer.history.timeline import Timeline
+from grepo_indexer.history.timeline import BULK, Timeline
 from grepo_indexer.languages import language_for
 from grepo_indexer.terms import tokenize
 from grepo_model.answer.commits.suspects import Suspect
 
 _MOST_PER_SUSPECT = 20  # Its latest commits.
+# "Reformat with Black", "Add type hints", "Fix lint errors"
+_STYLING = re.compile(
+    r"\b(?:black|prettier|(?:re|clang-)format\w*|formatting|(?:go|rust)fmt|whitespace|lint\w*"
+    r"|flake8|pep ?8|mypy|typing|type (?:hint|annotation)s)\b",
+    re.IGNORECASE,
+)
 
 
 class Touch(NamedTuple):
@@ -41,36 +48,36 @@ class Candidate:
     is_root: bool
     terms: Ints  # Of its message, each once.
     commit: Callable[[], Commit]  # A stored message is decoded only to be shown.
-    breadth: int = 0  # How many definitions it wrote, as far as is known.
     touches: list[Touch] = field(default_factory=list)  # The best suspect first.
 
 
 def from_timeline(
     timeline: Timeline, suspects: Sequence[Suspect], ignored: Container[str]
 ) -> list[Candidate]:
-    """It runs no git. So a merge stands for its branch, unless that is a single commit."""
-    window, found = timeline.window, dict[int, Candidate]()
+    """It runs no git, and so must judge by the message whether a commit only restyled.
+
+    A merge stands for its branch, unless that is a single commit.
+    """
+    window = timeline.window
+
+    @cache
+    def candidate(age: int) -> Candidate | None:
+        record = window.records[age]
+        if ignored and _is_ignored(record.commit(), ignored):
+            return None
+        if window.sizes[age] > BULK and _STYLING.search(record.commit().subject):
+            return None
+        terms, commit = np.frombuffer(record.term_bytes, "<u4"), partial(_own, record)
+        return Candidate(record.id, age, record.time, not record.parent, terms, commit)
+
     rows = np.flatnonzero(np.isin(timeline.nodes, [it.node for it in suspects]) & timeline.written)
-    nodes = timeline.nodes[rows]
+    nodes, found = timeline.nodes[rows], {}
     for suspect in suspects:
         own, later = rows[nodes == suspect.node][:_MOST_PER_SUSPECT], 0
         for age, how in zip(timeline.ages[own].tolist(), timeline.hows[own].tolist(), strict=True):
-            record = window.records[age]
-            if age not in found:
-                if ignored and _is_ignored(record.commit(), ignored):
-                    continue
-                terms, size = np.frombuffer(record.term_bytes, "<u4"), int(window.sizes[age])
-                found[age] = Candidate(
-                    record.id,
-                    age,
-                    record.time,
-                    not record.parent,
-                    terms,
-                    partial(_own, record),
-                    size,
-                )
-            found[age].touches.append(Touch(suspect, later, bool(how & How.ADDED.value)))
-            later += 1
+            if one := candidate(age):
+                one.touches.append(Touch(suspect, later, bool(how & How.ADDED.value)))
+                found[age], later = one, later + 1
     return list(found.values())
 
 
@@ -131,6 +138,4 @@ def from_touches(
                 name, age, time, not parent, terms, partial(commits.__getitem__, name)
             )
         found[name].touches.append(touch)
-    for one in found.values():
-        one.breadth = sum({it.edit.file: it.edit.breadth for it in one.touches if it.edit}.values())
     return list(found.values())

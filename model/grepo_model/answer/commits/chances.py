@@ -6,24 +6,33 @@ import numpy as np
 
 from grepo_indexer.arrays import Floats
 
+# The terms of the log-odds, from `benchmarks/commits.py fit` on training repositories: for commits
+# that are known from history alone, and for those whose diffs were read.
 WEIGHTS: dict[str, dict[str, float]] = {
     "history": {
-        "bias": 1.5,
-        "suspects": 1,
-        "days": -0.4,
-        "message": 1,
-        "before_good": -3,
-        "cited": 4,
+        "bias": 0.14,
+        "suspects": 1.08,
+        "changed_since": -1.16,
+        "added": 1.23,
+        "weeks": -0.25,
+        "message": 0.49,
+        "cited_ticket": 0.45,
+        "cited": 2.87,
+        "before_good": -3.0,
     },
     "diffs": {
-        "bias": 2.5,
-        "suspects": 1,
-        "days": -0.4,
-        "message": 1,
-        "before_good": -3,
-        "after_reported": -2,
-        "cited": 4,
-        "added": -1,
+        "bias": 1.24,
+        "suspects": 0.47,
+        "best_suspect": 0.49,
+        "changed_since": -1.08,
+        "lines": 0.45,
+        "changed_words": 1.11,
+        "weeks": -0.26,
+        "message": 0.35,
+        "cited_ticket": 0.5,
+        "cited": 2.91,
+        "before_good": -3.0,
+        "after_reported": -2.0,
     },
 }
 

@@ -1,5 +1,6 @@
 """What speaks for and against each commit."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,20 +11,15 @@ import numpy as np
 from grepo_indexer.arrays import Floats, Ints, find
 from grepo_indexer.terms import hash_term, tokenize_each
 from grepo_model.answer.commits.candidates import Candidate, Touch
-from grepo_model.issue.reader import Part
 from grepo_model.retrieval.matches import Matches, rarity, saturate
 
-_CHORE_WORDS = re.findall(
-    r"\w+",
-    """format reformat black prettier lint flake pep style whitespace typo typing annotation mypy
-    hint docstring doc documentation comment rename cleanup""",
-)
 # #1234, …/pull/1234
 _TICKET = re.compile(r"(?:#|/pull/)(\d{2,6})\b")
-_SHORTEST_ID = 7
-_DAY = 86_400
-_SOONEST_DAYS = 7
-_TINY = 1e-3
+# 1a2b3c4, …/commit/1a2b3c4; but not the revision of a link to a file, …/blob/1a2b3c4/io.py
+_COMMIT_ID = re.compile(r"\b(?<!/blob/)(?<!/tree/)([0-9a-f]{7})[0-9a-f]{0,57}\b")
+_WEEK = 7 * 86_400
+_LEAST_SCORE = 1e-5
+_LEAST_SHARE = 0.01  # A commit that only removed code wrote none of it.
 
 
 @dataclass(frozen=True)
@@ -31,18 +27,16 @@ class IssueWords:
     text: str
     terms: Ints
     weights: Floats
-    title_weights: Floats
 
     @classmethod
     def of(cls, matches: Matches, text: str) -> Self:
-        in_title = matches.emphasis(Part.TITLE, Part.HINT) * matches.rarity
-        return cls(text, matches.hashes, matches.weights, in_title)
+        return cls(text, matches.hashes, matches.weights)
 
     def weigh(self, texts: Sequence[str]) -> Floats:
         """The share of the issue's rare words that each text has."""
         terms, rows = tokenize_each(texts)
         shared: Floats = _holding(terms, rows, len(texts), self.terms) @ self.weights
-        return shared / max(float(self.weights.sum()), _TINY)
+        return shared / (float(self.weights.sum()) or 1)
 
 
 @dataclass(frozen=True)
@@ -52,8 +46,7 @@ class Period:
     now: int  # The time of the commit that is searched.
     is_regression: bool = False
     good_age: int | None = None  # Of the last commit that a version without the bug has.
-    reported_age: int = 0  # Likewise, of the version that has it,
-    reported_time: int = 0  # and that commit's time.
+    reported_age: int = 0  # Likewise, of the version that has it.
 
 
 def columns_of(
@@ -63,56 +56,55 @@ def columns_of(
         sums = [sum(it.suspect.score * weight(it) for it in one.touches) for one in candidates]
         return np.array(sums, np.float64)
 
-    total = suspicion(lambda _: 1) + _TINY / 100
-    ages = np.array([one.age for one in candidates])
-    is_later = ages < period.reported_age
-    is_earlier = ages >= (np.inf if period.good_age is None else period.good_age)
-    is_earlier |= np.array([one.is_root and period.is_regression for one in candidates])
-    ends = np.where(is_later, period.now, period.reported_time or period.now)
-    times = np.array([one.time for one in candidates], np.float64)
-    days = np.log1p(np.maximum(ends - times, 0) / _DAY / _SOONEST_DAYS)
+    total = suspicion(lambda _: 1) + _LEAST_SCORE
     columns = {
         "suspects": np.log(total),
-        "best_suspect": np.log([one.touches[0].suspect.score + _TINY / 100 for one in candidates]),
-        "changed_since": suspicion(lambda it: float(np.log1p(it.later))) / total,
+        "best_suspect": np.log([one.touches[0].suspect.score + _LEAST_SCORE for one in candidates]),
+        "changed_since": suspicion(lambda it: math.log1p(it.later)) / total,
         "added": suspicion(lambda it: it.is_addition) / total,
-        "breadth": np.log1p([one.breadth for one in candidates]),
-        "days": days,
-        "days_if_regression": (days - days.mean()) * period.is_regression,
-        "after_reported": is_later * 1.0,
-        "before_good": is_earlier * 1.0,
+        **_of_time(candidates, period),
         **_of_messages(candidates, words),
     }
     if candidates[0].touches[0].edit:
         changed = [" ".join(word for it in one.touches for word in it.words) for one in candidates]
-        shared = words.weigh(changed)
-        columns["lines"] = np.log(suspicion(lambda it: it.share) / total + 0.01)
-        columns["changed_words"] = shared / max(float(shared.max()), _TINY)
+        columns["lines"] = np.log(suspicion(lambda it: it.share) / total + _LEAST_SHARE)
+        columns["changed_words"] = _of_best(words.weigh(changed))
     return columns
 
 
-def _of_messages(candidates: Sequence[Candidate], words: IssueWords) -> dict[str, Floats]:
-    lengths = np.array([len(one.terms) for one in candidates])
-    terms = np.concatenate([one.terms for one in candidates])
-    rows = np.repeat(np.arange(len(candidates)), lengths)
-
-    def has_any(wanted: Sequence[str]) -> Floats:
-        hashes = np.unique(np.array(list(map(hash_term, wanted)), np.uint32))
-        return np.asarray(_holding(terms, rows, len(candidates), hashes).any(axis=1), np.float64)
-
-    holds = _holding(terms, rows, len(candidates), words.terms)
-    holds *= rarity(holds.sum(axis=0), len(candidates)) / rarity(np.ones(1), len(candidates))
-    holds *= saturate(1.0, lengths / max(float(lengths.mean()), 1.0))[:, None]
-    likeness = holds @ words.weights
+def _of_time(candidates: Sequence[Candidate], period: Period) -> dict[str, Floats]:
+    ages = np.array([one.age for one in candidates])
+    times = np.array([one.time for one in candidates], np.float64)
+    is_later = (ages < period.reported_age) & period.is_regression
+    # What used to work was broken after the first commit.
+    is_earlier = np.array([one.is_root and period.is_regression for one in candidates])
+    is_earlier |= ages >= (np.inf if period.good_age is None else period.good_age)
     return {
-        "message": likeness / max(float(likeness.max()), _TINY),
-        "message_share": np.sqrt(likeness / max(float(words.weights.sum()), _TINY)),
-        "title": np.sqrt(holds @ words.title_weights / max(words.title_weights.sum(), _TINY)),
-        "fix": has_any(["fix"]),
-        "chore": has_any(_CHORE_WORDS),
-        "cited_ticket": has_any(_TICKET.findall(words.text)),
-        "cited": np.array([one.id[:_SHORTEST_ID] in words.text for one in candidates], np.float64),
+        "weeks": np.log1p(np.maximum(period.now - times, 0) / _WEEK),
+        "before_good": is_earlier * 1.0,
+        "after_reported": is_later * 1.0,
     }
+
+
+def _of_messages(candidates: Sequence[Candidate], words: IssueWords) -> dict[str, Floats]:
+    """A word counts by how rare it is in the code, and among these messages."""
+    count, lengths = len(candidates), np.array([len(one.terms) for one in candidates])
+    terms = np.concatenate([one.terms for one in candidates])
+    rows = np.repeat(np.arange(count), lengths)
+    holds = _holding(terms, rows, count, words.terms)
+    likeness = holds @ (words.weights * rarity(holds.sum(axis=0), count))
+    likeness *= saturate(1.0, lengths / max(float(lengths.mean()), 1.0))
+    tickets = np.unique(np.array(list(map(hash_term, _TICKET.findall(words.text))), np.uint32))
+    cited = set(_COMMIT_ID.findall(words.text))
+    return {
+        "message": _of_best(likeness),
+        "cited_ticket": _holding(terms, rows, count, tickets).max(axis=1, initial=0),
+        "cited": np.array([one.id[:7] in cited for one in candidates], np.float64),
+    }
+
+
+def _of_best(values: Floats) -> Floats:
+    return values / (float(values.max()) or 1)
 
 
 def _holding(terms: Ints, rows: Ints, count: int, wanted: Ints) -> Floats:

@@ -18,7 +18,8 @@ _SIGNS = re.compile(
             r"\bused to (?:work|pass|succeed|be (?:able|possible|fine))",
             r"\b(?:stopped|no longer) work|\bwork(?:s|ing)? any ?more\b",
             r"\b(?:worked|was working)(?: \w++){0,2} (?:before|previously|until|earlier|prior)\b",
-            r"\bpreviously,? (?:\w++ ){0,2}work",
+            r"\bpreviously,? (?:\w++ ){0,2}work(?:ed|ing)\b",
+            rf"\b(?:worked|was working)(?: \w++){{0,2}} (?:in|with|on|under) {_VERSION}",
             r"\b(?:worked|works|working|fine)(?: \w++){0,2} (?:in|with|on) (?:the |an? )?"
             r"(?:previous|earlier|older|prior) (?:\w++ )?(?:version|release)",
             r"\b(?:after|since) (?:\w++ ){0,2}upgrad",

@@ -146,12 +146,12 @@ def _is_only_restyled(past: Past, place: Place, text: bytes) -> bool:
 
 
 def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Period:
-    good, reported = history.good, history.reported()
+    good, reported = history.good, history.reported() if is_regression else None
     good_age = good.revision.distance if good and not history.is_good_given else None
     age = reported.revision.distance if reported else 0
     # Two releases of one branch leave the line together, and what broke it was backported.
     age = age if not good or age < good.revision.distance else 0
-    return Period(sum(times[:1]), is_regression, good_age, age, sum(times[age : age + 1]))
+    return Period(sum(times[:1]), is_regression, good_age, age)
 
 
 def _notes(past: Past, history: QueryHistory) -> Iterator[str]:
