@@ -2,6 +2,7 @@
 
 import subprocess
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -57,8 +58,11 @@ def test_it_looks_through_formatting_and_typing_to_the_hunk(repo, ask):
     found = ask(repo, REGRESSION)
     assert (ids(found), found.show_commits) == ([broke, repo.root], True)
     first = found.commits[0]
-    date = repo.git("log", "-1", "--format=%cI", broke)[:4]
-    assert (first.subject, first.date[:4]) == ("Simplify", date)
+    time = int(repo.git("log", "-1", "--format=%ct", broke))
+    assert (first.subject, first.date) == (
+        "Simplify",
+        f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}",
+    )
     assert first.functions == (f"{PATH}::invoice_total",)
     assert 0 < found.commits[1].score < first.score < 1 - found.commits[1].score
     lines = (
@@ -127,6 +131,26 @@ def test_the_reason_says_when_no_code_has_changed(repo, ask):
     assert (found.commits, found.show_commits) == ((), True)
     reasons = [reason.text for reason in found.results[0].reasons]
     assert "changed since v1.0, but only in formatting, comments or types" in reasons
+
+
+def test_a_fix_that_only_the_good_release_got_is_no_formatting(repo, ask):
+    repo.git("switch", "-qc", "stable")
+    repo.commit({PATH: OTHERS + BROKEN})
+    repo.git("switch", "-q", "main")
+    repo.commit({PATH: OTHERS + TYPED.replace("int(", "round(")}, "Add types")
+    reasons = [reason.text for reason in ask(repo, ISSUE, good="stable").results[0].reasons]
+    assert any(text.startswith("changed since stable") for text in reasons)
+    assert not any("only in formatting" in text for text in reasons)
+
+
+def test_without_diffs_a_bulk_reformatting_is_known_by_its_message(make_repo, ask):
+    steps = "".join(f"def step{number}(a):\n    return a+{number}\n" for number in range(40))
+    repo = make_repo({PATH: SOUND + steps})
+    broke = repo.commit({PATH: BROKEN + steps}, "Fix the formatting of totals")
+    black = repo.commit({PATH: FORMATTED + steps.replace("+", " + ")}, "Reformat with Black")
+    found = ids(ask(repo, ISSUE, commits=False))
+    assert broke in found
+    assert black not in found
 
 
 @pytest.mark.parametrize("commits", [True, False])

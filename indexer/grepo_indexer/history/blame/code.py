@@ -15,6 +15,7 @@ _GROUPING = frozenset("(),")  # A formatter adds and removes these as it breaks 
 _BLOCK_END = "\n}"  # Stands for an outdent, where that ends a block.
 _LONGEST_TYPE = 200  # Tokens.
 _LONGEST_TARGET = 6  # `self.rows`, `private readonly rows?`
+_LONGEST_STRING = 4000  # Up to here, strings side by side are one.
 _PHRASE = 3
 # """Reads.""", u'text', `text`; one that is never closed ends with its line, or the text
 _STRING = (
@@ -87,7 +88,8 @@ def _statements(text: str, has_braces: bool) -> Iterator[tuple[list[str], int]]:
                 yield [_BLOCK_END], 0
             if string:
                 content = string.lstrip("uU").strip("\"'").replace("\\'", "'").replace('\\"', '"')
-                token = (tokens.pop() if tokens and tokens[-1][0] == '"' else '"') + content
+                goes_on = tokens and tokens[-1][0] == '"' and len(tokens[-1]) < _LONGEST_STRING
+                token = (tokens.pop() if goes_on else '"') + content
             elif token in _OPENING:
                 brackets.append(token)
             elif token in _CLOSING:

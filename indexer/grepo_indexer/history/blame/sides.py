@@ -11,6 +11,9 @@ from grepo_indexer.history.blame.edits import Edit, Side
 from grepo_indexer.history.log import Clone
 from grepo_indexer.languages import MAX_FILE_BYTES, language_for, language_of
 
+_MOST_LINES = 20_000  # Comparing takes quadratic time at worst.
+_MOST_STARTS = 500  # Lines that are the same as a definition's first, such as a decorator.
+
 
 @dataclass(frozen=True, slots=True)
 class FileSides:
@@ -61,9 +64,11 @@ def _file_at(repository: Repository, commit: str, path: str) -> str | None:
 
 
 def diff_lines(edit: Edit, blobs: BlobReader) -> Iterator[DiffLine]:
-    """From the definition's first line to its last."""
+    """From the definition's first line to its last. There are none, if it is very long."""
     old_start, old, old_own = _located(edit.before, blobs) if edit.before else (0, [], set())
     start, new, own = _located(edit.after, blobs)
+    if len(old) + len(new) > _MOST_LINES:
+        return
     for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
         is_same = tag == "equal"
         for row in () if is_same else range(old_from, old_to):
@@ -86,7 +91,7 @@ def _located(side: Side, blobs: BlobReader) -> tuple[int, list[str], set[int]]:
             len(own),
         )
 
-    starts = [at for at, line in enumerate(texts) if line in own[:1]]
+    starts = [at for at, line in enumerate(texts) if line in own[:1]][:_MOST_STARTS]
     rows: list[int] = []
     for at in range(max(starts, key=run_from, default=len(texts)), len(texts)):
         if len(rows) < len(own) and texts[at] == own[len(rows)]:

@@ -7,25 +7,29 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.blame.code import code_of
 from grepo_indexer.history.blame.edits import EditReader, Past
 from grepo_indexer.history.blame.ignored import ignored_commits
 from grepo_indexer.history.messages import Messages
 from grepo_indexer.history.moves import Place
-from grepo_indexer.languages import language_for
 from grepo_indexer.languages.parsed import Kind
-from grepo_model.answer.commits.candidates import Candidate, from_timeline, from_touches, touches_of
+from grepo_model.answer.commits.candidates import (
+    Candidate,
+    Touch,
+    from_timeline,
+    from_touches,
+    touches_of,
+)
 from grepo_model.answer.commits.chances import chances
 from grepo_model.answer.commits.columns import IssueWords, Period, columns_of
 from grepo_model.answer.commits.hunks import hunk_of
+from grepo_model.answer.commits.reasons import RegressionReasons
 from grepo_model.answer.commits.regressions import reads_like_regression
 from grepo_model.answer.commits.suspects import Suspect, in_best_files, suspects_of
 from grepo_model.answer.excerpts import SCORE_DIGITS
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.ranking.search import Search
-from grepo_model.results import Localization, Reason, Result, SuspectCommit
+from grepo_model.results import Localization, SuspectCommit
 from grepo_model.retrieval.query_history import QueryHistory
-from grepo_model.signals import regression_wording
 from grepo_model.signals.evidence import Evidence
 
 MOST_COMMITS = 5
@@ -38,8 +42,7 @@ _SHORT_HISTORY = 50  # Commits. Their diffs take so little that every query read
 class Findings:
     candidates: list[Candidate]
     period: Period
-    # The suspects whose every edit was read, and changed no code.
-    only_restyled: set[Place] = field(default_factory=set)
+    texts: dict[Place, bytes] = field(default_factory=dict)  # Of the suspects that were traced.
     notes: tuple[str, ...] = ()
 
 
@@ -67,9 +70,11 @@ class CommitSearch:
         words = IssueWords.of(evidence.matches, search.query.issue.text)
         ranked = _ranked(findings, words)
         commits = tuple(self._commit(*it, words, is_shown) for it in ranked[:MOST_COMMITS])
+        if history.good and findings.texts:
+            reasons = RegressionReasons(self._repository, history.good, findings.texts, ranked)
+            found = replace(found, results=tuple(map(reasons.corrected, found.results)))
         return replace(
             found,
-            results=tuple(_with_true_reason(it, history, findings, ranked) for it in found.results),
             commits=commits,
             show_commits=is_shown,
             notes=found.notes + (findings.notes if is_shown else ()),
@@ -95,15 +100,15 @@ class CommitSearch:
         past = self._reader.read(listing.commit, places, given)
         ignored = ignored_commits(self._repository, listing)
         evidence.sources.load(suspect.place.path for suspect in suspects)
-        touches, only_restyled = [], set()
+        touches: list[Touch] = []
+        texts = {}
         for suspect, place in zip(suspects, places, strict=True):
             text = "\n".join(["", *evidence.sources.of_node(suspect.node).values()]).encode()
             touches += touches_of(suspect, text, past.edits[place], ignored)
-            if given and _is_only_restyled(past, place, text):
-                only_restyled.add(suspect.place)
+            texts[suspect.place] = text
         candidates = from_touches(touches, Messages(self._repository).read_alone)
         period = _period(history, past.ancestry.times, is_regression)
-        return Findings(candidates, period, only_restyled, tuple(_notes(past, history)))
+        return Findings(candidates, period, texts, tuple(_notes(past, history)))
 
     def _commit(
         self, candidate: Candidate, score: float, words: IssueWords, is_shown: bool
@@ -137,14 +142,6 @@ def _suspects(ranking: Ranking, history: QueryHistory) -> list[Suspect]:
     return [it for it in suspects if it.node in changed or kinds[it.node] != Kind.FUNCTION]
 
 
-def _is_only_restyled(past: Past, place: Place, text: bytes) -> bool:
-    edits, language = past.edits[place], language_for(place.path)
-    if not edits or place in past.lacking | past.unfinished or past.ancestry.is_cut:
-        return False
-    oldest = edits[-1].before
-    return bool(oldest and code_of(oldest.text, language).does_the_same(code_of(text, language)))
-
-
 def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Period:
     good, reported = history.good, history.reported() if is_regression else None
     good_age = good.revision.distance if good and not history.is_good_given else None
@@ -167,22 +164,3 @@ def _ranked(findings: Findings, words: IssueWords) -> list[tuple[Candidate, floa
         return []
     scores = chances(columns_of(candidates, words, findings.period))
     return [(candidates[at], float(scores[at])) for at in np.argsort(-scores, kind="stable")]
-
-
-def _with_true_reason(
-    result: Result, history: QueryHistory, findings: Findings, ranked: list[tuple[Candidate, float]]
-) -> Result:
-    """History alone cannot tell an edit from a reformatting, nor look into a merge."""
-    if not (good := history.good):
-        return result
-    place, start = Place(result.path, result.name), regression_wording.changed_since(good)
-    since = [one for one, _ in ranked if good.is_between(np.array(one.age))]
-    own = [one for one in since if any(it.edit and it.suspect.place == place for it in one.touches)]
-    if place in findings.only_restyled:
-        text = f"{start}, but only in formatting, comments or types"
-    elif own:
-        text = regression_wording.changed_in(good, own[0].commit(), len(own))
-    else:
-        return result
-    reasons = (Reason(it.kind, text) if it.text.startswith(start) else it for it in result.reasons)
-    return replace(result, reasons=tuple(reasons))
