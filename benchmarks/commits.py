@@ -93,15 +93,15 @@ class Cases:
                 yield task, max(times, key=times.__getitem__)
 
     def named(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, str]]:
-        fixes = defaultdict(list)
+        fixes: dict[str, list[tuple[str, set[str]]]] = defaultdict(list)
         options = ("--all", "--grep=Regression in", "--name-only", "--format=%x01%P%x02%B%x02")
         for entry in self._git("log", *options).split("\1")[1:]:
             parent, message, paths = entry.split("\2")
             fixes[parent] += [(it, set(paths.split("\n"))) for it in _NAMED.findall(message)[:1]]
         for task in tasks:
             patched = {patch.new_path for patch in read_patch(task.patch)}
-            for name, paths in fixes[task.base_commit]:
-                if patched & paths and name[:7] not in task.problem_statement:
+            for name, changed in fixes[task.base_commit]:
+                if patched & changed and name[:7] not in task.problem_statement:
                     with suppress(GrepoError):
                         yield task, self._repository.resolve(name)
 
@@ -127,7 +127,8 @@ class Cases:
 
     def _plain_blame(self, commit: str, ranking: Ranking) -> list[str]:
         """Each of five functions gives its commits its score, over 1 + their age in years."""
-        now, weights = int(self._git("log", "-1", "--format=%ct", commit)), defaultdict(float)
+        now = int(self._git("log", "-1", "--format=%ct", commit))
+        weights: dict[str, float] = defaultdict(float)
         for node, score in ranking.best(MOST_COMMITS):
             path, span = ranking.snapshot.path(node), ranking.snapshot.span(node)
             with suppress(GrepoError):

@@ -21,7 +21,6 @@ class Ancestry(NamedTuple):
     commits: list[Landed]  # The last to land first, and each before its parent.
     times: list[int]  # Of the line of first parents, by age.
     is_shallow: bool  # Whether it ends at the edge of a shallow clone.
-    is_cut: bool  # Whether there were too many.
 
 
 def read_ancestry(repository: Repository, clone: Clone, newest: str, good: str | None) -> Ancestry:
@@ -31,7 +30,7 @@ def read_ancestry(repository: Repository, clone: Clone, newest: str, good: str |
     listing = repository.git("rev-list", *options, newest, *([f"^{good}"] if good else []), "--")
     rows = map(str.split, listing.decode().splitlines())
     waiting = {commit: (int(time), parents) for time, commit, *parents in rows}
-    is_shallow, is_cut = not clone.edge.isdisjoint(waiting), len(waiting) == most
+    is_shallow = not clone.edge.isdisjoint(waiting)
     line = []
     while newest in waiting:
         line.append(newest)
@@ -47,4 +46,4 @@ def read_ancestry(repository: Repository, clone: Clone, newest: str, good: str |
                 stack.append(unseen[0])
             elif len(parents := waiting.pop(stack[-1])[1]) < 2 and stack[-1] not in clone.edge:
                 commits.append(Landed(Step(stack[-1], "".join(parents)), age, times[age]))
-    return Ancestry(commits[::-1], times, is_shallow, is_cut)
+    return Ancestry(commits[::-1], times, is_shallow)

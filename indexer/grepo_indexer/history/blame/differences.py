@@ -10,6 +10,7 @@ from grepo_indexer.languages.outline import Outline
 
 _KEPT_BYTES = 6 << 20
 _ENTRY_BYTES = 1000  # What one takes besides its texts.
+_WHOLE_PARSE = 3
 _Key = tuple[str | None, str | None, Language]
 
 
@@ -18,7 +19,7 @@ class Difference(NamedTuple):
 
     before: Outline | None
     after: Outline | None
-    size: int  # Of the larger file.
+    cost: int  # Of reading it: the larger file's bytes, and more if all must be parsed anew.
 
     @property
     def held_bytes(self) -> int:
@@ -44,8 +45,8 @@ class Differences:
             before = self._outline(edit.before, language, blobs) if edit.before else None
             if (edit.before and not before) or (edit.after and not after):
                 return None
-            size = max(side.size for side in (before, after) if side)
-            found = Difference(apart(before, after), apart(after, before), size)
+            cost = max(_cost(side) for side in (before, after) if side)
+            found = Difference(apart(before, after), apart(after, before), cost)
             self._kept_bytes += found.held_bytes
         self._kept[key] = found
         while self._kept_bytes > _KEPT_BYTES:
@@ -62,3 +63,7 @@ class Differences:
         found = language.outline(language.normalize(data), last[2] if last else None)
         self._last = blob, language, found
         return found
+
+
+def _cost(outline: Outline) -> int:
+    return outline.size * (1 if any(outline.pieces.values()) else _WHOLE_PARSE)

@@ -1,5 +1,7 @@
 """Each edit of a few definitions, back through their moves."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -43,8 +45,7 @@ class Past:
 
     ancestry: Ancestry
     edits: dict[Place, list[Edit]]  # The last to land first.
-    lacking: set[Place] = field(default_factory=set)  # The clone lacks versions of their files.
-    unfinished: set[Place] = field(default_factory=set)  # They have more versions than are read.
+    lacks_versions: bool = False  # Of their files, as a partial clone may.
 
 
 class _Trail(NamedTuple):
@@ -68,8 +69,17 @@ class EditReader:
 
         self._line = line
 
-    def read(self, commit: str, places: Iterable[Place], good: str | None = None) -> Past:
-        """Of the definitions at these places in `commit`, in the commits that `good` lacks."""
+    def read(
+        self,
+        commit: str,
+        places: Iterable[Place],
+        good: str | None = None,
+        deadline: float = math.inf,
+    ) -> Past:
+        """Of the definitions at these places in `commit`, in the commits that `good` lacks.
+
+        Past the `deadline`, by `time.monotonic`, it raises TimeoutError.
+        """
         clone = log.Clone.of(self._repository)
         ancestry, files = self._line(clone, commit, good)
         if len(files) > _MOST_FILES_KEPT:
@@ -77,10 +87,9 @@ class EditReader:
         past = Past(ancestry, {place: [] for place in places})
         trails = [_Trail(place, place, 0) for place in past.edits]
         with self._repository.blobs() as blobs:
-            walk = _Walk(self._repository, clone, blobs, self._differences, past, files)
+            walk = _Walk(self._repository, clone, blobs, self._differences, past, files, deadline)
             for _ in range(_MOST_ROUNDS):
                 trails = list(walk.follow(trails))
-        past.unfinished.update(trail.wanted for trail in trails)
         return past
 
 
@@ -92,6 +101,7 @@ class _Walk:
     differences: Differences
     past: Past
     files: _FileEdits  # Each with its position in the ancestry.
+    deadline: float
     whole_commits: dict[str, list[log.FileEdit]] = field(default_factory=dict)
 
     def follow(self, trails: Sequence[_Trail]) -> Iterator[_Trail]:
@@ -124,15 +134,15 @@ class _Walk:
             if not (followed := [trail for trail in trails if trail.start <= position]):
                 continue
             if spent > _BYTES_PER_FILE:
-                self.past.unfinished.update(trail.wanted for trail in trails)
                 return
+            if time.monotonic() >= self.deadline:
+                raise TimeoutError
             if edit.before == edit.after or absent.intersection(edit[1:]):
-                self.past.lacking.update(trail.wanted for trail in followed)
+                self.past.lacks_versions = True
             elif not (difference := self.differences.of(edit, self.blobs)):
-                self.past.unfinished.update(trail.wanted for trail in followed)
                 spent += MAX_FILE_BYTES
             else:
-                spent += difference.size
+                spent += difference.cost
                 for trail, origin in self._record(position, edit, difference, followed):
                     trails.remove(trail)
                     onward = _Trail(trail.wanted, origin, position + 1)

@@ -1,7 +1,8 @@
 """From a ranking of functions to one of commits."""
 
-import time
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -61,10 +62,11 @@ class CommitSearch:
         evidence, asked = subgraph.evidence, search.request.commits
         is_regression = history.good is not None or reads_like_regression(search.query.issue)
         is_shown = is_regression if asked is None else asked
-        wants_diffs = is_shown or (asked is None and _is_short(history))
-        if wants_diffs and time.monotonic() < deadline:
-            findings = self.from_diffs(ranking, evidence, is_regression)
-        else:
+        findings = None
+        if is_shown or (asked is None and _is_short(history)):
+            with suppress(TimeoutError):
+                findings = self.from_diffs(ranking, evidence, is_regression, deadline)
+        if findings is None:
             late = "there was no time to read the commits' diffs, so they are rough: ask again"
             findings = replace(self.from_history(ranking, history, is_regression), notes=(late,))
         words = IssueWords.of(evidence.matches, search.query.issue.text)
@@ -91,13 +93,15 @@ class CommitSearch:
         now = int(timeline.window.times[:1].sum())
         return Findings(candidates, Period(now, is_regression, good and good.revision.distance))
 
-    def from_diffs(self, ranking: Ranking, evidence: Evidence, is_regression: bool) -> Findings:
+    def from_diffs(
+        self, ranking: Ranking, evidence: Evidence, is_regression: bool, deadline: float = math.inf
+    ) -> Findings:
         history, listing = evidence.history, ranking.snapshot.listing
         assert listing.commit
         suspects, moves = in_best_files(_suspects(ranking, history)), history.timeline.uncommitted
         places = [(it.place in moves and moves[it.place].origin) or it.place for it in suspects]
         given = history.good.revision.commit if history.good and history.is_good_given else None
-        past = self._reader.read(listing.commit, places, given)
+        past = self._reader.read(listing.commit, places, given, deadline)
         ignored = ignored_commits(self._repository, listing)
         evidence.sources.load(suspect.place.path for suspect in suspects)
         touches: list[Touch] = []
@@ -152,7 +156,7 @@ def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Per
 
 
 def _notes(past: Past, history: QueryHistory) -> Iterator[str]:
-    if past.lacking and not (history.good and history.good.unsure):  # That has its own note.
+    if past.lacks_versions and not (history.good and history.good.unsure):  # That has its own note.
         yield "this partial clone lacks earlier versions of the suspects, so commits may be missing"
     if past.ancestry.is_shallow:
         yield "this shallow clone may lack the commit that broke it: `git fetch --unshallow`"
