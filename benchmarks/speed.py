@@ -116,7 +116,7 @@ class Bench:
         done = subprocess.run(
             command, cwd=self.checkout, input=text.encode(), stdout=output, stderr=subprocess.PIPE
         )
-        if done.returncode:
+        if done.returncode and (command, done.returncode) != (_RIPGREP, 1):  # It found nothing.
             raise click.ClickException(f"{command} failed: {done.stderr.decode(errors='replace')}")
         return done.stdout
 

@@ -3,7 +3,8 @@
 import pytest
 
 OPTIONS = (
-    "issue, top, at, include_tests, under, exclude, language, queries, entities, good, precise, "
+    "issue, top, at, include_tests, under, exclude, language, queries, entities, good, commits, "
+    "precise, "
     "repo, reveal"
 )
 

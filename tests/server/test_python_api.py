@@ -15,13 +15,16 @@ def test_the_public_names():
         "FailureGroup",
         "FileResult",
         "GrepoError",
+        "Hunk",
         "InputError",
         "Localization",
         "Localizer",
         "Reason",
         "RelatedTest",
         "Result",
+        "ShortlistedFile",
         "SourceLine",
+        "SuspectCommit",
     ]
     assert [name for name in dir(grepo.Localizer) if name[0] != "_"] == ["close", "localize"]
     assert grepo.__version__ == version("grepo-localizer")

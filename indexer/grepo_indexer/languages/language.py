@@ -56,6 +56,7 @@ class Language(ABC):
     aside_starts: ClassVar[tuple[str, ...]] = ()  # Of comments and imports, which do no work.
     constructors: ClassVar[tuple[str, ...]] = ()  # The methods that calling a class enters.
     initializers: ClassVar[tuple[str, ...]] = ()  # Others that set an instance up.
+    is_optionally_typed: ClassVar[bool] = False  # Whether annotations change nothing at run time.
 
     # Files that say how imports resolve, such as `go.mod`, as a regular expression for their names.
     manifest_names: ClassVar[str] = ""

@@ -30,6 +30,8 @@ def find_symbol(snapshot: Snapshot, symbol: str) -> int | Variable:
     path, name = normpath(path), rest[2:]
     file = snapshot.file_numbers.get(path)
     if file is None:
+        if _ending_in(snapshot, symbol) or _variables_ending_in(snapshot, symbol):
+            return _find_name(snapshot, symbol, None)  # `Router.go` only looks like a file.
         raise _no_such_file(snapshot, path, name)
     name = name.replace("::", ".")  # As pytest writes it: tests/test_io.py::TestReader::test_read
     node = snapshot.lookup(file, name)

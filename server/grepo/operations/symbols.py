@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 
 from grepo.operations.recent_commits import with_merges_renamed
 from grepo.operations.replies import CoChange, Definition, PastCommit, Place, Symbol
@@ -26,7 +25,6 @@ from grepo_indexer.runs.opening import Traces, open_traces
 
 _MOST_CO_CHANGED = 20
 _MOST_TRACED_TESTS = 20
-_LAST_SECOND = 253_402_300_799  # Of the year 9999. A commit may claim any time.
 
 
 def inspect_symbol(
@@ -195,7 +193,7 @@ def _past_commit(version: Version) -> PastCommit:
     commit, origin = version.start, version.origin
     return PastCommit(
         id=commit.id,
-        date=datetime.fromtimestamp(min(commit.time, _LAST_SECOND), UTC).date().isoformat(),
+        date=commit.date,
         subject=commit.subject,
         change=_change(version.how),
         moved_from=f"{origin.path}::{origin.name}".removesuffix("::") if origin else None,

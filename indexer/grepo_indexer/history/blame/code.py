@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from grepo_indexer.languages import Language
 
-# Where an annotation changes nothing at run time.
-_OPTIONALLY_TYPED = ("python", "typescript", "javascript")
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _GROUPING = frozenset("(),")  # A formatter adds and removes these as it breaks lines.
 _BLOCK_END = "\n}"  # Stands for an outdent, where that ends a block.
@@ -53,7 +51,7 @@ def code_of(text: bytes, language: Language) -> Code:
     statements = list(_statements(text.decode(errors="replace"), has_braces))
     tokens: list[str] = []
     for number, (statement, _) in enumerate(statements):
-        if language.name in _OPTIONALLY_TYPED:
+        if language.is_optionally_typed:
             is_header = not number or statements[number - 1][0][0] == "@"
             statement = _untyped(statement, language, is_header, has_braces)
         tokens += statement

@@ -88,6 +88,7 @@ class JavaScript(Script):
         r"(?:export (?:default )?)?(?:async )?function\*? ?[\w$]*+ ?\(.*\{$",
         r"(?:export (?:default )?)?(?:class|interface) [A-Z].*\{$|export default \{",
     )
+    is_optionally_typed = True
     manifest_names = r"package\.json|[jt]sconfig[\w.-]*\.json"
     not_source = ("node_modules", "bower_components")
 

@@ -42,6 +42,7 @@ class Python(Language):
     aside_starts = ("#", "@", "import ", "from ", "__all__")
     constructors = ("__init__", "__new__")
     initializers = ("__post_init__",)
+    is_optionally_typed = True
 
     not_source = ("__pycache__", "site-packages")
     environments: ClassVar = {
