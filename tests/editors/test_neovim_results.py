@@ -69,7 +69,7 @@ def test_an_old_commit_opens_its_own_files_read_only(nvim, crash, shop):
 
     for row, file, line, text in [
         (" unit_price ·", "shop/prices.py", 10, "return cost / count"),
-        (" legacy_discount ·", "shop/old.py", 1, "def legacy_discount(price):"),
+        (" legacy_discount ·", "shop/old.py", 2, "return price"),
         ("::test_unit_price", "tests/test_prices.py", 4, "def test_unit_price():"),
     ]:
         number = next(number for number, one in enumerate(rows, 1) if row in one)

@@ -4,8 +4,7 @@ import pytest
 
 OPTIONS = (
     "issue, top, at, include_tests, under, exclude, language, queries, entities, good, commits, "
-    "precise, "
-    "repo, reveal"
+    "precise, repo, reveal"
 )
 
 
