@@ -70,3 +70,30 @@ def test_edits_of_real_code(make_repo, open_index):
         path = chance.choice(sorted(files))
         repo.write({path: b"def added(): ...\n" + files[path].replace(b"def ", b"def x", 3)})
         assert 0 < len(compare(index)) < len(files)
+
+
+GO = {
+    "go.mod": "module example.org/shop\n",
+    "cart/cart.go": "package cart\n\nfunc Total() {}\n",
+    "till.go": 'package shop\n\nimport "example.org/shop/cart"\n\nfunc Pay() { cart.Total() }\n',
+    "tool.py": "def one(): ...\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("edit", "left"),
+    [
+        ({}, {"cart", "till", "tool"}),
+        ({"cart/cart.go": "package cart\n\nfunc New() {}\nfunc Total() {}\n"}, {"tool"}),
+        ({"go.mod": "module example.org/other\n"}, {"tool"}),
+    ],
+)
+def test_edges_by_name_hold_until_anything_changes(make_repo, open_index, edit, left):
+    repo = make_repo(GO)
+    index = open_index(repo.path)
+    index.snapshot()
+    index.store_edges()
+    repo.write(edit)
+    assert compare(index) == left
+    index.store_edges()
+    assert compare(index) == {"cart", "till", "tool"}

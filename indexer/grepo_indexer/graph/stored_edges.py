@@ -23,7 +23,7 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import Progress
 from grepo_indexer.storage.array_files import ArrayFile, write_arrays
 
-_FORMAT = 1  # Raise it when a linker gives anything else for the same files.
+_FORMAT = 2  # Raise it when a linker gives anything else for the same files.
 # `ends` cuts `targets` in three for each node. A target is a file and a position in it.
 _COLUMNS = ("first_rows", "ends", "targets", "open_ends", "consulted_ends", "consulted")
 _LOW = (1 << 32) - 1
@@ -42,10 +42,10 @@ class StoredEdges:
         self._known: dict[int, Resolved] = {}
         blobs = str(file.buffers["blobs"], "ascii").split()
         changed = np.fromiter(map(ne, blobs, _blobs(snapshot)), np.bool_)
+        changed[-1] = changed.any()
         stale = np.cumsum(np.append(0, changed[np.asarray(self._columns["consulted"])]))
         ends = np.asarray(self._columns["consulted_ends"])
-        # A file that consults none, not even itself, is one whose edges are not stored.
-        self.holds: list[bool] = ((np.diff(stale[ends]) == 0) & (np.diff(ends) > 0)).tolist()
+        self.holds: list[bool] = (np.diff(stale[ends]) == 0).tolist()
 
     @classmethod
     def read(cls, snapshot: Snapshot, path: Path) -> Self | None:
@@ -60,8 +60,9 @@ class StoredEdges:
             row = columns["first_rows"][file] + node - modules[file]
             start, calls, reads, end = columns["ends"][3 * row : 3 * row + 4]
             nodes = tuple([modules[t >> 32] + (t & _LOW) for t in columns["targets"][start:end]])
-            names = str(self._open[slice(*columns["open_ends"][row : row + 2])], "utf-8").split()
-            links = Links(nodes[: calls - start], nodes[calls - start : reads - start], (*names,))
+            names = str(self._open[slice(*columns["open_ends"][row : row + 2])], "utf-8")
+            still_open = tuple(names.split("\n")[:-1])
+            links = Links(nodes[: calls - start], nodes[calls - start : reads - start], still_open)
             self._known[node] = Resolved(links, nodes[reads - start :])
         return self._known.get(node)
 
@@ -85,7 +86,7 @@ def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
                     file_of[t] << 32 | t - modules[file_of[t]] for t in targets
                 )
                 columns["ends"].append(len(columns["targets"]))
-            names += " ".join(links.open).encode()
+            names += "".join(f"{name}\n" for name in links.open).encode()
             columns["open_ends"].append(len(names))
         columns["consulted"].extend(consulted)
         columns["consulted_ends"].append(len(columns["consulted"]))
@@ -99,9 +100,10 @@ def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
 def _resolve_files(
     snapshot: Snapshot, earlier: StoredEdges | None
 ) -> Iterator[tuple[list[Resolved], list[int]]]:
-    """Each file's nodes, and the files that resolving them has looked at."""
+    """Each file's nodes, and the positions in `_blobs` that they rest on."""
     watched = copy(snapshot)
     watched.files = files = _Watched(snapshot.files.pieces)
+    files.seen = set()
     linkers = {language: language.family.linker(watched) for language in snapshot.languages}
     bounds = [*snapshot.modules.tolist(), len(snapshot)]
     for file, path in enumerate(snapshot.paths):
@@ -113,7 +115,7 @@ def _resolve_files(
             files.seen = {file}
             yield [_resolve(linker, node) for node in nodes], sorted(files.seen)
         else:
-            yield [], []
+            yield [_resolve(linker, node) for node in linker.sweep(nodes)], [len(snapshot.paths)]
 
 
 def _resolve(linker: Linker, node: int) -> Resolved:
@@ -132,7 +134,9 @@ class _Watched(FileTable):
 
 
 def _blobs(snapshot: Snapshot) -> list[str]:
-    return snapshot.files.listed("files", attrgetter("blobs"))
+    """Each file's. The last stands for everything: the manifests, and any of the others."""
+    manifests = hashlib.sha256(ascii(sorted(snapshot.listing.manifests.items())).encode())
+    return [*snapshot.files.listed("files", attrgetter("blobs")), manifests.hexdigest()]
 
 
 def _version(snapshot: Snapshot) -> str:

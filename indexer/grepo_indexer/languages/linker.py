@@ -72,7 +72,7 @@ class Linker:
     """
 
     # Whether a node's edges depend only on the paths, and on the `files` that it has read since
-    # `forget`. Then they can be stored. Linking by name depends on every file.
+    # `forget`. Else those that are stored hold only until any file changes.
     IS_LOCAL = False
 
     def __init__(self, snapshot: Code, language: Language) -> None:
@@ -137,7 +137,7 @@ class Linker:
     def owner(self, node: int) -> int | None:
         """A member's class. Where another file defines that, only the member's name tells."""
         parent = int(self.snapshot.parents[node])
-        if self.snapshot.kinds[parent] == Kind.CLASS:
+        if int(self.snapshot.kinds[parent]) == Kind.CLASS:
             return parent
         return self._nearest(node, self.snapshot.names[node].rpartition(".")[0])
 
@@ -169,7 +169,7 @@ class Linker:
 
     def users(self, node: int) -> Users:
         found = Users([], [], [], [])
-        if self.snapshot.kinds[node] == Kind.MODULE:
+        if int(self.snapshot.kinds[node]) == Kind.MODULE:
             return found
         name, is_method = self.snapshot.own_name(node), self._is_method(node)
         for other in self.sweep(self.ours(self.suspects(node))):
@@ -191,7 +191,7 @@ class Linker:
         return [
             other
             for other in self.sweep(self.ours(self.snapshot.named[self.snapshot.own_name(method)]))
-            if self.snapshot.kinds[other] == Kind.FUNCTION
+            if int(self.snapshot.kinds[other]) == Kind.FUNCTION
             and (owner := self.owner(other)) is not None
             and self.owner(method) in self.lineage(owner)[1:]
         ]
@@ -230,7 +230,7 @@ class Linker:
         return ""
 
     def _is_method(self, node: int) -> bool:
-        return bool(self.snapshot.kinds[node] == Kind.FUNCTION) and self.owner(node) is not None
+        return int(self.snapshot.kinds[node]) == Kind.FUNCTION and self.owner(node) is not None
 
     def _by_name(self, node: int, chain: str) -> int | None:
         receiver, _, name = chain.rpartition(".")
@@ -251,7 +251,7 @@ class Linker:
         return found[0] if len(found) == 1 else None
 
     def _entered(self, node: int) -> list[int]:
-        names = self._constructors(node) if self.snapshot.kinds[node] == Kind.CLASS else ()
+        names = self._constructors(node) if int(self.snapshot.kinds[node]) == Kind.CLASS else ()
         methods = (self.method(node, name) for name in names)
         return [node, *(method for method in methods if method is not None)]
 

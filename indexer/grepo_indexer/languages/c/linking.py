@@ -184,7 +184,7 @@ class CLinker(ScopedLinker):
         if role in (Role.TEST, Role.AUXILIARY) and role is not role_of(snapshot.paths[file]):
             return False
         is_private = not path.endswith(HEADERS) and (
-            snapshot.kinds[node] == Kind.CLASS or IS_STATIC in snapshot.scope(node).bindings
+            int(snapshot.kinds[node]) == Kind.CLASS or IS_STATIC in snapshot.scope(node).bindings
         )
         return not is_private or snapshot.file_of[node] in self.includes(file)
 
@@ -193,7 +193,8 @@ class CLinker(ScopedLinker):
         classes = [
             node
             for node in self.namesakes(owner.name.rpartition(".")[2])
-            if self.snapshot.names[node] == owner.name and self.snapshot.kinds[node] == Kind.CLASS
+            if self.snapshot.names[node] == owner.name
+            and int(self.snapshot.kinds[node]) == Kind.CLASS
         ]
         chosen = self._chosen(file, classes)
         return chosen.file == owner.file if chosen else not classes

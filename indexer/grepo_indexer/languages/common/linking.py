@@ -153,7 +153,7 @@ class ScopedLinker(Linker):
 
     def first(self, node: int, name: str, depth: int) -> Value:
         snapshot = self.snapshot
-        file, is_module = int(snapshot.file_of[node]), snapshot.kinds[node] == Kind.MODULE
+        file, is_module = int(snapshot.file_of[node]), int(snapshot.kinds[node]) == Kind.MODULE
         bound = None if is_module else snapshot.scope(node).bindings.get(name)
         if bound == "@self" or name in self.RECEIVERS:
             return self.receiver(node)
@@ -212,7 +212,7 @@ class ScopedLinker(Linker):
     def receiver(self, node: int) -> Named | None:
         """The instance that a class's or a method's own code is about."""
         snapshot = self.snapshot
-        if snapshot.kinds[node] == Kind.CLASS:
+        if int(snapshot.kinds[node]) == Kind.CLASS:
             return self.named(node, True)
         if (owner := self.owner(node)) is not None:
             return self.named(owner, True)
@@ -224,7 +224,7 @@ class ScopedLinker(Linker):
         if node is None or called.is_instance:
             return None
         returns = self.snapshot.scope(node).returns
-        if self.snapshot.kinds[node] == Kind.FUNCTION and returns:
+        if int(self.snapshot.kinds[node]) == Kind.FUNCTION and returns:
             if returns.removesuffix("()") in self.RECEIVERS:
                 return self.receiver(node)
             return self.resolve(node, returns, depth + 1)
@@ -237,7 +237,7 @@ class ScopedLinker(Linker):
             holder = owner if ancestor is None else self.named(ancestor)
             if found := self.own_member(holder, name):
                 return found
-            if ancestor is not None and snapshot.kinds[ancestor] == Kind.CLASS:
+            if ancestor is not None and int(snapshot.kinds[ancestor]) == Kind.CLASS:
                 bindings = snapshot.scope(ancestor).bindings
                 if name in bindings:
                     value = bindings[name] and self.bound(ancestor, name, bindings[name], depth)
@@ -326,7 +326,7 @@ class ScopedLinker(Linker):
         found: dict[Variable, list[tuple[int, ...]]] = {}
         for node in self.sweep(self.ours(snapshot.spelling(name))):
             for chain, lines in snapshot.access(node).assigns.items():
-                if chain == name and snapshot.kinds[node] != Kind.FUNCTION:
+                if chain == name and int(snapshot.kinds[node]) != Kind.FUNCTION:
                     found.setdefault(Variable(node, name), []).extend(map(tuple, lines))
                 elif chain in fields and snapshot.is_method(node):
                     owner = int(snapshot.parents[node])
@@ -355,7 +355,7 @@ class ScopedLinker(Linker):
         if before:
             value = None if before[0] == "?" else self.first(node, before[0], 0)
             holder = self.follow(value, before[1:], 0)
-        elif snapshot.kinds[node] == Kind.FUNCTION and name in snapshot.scope(node).bindings:
+        elif int(snapshot.kinds[node]) == Kind.FUNCTION and name in snapshot.scope(node).bindings:
             return False
         elif in_class:
             holder = self.receiver(node) if self.SEES_MEMBERS else OUTSIDE

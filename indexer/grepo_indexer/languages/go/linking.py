@@ -58,6 +58,6 @@ class GoLinker(ScopedLinker):
         )
         if root:  # A module inside the repository is tested from its own folder.
             words[2:] = ["-C", root, "." + words[2].removeprefix(f"./{root}")]
-        if snapshot.kinds[test] == Kind.FUNCTION:  # A suite's method runs as a subtest.
+        if int(snapshot.kinds[test]) == Kind.FUNCTION:  # A suite's method runs as a subtest.
             words += ["-run", "/" * ("." in snapshot.names[test]) + f"^{snapshot.own_name(test)}$"]
         return shlex.join(words)

@@ -115,7 +115,7 @@ class Classes:
         return node if node is not None and self._is_class(node) else None
 
     def _is_class(self, node: int) -> bool:
-        return bool(self._snapshot.kinds[node] == Kind.CLASS)
+        return int(self._snapshot.kinds[node]) == Kind.CLASS
 
     def _header(self, file: int) -> Scope:
         return self._snapshot.scope(int(self._snapshot.modules[file]))

@@ -56,7 +56,7 @@ class JavaLinker(ScopedLinker):
             return None
         elif (owner := self.node_of(value)) is None:  # `new org.shop.Cart()`
             found = self.classes.qualified(self._file(node), callee)
-        elif self.snapshot.kinds[owner] == Kind.FUNCTION:  # A field that holds a lambda.
+        elif int(self.snapshot.kinds[owner]) == Kind.FUNCTION:  # A field that holds a lambda.
             found = owner
         else:
             found = self._node_in(self._holder(owner, step), step)
@@ -64,7 +64,7 @@ class JavaLinker(ScopedLinker):
 
     def reads(self, node: int) -> list[int]:
         """Imports are no uses."""
-        return [] if self.snapshot.kinds[node] == Kind.MODULE else super().reads(node)
+        return [] if int(self.snapshot.kinds[node]) == Kind.MODULE else super().reads(node)
 
     def overridden(self, node: int) -> int | None:
         is_block = self.snapshot.own_name(node) in self.language.initializers
@@ -78,7 +78,7 @@ class JavaLinker(ScopedLinker):
         found, snapshot = list(super().suspects(node)), self.snapshot
         if not self.language.is_initializer(snapshot.names[node]):
             return found
-        classes = (it for it in found if snapshot.kinds[it] == Kind.CLASS)
+        classes = (it for it in found if int(snapshot.kinds[it]) == Kind.CLASS)
         return sorted({*found, *(it for one in classes for it in self._entered(one))})
 
     # Chains
@@ -145,7 +145,7 @@ class JavaLinker(ScopedLinker):
         snapshot, node = self.snapshot, self._node_in(holder, step)
         if node is None:
             return self.resolve(holder, snapshot.scope(holder).bindings[step], depth + 1)
-        if snapshot.kinds[node] == Kind.FUNCTION and step.endswith("()"):
+        if int(snapshot.kinds[node]) == Kind.FUNCTION and step.endswith("()"):
             return self.resolve(node, snapshot.scope(node).returns, depth + 1)
         return self.named(node, step.endswith("()"))
 
@@ -161,7 +161,7 @@ class JavaLinker(ScopedLinker):
 
     def _is_local(self, node: int, step: str) -> bool:
         snapshot = self.snapshot
-        return bool(snapshot.kinds[node] == Kind.FUNCTION) and step in snapshot.scope(node).bindings
+        return int(snapshot.kinds[node]) == Kind.FUNCTION and step in snapshot.scope(node).bindings
 
     def _holder_around(self, node: int, step: str) -> int | None:
         """The class whose member a bare name is."""
@@ -181,7 +181,7 @@ class JavaLinker(ScopedLinker):
                 for it in self.lineage(owner)
                 if step in scope(it).bindings or self._node_in(it, step) is not None
             )
-            is_class = self.snapshot.kinds[owner] == Kind.CLASS
+            is_class = int(self.snapshot.kinds[owner]) == Kind.CLASS
             self._holders[owner, step] = next(holders, None) if is_class else None
         return self._holders[owner, step]
 
@@ -194,7 +194,7 @@ class JavaLinker(ScopedLinker):
         if node is None or name != step:
             return node
         field = snapshot.scope(holder).bindings.get(name)
-        is_class = field is None and snapshot.kinds[node] == Kind.CLASS
+        is_class = field is None and int(snapshot.kinds[node]) == Kind.CLASS
         return node if is_class or field == HELD else None
 
     def _file(self, node: int) -> int:

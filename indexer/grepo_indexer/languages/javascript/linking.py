@@ -140,7 +140,7 @@ class ScriptLinker(ScopedLinker):
         """What a suite or a namespace defines is seen inside it. A class's members are not."""
         snapshot, file = self.snapshot, int(self.snapshot.file_of[node])
         bound = snapshot.scope(node).bindings.get(name)
-        if snapshot.kinds[node] == Kind.CLASS or bound == name:
+        if int(snapshot.kinds[node]) == Kind.CLASS or bound == name:
             bound = None
         if bound is not None or name in (*self.RECEIVERS, *self.PARENTS):
             return super().first(node, name, depth)
@@ -243,5 +243,7 @@ class ScriptLinker(ScopedLinker):
         snapshot = self.snapshot
         bound = self._bindings(int(snapshot.file_of[test])).values()
         imports = {value[1:].rpartition(":")[0] for value in bound if value.startswith("@")}
-        titles = snapshot.names[test].split(".") if snapshot.kinds[test] == Kind.FUNCTION else []
+        titles = (
+            snapshot.names[test].split(".") if int(snapshot.kinds[test]) == Kind.FUNCTION else []
+        )
         return command(self._packages, snapshot.path(test), titles, imports)

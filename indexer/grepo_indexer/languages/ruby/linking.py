@@ -106,7 +106,7 @@ class RubyLinker(ScopedLinker):
     def bases(self, node: int) -> list[int]:
         """With those that other files add. What includes a module gets its `ClassMethods` too."""
         snapshot = self.snapshot
-        if node not in self._ancestors and snapshot.kinds[node] == Kind.CLASS:
+        if node not in self._ancestors and int(snapshot.kinds[node]) == Kind.CLASS:
             self._ancestors[node] = []  # A base may be spelled through the class itself.
             this = self.named(node)
             found = [
@@ -180,7 +180,7 @@ class RubyLinker(ScopedLinker):
         """Whatever leads up to a dot has been called."""
         for step in steps:
             node = self.node_of(value)
-            if node is not None and self.snapshot.kinds[node] == Kind.FUNCTION:
+            if node is not None and int(self.snapshot.kinds[node]) == Kind.FUNCTION:
                 value = self.resolve(node, self.snapshot.scope(node).returns, depth + 1)
             if not isinstance(value, Named):
                 break
@@ -207,7 +207,7 @@ class RubyLinker(ScopedLinker):
     def _variable(self, holders: Iterable[int], name: str, depth: int) -> Value:
         """An attribute, a constant or an alias."""
         for holder in holders:
-            if self.snapshot.kinds[holder] == Kind.FUNCTION:
+            if int(self.snapshot.kinds[holder]) == Kind.FUNCTION:
                 continue
             if (chain := self.snapshot.scope(holder).bindings.get(name)) is not None:
                 file, owner, _ = self.named(holder)

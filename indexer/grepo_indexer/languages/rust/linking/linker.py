@@ -67,12 +67,12 @@ class RustLinker(ScopedLinker):
 
     def _variable(self, node: int, name: str, depth: int) -> tuple[Item, int]:
         snapshot = self.snapshot
-        is_module = snapshot.kinds[node] == Kind.MODULE
+        is_module = int(snapshot.kinds[node]) == Kind.MODULE
         if name in self.RECEIVERS:
             receiver = None if is_module else self.receiver(node)
             return receiver and receiver._replace(is_instance=name == "self"), 0
         bound = None if is_module else snapshot.scope(node).bindings.get(name)
-        is_own = snapshot.kinds[node] == Kind.FUNCTION or bound != "Self"  # Unlike a variant.
+        is_own = int(snapshot.kinds[node]) == Kind.FUNCTION or bound != "Self"  # Unlike a variant.
         if bound is not None and not bound.startswith("@") and is_own:
             return self._evaluate(node, bound, "", depth + 1)
         return self._static(self._in_scope(node, name, leads=False), depth)
@@ -81,7 +81,7 @@ class RustLinker(ScopedLinker):
         """What a name that is no variable means in a node."""
         snapshot, modules, file = self.snapshot, self._modules, int(self.snapshot.file_of[node])
         module = modules.around(file, snapshot.names[node])
-        if snapshot.kinds[node] == Kind.FUNCTION:
+        if int(snapshot.kinds[node]) == Kind.FUNCTION:
             scope = snapshot.scope(node)
             if (bound := scope.bindings.get(name, "")).startswith("@"):
                 return modules.path(module, steps_of(bound), leads)
@@ -148,7 +148,7 @@ class RustLinker(ScopedLinker):
         if node is None:  # A type of another crate, whose `impl` is here.
             return called._replace(is_instance=True), 0
         returns = self.snapshot.scope(node).returns
-        if returns or self.snapshot.kinds[node] == Kind.FUNCTION:
+        if returns or int(self.snapshot.kinds[node]) == Kind.FUNCTION:
             return self._evaluate(node, returns, "", depth + 1)
         return called._replace(is_instance=True), 0
 
@@ -159,7 +159,7 @@ class RustLinker(ScopedLinker):
         if node is None:
             found = self.own_member(owner, name)
             return found and (found, 0)
-        if snapshot.kinds[node] != Kind.CLASS:
+        if int(snapshot.kinds[node]) != Kind.CLASS:
             return None
         scope = snapshot.scope(node)
         if scope.bindings.get(name) == "Self":
@@ -197,7 +197,7 @@ class RustLinker(ScopedLinker):
             snapshot, file = self.snapshot, int(self.snapshot.file_of[node])
             name = snapshot.names[node].removeprefix(self._module_of(node).prefix)
             path = snapshot.scope(node).bindings.get("Self") or name.rpartition(".")[0]
-            is_method = snapshot.kinds[node] == Kind.FUNCTION
+            is_method = int(snapshot.kinds[node]) == Kind.FUNCTION
             self._owners[node] = self._type(file, node, path) if path and is_method else None
         return self._owners[node]
 
@@ -216,7 +216,7 @@ class RustLinker(ScopedLinker):
         found = found or self._only_type(file, chain)
         is_named = isinstance(found, Named) and (steps[0].islower() or len(steps) == 1)
         node = self.node_of(found) if is_named and isinstance(found, Named) else None
-        return node if node is not None and self.snapshot.kinds[node] == Kind.CLASS else None
+        return node if node is not None and int(self.snapshot.kinds[node]) == Kind.CLASS else None
 
     def _types(self, user: int, chains: Iterable[str]) -> list[int]:
         found = (self._type(int(self.snapshot.file_of[user]), user, it) for it in chains)
@@ -243,7 +243,7 @@ class RustLinker(ScopedLinker):
     def users(self, node: int) -> Users:
         """With the types that implement a trait in another file than their own."""
         found = super().users(node)
-        if self.snapshot.kinds[node] == Kind.CLASS:
+        if int(self.snapshot.kinds[node]) == Kind.CLASS:
             methods = self.sweep(self.ours(self.snapshot.spelling(self.snapshot.own_name(node))))
             owners = {self.owner(it) for it in methods if node in self._traits(it)}
             found.subclasses.extend(sorted(it for it in owners - {*found.subclasses} if it))
@@ -257,12 +257,12 @@ class RustLinker(ScopedLinker):
             bindings = snapshot.scope(other).bindings.items()
             names.update(it.rpartition(".")[2] for it, to in bindings if to.endswith(f":{name}"))
         found.update(*map(snapshot.spelling, names - {name}))
-        if snapshot.kinds[node] == Kind.CLASS:
+        if int(snapshot.kinds[node]) == Kind.CLASS:
             found.update(snapshot.members(node))
         return sorted(found)
 
     def _is_method(self, node: int) -> bool:
-        return self.snapshot.kinds[node] == Kind.FUNCTION and self.receiver(node) is not None
+        return int(self.snapshot.kinds[node]) == Kind.FUNCTION and self.receiver(node) is not None
 
     # What `Linker` asks
 
@@ -338,7 +338,7 @@ class RustLinker(ScopedLinker):
         words = ["cargo", "test", *self._modules.packages.options(snapshot.paths[root])]
         names = [*path, *snapshot.names[test].split(".")]
         name = "::".join(f"r#{it}" if it in standard.RESERVED else it for it in names)
-        if snapshot.kinds[test] != Kind.FUNCTION:  # The tests of its module.
+        if int(snapshot.kinds[test]) != Kind.FUNCTION:  # The tests of its module.
             return shlex.join([*words, name.rpartition("::")[0] + "::"] if names[1:] else words)
         words.append(name)
         has_cases = HAS_CASES in snapshot.scope(test).bindings  # Each is a test below its name.

@@ -168,7 +168,7 @@ class Modules:
             return self.child(module, name)
         node = snapshot.lookup(module.file, qualified)
         if node is not None and (
-            snapshot.kinds[node] == Kind.CLASS
+            int(snapshot.kinds[node]) == Kind.CLASS
             or not (leads or IS_MACRO in snapshot.scope(node).bindings)
         ):
             return Named(module.file, qualified)
