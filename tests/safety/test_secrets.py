@@ -31,10 +31,27 @@ IN_PART = {
     "j.php": f"define('DB_PASSWORD', '{SECRET}');\n$a['pwd'] = '{SECRET}';\n$host = 'db';\n",
     "Dockerfile": f"ENV API_TOKEN {SECRET}\nENV host db\n",
     "k.md": f"Authorization: Bearer {SECRET}\nThe host is db.\n",
+    "l.plist": f"<key>APIToken</key>\n<string>{SECRET}</string>\n<key>host</key><true/>\n",
+    "m.xml": f"<name>db.password</name>\n<value>{SECRET}</value>\n<host/>\n",
+    "n.xml": f"<password>\n  {SECRET}\n</password>\n<host/>\n",
+    "o.json": f'{{"name": "DB_PASSWORD",\n "value": "{SECRET}",\n "host": "db"}}\n',
+    "p.yaml": f"keys:\n- a\n- b\n- {SECRET}\ndb_pw: # Ours\n  {SECRET}\nhost: db\n",
+    "q.tf": f'variable "token" {{\n  default = "{SECRET}"\n}}\nhost = "db"\n',
+    "r.tf": f"token = <<EOF\none\n{SECRET}\nEOF\nhost = 1\n",
+    "s.toml": f'token = """one\ntwo\n{SECRET}"""\nurl = "db://me:a@{SECRET}@x"\nhost = "db"\n',
+    "t.sh": f"mysql -p{SECRET}\nsshpass -p {SECRET}\ncurl --user me:{SECRET}\nhost=db\n",
+    "u.sh": f"notify xoxb-1234-5678-{SECRET}\nhost=db\n",
+    "v.sql": f"INSERT INTO t (a, password) VALUES\n(1, '{SECRET}');\n-- host\n",
+    "w.sql": f"COPY t (a, password) FROM stdin;\n\\N\t{SECRET}\n\\.\n-- host\n",
+    "x.ipynb": f'"c = {{\\"password\\": \\"{SECRET}\\"}}",\n"host"\n',
+    "y.cmake": f'set(API_TOKEN "{SECRET}")\nset(host db)\n',
+    "strings.xml": f'<string name="api_key">{SECRET}</string>\n<string name="host">db</string>\n',
 }
 BY_CONTENT = {
     "deploy.txt": f"-----BEGIN OPENSSH PRIVATE KEY-----\n{SECRET}\n",
     "db.yaml": f"kind: Secret\ndata:\n  url: {SECRET}\n",
+    "sorted.yaml": f"data:\n  url: {SECRET}\nkind: 'Secret'",
+    "users.csv": f"name,password\nann,{SECRET}\n",
 }
 
 
@@ -84,6 +101,9 @@ def test_a_secret_cannot_be_guessed_and_is_in_no_cache(repo, localizer, at):
     [
         ("a.sh", 'echo "Bad token: please sign in again"'),
         ("a.html", "<label>Password:</label> Forgotten your password?"),
+        ("a.html", '<p class="auth-error">Your session has expired</p>'),
+        ("a.plist", "<key>Title</key>\n<string>Shop</string>"),
+        ("a.csv", "id,text\n1,a password"),
         ("a.pyx", "key = hash(item)"),
         ("a.yaml", "author: Ada"),
         ("locales/de.json", '"password": "Passwort"'),

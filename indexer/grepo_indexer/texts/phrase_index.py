@@ -24,7 +24,7 @@ from grepo_indexer.texts.secrets import readable_text
 from grepo_indexer.texts.words import phrases_of
 
 # Raise it when a path's purpose, a file's phrases or what is hidden of it changes.
-VERSION = f"grepo texts 1, stemmer {STEMMER_VERSION}"
+VERSION = f"grepo texts 2, stemmer {STEMMER_VERSION}"
 _KIB, _MIB = 1 << 10, 1 << 20
 # How much is read of one file, and of all. A file of any other purpose is found only by its name.
 LIMITS = {

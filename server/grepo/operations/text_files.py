@@ -34,7 +34,8 @@ def read_text_file(index: Index, listing: Listing, path: str) -> Symbol:
     if text is None:
         raise InputError(f"{path} is not indexed, because it is a link, or missing")
     if not text:
-        raise InputError(f"{path} is not quoted: it is empty or binary, or it holds a private key")
+        why = "it is empty, binary or a triage's report, or holds a private key or other secrets"
+        raise InputError(f"{path} is not quoted: {why}")
     text = text.removesuffix("\n")
     last = text.count("\n") + 1
     notes = (f"in {path}, {HIDDEN} stands for what looks like a secret",) * (HIDDEN in text)
