@@ -81,6 +81,19 @@ def test_a_commit_that_only_removed_a_line_is_found(repo, ask):
     assert ids(ask(repo, ISSUE, good="v1.0")) == [broke]
 
 
+def test_a_hunk_does_not_bring_back_a_secret_that_was_removed(repo, ask):
+    def with_(line):
+        return {PATH: OTHERS + SOUND.replace("\n\n", f"\n    {line}\n")}
+
+    good = repo.commit(with_('rate = get("db://me:opensesame@x", api_key="hunter2x")'))
+    repo.commit(with_("rate = get(URL, api_key=base64.b64decode(KEY))"))
+    (hunk,) = ask(repo, ISSUE, good=good).commits[0].hunks
+    assert [line for line in hunk.lines if "rate" in line] == [
+        '-    rate = get("db://me:…@x", api_key="…")',
+        "+    rate = get(URL, api_key=base64.b64decode(KEY))",
+    ]
+
+
 def test_a_commit_that_was_reverted_is_not_blamed(repo, ask):
     undone = repo.commit({PATH: OTHERS + SOUND.replace("100", "1000")}, "Fix the invoice total")
     repo.git("revert", "--no-edit", undone)

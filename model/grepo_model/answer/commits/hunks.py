@@ -4,6 +4,7 @@ from grepo_indexer.git.repository import BlobReader
 from grepo_indexer.history.blame.edits import Edit
 from grepo_indexer.history.blame.sides import diff_lines
 from grepo_indexer.languages import language_for
+from grepo_indexer.texts.secrets import quotable_code
 from grepo_model.answer.commits.columns import IssueWords
 from grepo_model.answer.excerpts import cut
 from grepo_model.results import Hunk
@@ -31,12 +32,13 @@ def hunk_of(function: str, edit: Edit, words: IssueWords, blobs: BlobReader) -> 
         if is_near and max(last, row) - min(first, row) < _MOST_LINES - 2 * _CONTEXT:
             first, last = min(first, row), max(last, row)
     rows = list(range(max(first - _CONTEXT, 0), min(last + _CONTEXT + 1, len(lines))))
+    texts = quotable_code("\n".join(line.text for line in lines)).split("\n")
     return Hunk(
         function,
         path=edit.after.place.path,
         old_path=edit.before.place.path if edit.before else edit.file.before and edit.file.path,
         start_line=lines[rows[0]].number,
         old_start_line=lines[rows[0]].old_number if edit.before else 0,
-        lines=tuple(lines[row].sign + cut(lines[row].text, _LONGEST_LINE) for row in rows),
+        lines=tuple(lines[row].sign + cut(texts[row], _LONGEST_LINE) for row in rows),
         left_out=len(set(changed).difference(rows)),
     )
