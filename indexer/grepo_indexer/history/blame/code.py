@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from grepo_indexer.languages import Language
@@ -20,8 +21,8 @@ _STRING = (
     r"""[uU]?(?:"{3}(?s:[^"\\]|\\.|"(?!""))*+(?:"{3})?|'{3}(?s:[^'\\]|\\.|'(?!''))*+(?:'{3})?"""
     r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`[^`\n]*+`?)"""
 )
-# &'a, name, ->, ==, (
-_OTHER = r"(?<=[&<])'\w++(?!')|\w++|[-=]>|[=!<>:]="
+# &'a, name, ->, ==, and the \/ of a regular expression
+_OTHER = r"(?<=[&<])'\w++(?!')|\w++|[-=]>|[=!<>:]=|\\\S"
 
 Phrases = Counter[tuple[str, ...]]
 
@@ -40,10 +41,14 @@ class Code(NamedTuple):
         return Counter(zip(*(words[start:] for start in range(_PHRASE)), strict=False))
 
     def does_the_same(self, other: "Code") -> bool:
-        """Brackets and commas count, unless lines were broken or joined."""
+        """Brackets and commas count, unless lines were broken or joined. A bare call still does."""
         if self.lines == other.lines:
             return self.tokens == other.tokens
-        return self.words == other.words
+        return self.words == other.words and self._bare_calls == other._bare_calls
+
+    @property
+    def _bare_calls(self) -> int:
+        return list(pairwise(self.tokens)).count(("(", ")"))
 
 
 def code_of(text: bytes, language: Language) -> Code:
@@ -60,7 +65,8 @@ def code_of(text: bytes, language: Language) -> Code:
 
 @cache
 def _pattern(has_braces: bool) -> re.Pattern[str]:
-    comment = r"//.*+|/\*(?s:[^*]|\*(?!/))*+(?:\*/)?" if has_braces else r"\#.*+"
+    # An address in a string of several lines, `https://…`, starts no comment.
+    comment = r"(?<!:)//.*+|/\*(?s:[^*]|\*(?!/))*+(?:\*/)?" if has_braces else r"\#.*+"
     string = rf"(?<![&<])({_STRING})"
     return re.compile(rf"{comment}|\\\n|;|(\n[ \t]*+)|{string}|({_OTHER}|\S)")
 
@@ -108,6 +114,8 @@ def _untyped(tokens: list[str], language: Language, is_header: bool, has_braces:
         is_defined = any(token in language.definers for token in tokens[:opening])
         if is_header or is_defined or (has_braces and tokens[-2:] == ["=>", "{"]):
             return _untyped_header(tokens, opening, has_braces)
+    if not has_braces and tokens[0] in language.stopwords and tokens[1:2] != ["."]:
+        return tokens  # `if a: b = 1`
     for at, token in enumerate(tokens[:_LONGEST_TARGET]):
         if token == ":" and at:
             end = _type_end(tokens, at, ("=",))
@@ -119,8 +127,11 @@ def _untyped(tokens: list[str], language: Language, is_header: bool, has_braces:
 
 def _untyped_header(tokens: list[str], opening: int, has_braces: bool) -> list[str]:
     kept, at, depth = tokens[: opening + 1], opening + 1, 1
+    is_default = False  # A colon there is no type's: `key=lambda row: row.price`
     while at < len(tokens) and depth:
-        if depth == 1 and tokens[at] == ":":
+        if depth == 1 and tokens[at] in ("=", ","):
+            is_default = tokens[at] == "="
+        if depth == 1 and tokens[at] == ":" and not is_default:
             at = _type_end(tokens, at, (",", "=", ")"))
         else:
             depth += (tokens[at] in _OPENING) - (tokens[at] in _CLOSING)
