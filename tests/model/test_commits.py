@@ -176,6 +176,13 @@ def test_ignored_commits_are_those_of_the_searched_revision(repo, ask, commits):
     assert listed in ids(ask(repo, ISSUE, commits=commits, at="HEAD^"))
 
 
+def test_a_linked_list_of_ignored_commits_is_not_read(repo, ask, tmp_path):
+    broke = repo.commit({PATH: OTHERS + BROKEN})
+    (tmp_path / "outside").write_text(broke)
+    (repo.path / ".git-blame-ignore-revs").symlink_to(tmp_path / "outside")
+    assert ids(ask(repo, ISSUE, good="v1.0")) == [broke]
+
+
 def test_nothing_after_the_searched_commit_counts(repo, ask):
     broke = repo.commit({PATH: OTHERS + BROKEN})
     then = ask(repo, REGRESSION, at=broke)

@@ -3,10 +3,18 @@
 import os
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 
 from grepo_indexer.git import worktree
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
+
+
+def read_unlinked(root: Path, path: str, limit: int) -> bytes | None:
+    """The start of a regular file. None if a link leads to it, as that may lead anywhere."""
+    file = root / path
+    is_own = os.path.realpath(file) == str(file) and os.path.isfile(file)
+    return worktree.read(file, limit) if is_own else None
 
 
 class TextReader:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Self
 
-from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.texts.reading import read_unlinked
 from grepo_model.issue.decode import decode_text
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # The first that exists counts.
@@ -38,8 +38,8 @@ class Owners:
             if path in tree:
                 with repository.blobs() as blobs:
                     data = blobs.read(tree[path], _MOST_BYTES)
-            elif not commit and (repository.root / path).is_file():
-                data = worktree.read(repository.root / path, _MOST_BYTES)
+            elif not commit:
+                data = read_unlinked(repository.root, path, _MOST_BYTES)
             if data is not None and len(data) == _MOST_BYTES:
                 return cls(notes=[f"{path} is left out, as GitHub leaves out one over 3 MB"])
             if data is not None:

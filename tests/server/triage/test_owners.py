@@ -47,3 +47,12 @@ def test_the_first_place_counts_in_the_code_that_is_searched(make_repo):
 
     assert Owners.read(repository, None).of("a") == ("@github",)
     assert Owners.read(repository, repository.head()).of("a") == ("@root",)
+
+
+@pytest.mark.parametrize(("link", "target"), [("CODEOWNERS", "CODEOWNERS"), (".github", ".")])
+def test_a_link_is_not_followed(make_repo, tmp_path, link, target):
+    repo = make_repo({"docs/CODEOWNERS": "* @docs"})
+    (tmp_path / "CODEOWNERS").write_text("* @outside")
+    (repo.path / link).symlink_to(tmp_path / target)
+
+    assert Owners.read(Repository.find(repo.path), None).of("a") == ("@docs",)

@@ -1,11 +1,11 @@
 """The commits that a project has marked as not to blame."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.texts.reading import read_unlinked
 
 _FILE = ".git-blame-ignore-revs"
 _MOST_BYTES = 1 << 20
@@ -18,11 +18,7 @@ def ignored_commits(repository: Repository, listing: Listing) -> frozenset[str]:
     if listing.root is None:
         blob = listing.other_blobs.get(_FILE)
         return _of_blob(repository, blob) if blob else frozenset()
-    with suppress(OSError):
-        if (path := listing.root / _FILE).is_file():
-            with path.open("rb") as file:
-                return _ids(file.read(_MOST_BYTES))
-    return frozenset()
+    return _ids(read_unlinked(listing.root, _FILE, _MOST_BYTES) or b"")
 
 
 @lru_cache(maxsize=4)
