@@ -16,6 +16,7 @@ from grepo.triage.owners import Owners
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
+from grepo_model.issue.failures import as_log
 from grepo_model.request import Request
 from grepo_model.results import Localization
 
@@ -97,6 +98,7 @@ class Triage:
             return BadRow(issue.id, issue.place, "it is only a link: give its title and text")
         try:
             request = replace(self._asked, issue=issue.text)
+            as_log(issue.text)  # It refuses a report of tests that all passed.
         except InputError as error:
             return BadRow(issue.id, issue.place, str(error))
         try:

@@ -133,6 +133,13 @@ def test_the_text_has_a_line_for_each_issue(grepo, triaged):
     assert lines[4].isprintable()
 
 
+def test_a_report_of_passing_tests_does_not_stop_the_rest(shop):
+    passing = '<testsuite name="all"><testcase name="sums"/></testsuite>'
+    found = sections(report_on(shop, passing, CURRENCY))
+    assert "no test failed" in found["Left out"]
+    assert ids_in(found["Issues by suspect"]) == [2]
+
+
 def test_a_later_commit_like_the_issue_is_listed(shop):
     shop.git("tag", "v1.0.0")
     prices = (shop.path / "shop/prices.py").read_text().replace("EUR", "{CURRENCY}")
