@@ -31,10 +31,8 @@ def failures_in(patterns: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def _failures(root: Element) -> Iterator[str]:
-    """Each in a suite of its own. A suite may also fail as a whole."""
-    whole = Element("reports")
-    whole.append(root)
-    for suite in whole.iterfind(".//{*}testsuite"):
+    """Each in a suite of its own. A suite may fail as a whole, and Node's cases may have none."""
+    for suite in (it for it in root.iter() if _tag(it) in ("testsuite", "testsuites")):
         for failed in suite:
             if _is_problem(failed) or (
                 _tag(failed) == "testcase" and any(map(_is_problem, failed))

@@ -66,6 +66,13 @@ def test_only_the_failures_of_large_reports_count(tmp_path):
     assert "c.xml is not read" in problem
 
 
+def test_a_case_outside_any_suite_counts(tmp_path):
+    alone, inner = (case(name, "<failure message='no'/>") for name in ("alone", "inner"))
+    (tmp_path / "a.xml").write_text(f"<testsuites>{alone}{suite(inner)}</testsuites>")
+
+    assert failed([tmp_path / "a.xml"]) == (["Cart.alone", "Cart.inner"], [])
+
+
 def test_too_many_failures_are_cut_with_a_note(tmp_path):
     cases = (case(f"t{n}", f"<failure>{'x' * 40_000}</failure>") for n in range(30))
     (tmp_path / "a.xml").write_text(suite(*cases))
