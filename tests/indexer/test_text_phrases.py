@@ -86,10 +86,12 @@ def test_a_deadline_leaves_the_rest_for_later(repo, open_index):
 
 def test_of_untracked_files_only_programs_and_pages_count(repo, open_index):
     index = open_index(repo.path)
-    repo.write(dict.fromkeys(["new.sql", "new.html", "local.yaml", "notes.txt"], "fresh"))
-    assert holders(index, "fresh") == ["new.html", "new.sql"]
+    repo.write(
+        dict.fromkeys(["new.sh", "new.html", "local.yaml", "notes.txt", "dump.sql"], "fresh")
+    )
+    assert holders(index, "fresh") == ["new.html", "new.sh"]
     repo.git("add", "local.yaml")
-    assert holders(index, "fresh") == ["local.yaml", "new.html", "new.sql"]
+    assert holders(index, "fresh") == ["local.yaml", "new.html", "new.sh"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

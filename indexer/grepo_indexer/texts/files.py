@@ -12,7 +12,7 @@ from grepo_indexer.arrays import Ints
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.languages import MAX_FILE_BYTES, Role
 from grepo_indexer.languages.roles import folder_role
-from grepo_indexer.languages.unparsed import Purpose, purpose_of
+from grepo_indexer.languages.unparsed import Purpose, purpose_of, text_language
 from grepo_indexer.texts.phrase_index import Phrases
 from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.secrets import readable_text
@@ -34,14 +34,17 @@ def searched_purposes(listing: Listing, *, tests: bool) -> dict[str, Purpose]:
     """By purpose, and then the source first.
 
     Of untracked files only programs and pages count: the rest may be notes, logs, local settings,
-    or the very report that is asked about.
+    or the very report that is asked about. SQL may be a dump of a real database.
     """
     rows = [
         (purpose, role, path)
         for path in listing.other_paths
         if ((role := text_role(path)) is not Role.TEST or tests)
         and (purpose := purpose_of(path)) is not None
-        and (purpose <= Purpose.MARKUP or path not in listing.untracked)
+        and (
+            path not in listing.untracked
+            or (purpose <= Purpose.MARKUP and text_language(path) != "sql")
+        )
     ]
     return {path: purpose for purpose, _, path in sorted(rows)}
 
