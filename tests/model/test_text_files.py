@@ -211,7 +211,13 @@ def test_a_repository_without_a_parsed_language(make_repo, ask, at):
     )
     (result,) = ask(repo, "The backup removes all archives", at=at).results
     assert (result.path, result.language, result.focus_lines) == ("backup.sh", "shell", (3,))
-    assert reasons(result) == [("text", "shares the words backup, archives")]
+    assert reasons(result) == [
+        ("text", """the title's "backup" is in its path, and "archives" in line 3""")
+    ]
+    (result,) = ask(repo, "Too few archives\nI want more than one week.", at=at).results
+    assert reasons(result) == [
+        ("text", """the title's "archives" and the issue's "week" are in line 3""")
+    ]
     assert ask(repo, "Zebras gallop", at=at).notes == (
         "the files that were searched share no words with the issue",
     )

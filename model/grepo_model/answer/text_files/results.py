@@ -26,9 +26,9 @@ _MOST_OF_THE_REST = 2  # Translations, docs, data, changelogs, lock files and se
 _WORTH_A_PLACE = 0.04  # That no function takes.
 _MOSTLY_UNPARSED = 5  # So many programs for each parsed file, and the fix is likely among those.
 _MOST_QUOTES = 6
-_MOST_WORDS = 4
 _LONGEST_QUOTE = 80
 _MOST_LINES = 20_000
+_SOURCES = {Part.TITLE: "the title's ", Part.HINT: "the hints' "}
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ def _result(candidate: Candidate, query: Query, text: str, score: float) -> Resu
     pointed = [line for mention in mentions for line in _lines_of(mention, lines)]
     pointed += [line for _, line in quoted]
     if not pointed:
-        pointed, shared = _wordiest_lines(query, candidate.path, lines)
-        reasons = reasons or [Reason("text", f"shares the words {words}") for words in shared]
+        pointed = _wordiest_lines(query, lines)
+        places = {"its path": candidate.path} | {f"line {at}": lines[at - 1] for at in pointed}
+        reasons = reasons or list(_where_words_stand(query, places))
     if not reasons:
         return None
     focus = tuple(dict.fromkeys(pointed or [1]))[:FOCUS_LINES]
@@ -172,14 +173,31 @@ def _held(quote: Quote, text: str) -> Iterator[tuple[Reason, int]]:
         yield _said_by(quote.part, reason), text.count("\n", 0, found.start()) + 1
 
 
-def _wordiest_lines(query: Query, path: str, lines: list[str]) -> tuple[list[int], list[str]]:
-    """Those with the most of the issue's words, best first; and the words, if there are any."""
-    said = telling_words(" ".join(query.queries.values()))
-    titled, wanted = set(telling_words(query.queries.get(Part.TITLE, ""))), set(said)
+def _wordiest_lines(query: Query, lines: list[str]) -> list[int]:
+    """Those with the most of the issue's words, best first."""
+    wanted = set(telling_words(" ".join(query.queries.values())))
+    titled = set(telling_words(query.queries.get(Part.TITLE, "")))
     held = [wanted.intersection(words_of(line)) for line in lines[:_MOST_LINES]]
     counts = Counter(word for words in held for word in words)
     scores = [math.fsum((1 + (word in titled)) / counts[word] for word in words) for words in held]
     best = sorted(range(len(scores)), key=lambda row: -scores[row])[:FOCUS_LINES]
-    shared = [word.decode() for word in said if word in counts or word in words_of(path)]
-    rows = [row + 1 for row in best if scores[row] > scores[best[0]] / 2]
-    return rows, [", ".join(shared[:_MOST_WORDS])] * bool(shared)
+    return [row + 1 for row in best if scores[row] > scores[best[0]] / 2]
+
+
+def _where_words_stand(query: Query, places: dict[str, str]) -> Iterator[Reason]:
+    """At most two, as in: the title's "backup" is in its path, and "archives" in line 3."""
+    held = {place: set(words_of(text)) for place, text in places.items()}
+    found: dict[str, tuple[str, str]] = {}
+    for part, text in sorted(query.queries.items(), key=lambda it: it[0] is not Part.TITLE):
+        for place, words in held.items():
+            for word in filter(words.__contains__, telling_words(text)):
+                found.setdefault(word.decode(), (_SOURCES.get(part, "the issue's "), place))
+    match list(found.items()):
+        case [(first, (source, place))]:
+            yield Reason("text", f'{source}"{first}" is in {place}')
+        case [(first, (source, place)), (second, (own_source, own_place)), *_]:
+            start, other = f'{source}"{first}"', f'{own_source * (own_source != source)}"{second}"'
+            if own_place == place:
+                yield Reason("text", f"{start} and {other} are in {place}")
+            else:
+                yield Reason("text", f"{start} is in {place}, and {other} in {own_place}")
