@@ -30,7 +30,7 @@ IN_PART = {
     "i.conf": f"requirepass {SECRET}\nhost db\n",
     "j.php": f"define('DB_PASSWORD', '{SECRET}');\n$a['pwd'] = '{SECRET}';\n$host = 'db';\n",
     "Dockerfile": f"ENV API_TOKEN {SECRET}\nENV host db\n",
-    "k.md": f"Authorization: Bearer {SECRET}\nThe host is db.\n",
+    "k.md": f"Authorization: Bearer {SECRET}\n**Password**: {SECRET}\nThe host is db.\n",
     "l.plist": f"<key>APIToken</key>\n<string>{SECRET}</string>\n<key>host</key><true/>\n",
     "m.xml": f"<name>db.password</name>\n<value>{SECRET}</value>\n<host/>\n",
     "n.xml": f"<password>\n  {SECRET}\n</password>\n<host/>\n",

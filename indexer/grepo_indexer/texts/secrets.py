@@ -25,7 +25,7 @@ _NAMES = (
 # What follows one of those in `db_password: x`, `"apiKey": "x"`, `TOKEN=x`, `<secret>x`,
 # `PASSWORD 'x'`, `set(TOKEN "x")` and `IDENTIFIED BY 'x'`
 _OPERATOR = (
-    r"[\\\"'\]]{0,3}+[ \t]{0,40}+(?:[:?]?=>?|:)|[\"']>(?=[^<\n{])|>(?=\s{0,80}+[^<{])"
+    r"[\\\"'`*\]]{0,3}+[ \t]{0,40}+(?:[:?]?=>?|:)|[\"']>(?=[^<\n{])|>(?=\s{0,80}+[^<{])"
     r"|(?: by)? (?='|\"[^\s\"]{1,200}+\" ?[)}])|[\"'], ?(?=[\"'])"
 )
 # Where the name is itself a value: `name="token" value="x"`, `{"name": "TOKEN", "value": "x"}`,
