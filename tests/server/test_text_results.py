@@ -32,3 +32,26 @@ def test_language_is_an_option_and_an_argument(grepo, make_repo):
         assert localizer.localize(ISSUE, language="shell").to_dict() == json.loads(printed)
         assert {it.language for it in localizer.localize(ISSUE).results} == {"shell", "python"}
     assert [result["path"] for result in json.loads(printed)["results"]] == ["help.sh"]
+
+
+@pytest.fixture(scope="module")
+def site(make_repo):
+    code = {"make.py": "def build():\n    return 1\n", "build": "#!/bin/sh\nmake\n"}
+    return make_repo(code | {"Makefile": "all:\n", "web/Makefile": "css:\n", "web/a.css": "p {}\n"})
+
+
+@pytest.mark.parametrize(
+    ("folder", "typed", "path"),
+    [
+        ("web", "a.css", "web/a.css"),
+        ("web", "./a.css:1-1", "web/a.css"),
+        ("web", "web/a.css", "web/a.css"),
+        ("web", "Makefile", "web/Makefile"),
+        ("web", "../Makefile:1", "Makefile"),
+        ("web", "../build", "build"),
+        ("", "./build", "build"),
+        ("", "build", "make.py"),
+    ],
+)
+def test_show_takes_a_path_from_the_current_folder(grepo, site, folder, typed, path):
+    assert grepo.json("show", typed, cwd=site.path / folder)["path"] == path

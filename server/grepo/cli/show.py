@@ -1,5 +1,6 @@
 """`grepo show`."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -8,7 +9,7 @@ import click
 from grepo.cli import views
 from grepo.cli.options import at_option, json_option, open_engine, repo_option
 from grepo.operations.replies import PastCommit, Place, Symbol
-from grepo.operations.wording import count, cut_end, short, split_symbol
+from grepo.operations.wording import count, cut_end, short, split_lines, split_symbol
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.terminal import print_json, print_lines, styled
@@ -24,21 +25,33 @@ _LONGEST_SUBJECT = 120
 def show(symbol: str, at: str | None, as_json: bool, repo: str) -> None:
     """Print a definition with its callers, callees, readers and past commits.
 
-    PATH:LINE, a PATH alone and a NAME that is unique work too.
+    PATH:LINE, PATH:FIRST-LAST, a PATH alone and a NAME that is unique work too. A text file,
+    such as a template, is printed without its secrets.
 
     \b
       grepo show pkg/io.py::Reader.read
-      grepo show pkg/io.py:133
+      grepo show web/cart.tsx:133
       grepo show pkg/conf.py::TIMEOUT
+      grepo show db/schema.sql:10-40
     """
-    path, rest = split_symbol(symbol)
     with open_engine(repo) as engine, views.progress() as progress:
-        found = engine.inspect(views.from_shell(engine.repository, path) + rest, at, progress)
+        found = engine.inspect(_from_shell(engine.repository, symbol), at, progress)
     if as_json:
         print_json(asdict(found))
     else:
         print_lines(_lines(found, engine.repository, at))
         views.tell_notes(found.notes)
+
+
+def _from_shell(repository: Repository, symbol: str) -> str:
+    """No suffix tells a text file's path from a name, so the file must be there."""
+    path = split_symbol(symbol)[0] or split_lines(symbol)[0].partition("::")[0]
+    if not os.path.isfile(path):
+        return symbol
+    from_root = views.from_shell(repository, path)
+    # `build` is a function before it is a script, and `./build` is the script.
+    start = "./" if "/" in path and "/" not in from_root else ""
+    return start + from_root + symbol[len(path) :]
 
 
 def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[str]:
