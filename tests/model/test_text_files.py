@@ -134,6 +134,45 @@ def test_functions_keep_their_order_and_scores(make_repo, repo, ask):
     assert functions(repo)[0][::2] == ("step_3", "python")
 
 
+TINY = {
+    "shop/views.py": "def basket_page(request):\n    return request\n",
+    "shop/stock.py": "def reserve(sku):\n    return sku\n\ndef release(sku):\n    return -sku\n",
+    "shop/basket.html": PAGE,
+    "shop/site.css": ".basket-hint { color: gray }\n.promo-ribbon { color: red }\n",
+    "shop/top.html": '<div class="promo-ribbon">Free delivery all summer long</div>\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("issue", "first"),
+    [
+        ('Typo: "Free delivery all summer long"', ["shop/top.html"]),
+        ("It still says Free delivery all summer long", ["shop/top.html"]),
+        ("The promo-ribbon covers the menu", ["shop/site.css", "shop/top.html"]),
+        ("On the basket page, promo-ribbon is red", ["shop/views.py", "shop/site.css"]),
+    ],
+)
+def test_a_function_without_a_reason_yields_to_a_file(make_repo, ask, issue, first):
+    found = ask(make_repo(TINY), issue)
+
+    assert [result.path for result in found.results[: len(first)]] == first
+    explained = [bool(result.reasons) for result in found.results]
+    assert explained == sorted(explained, reverse=True)
+    scores = [result.score for result in found.results]
+    assert scores == sorted(scores, reverse=True)
+    views = next(result for result in found.results if result.path == "shop/views.py")
+    assert {it.path: it.score for it in found.files}[views.path] == views.score
+
+
+def test_a_quoted_file_is_enough_to_go_on(make_repo, ask):
+    assert ask(make_repo(TINY), "The promo-ribbon covers the menu").notes == ()
+
+
+def test_functions_that_match_nothing_make_room_for_unquoted_text(repo, ask):
+    found = ask(repo, "Too early, as it left our depot this morning")
+    assert (found.results[0].path, len(found.results)) == ("shop/templates/sent.html", 10)
+
+
 def test_copies_of_a_message_do_not_crowd_the_list(make_repo, ask):
     said = "the bank has declined this card"
     copies = ["CHANGELOG.md", "package-lock.json", "poetry.lock", "data/rows.csv", "README.md"]

@@ -83,7 +83,7 @@ def explain(
         notes.append("nothing in the issue matches this code, and this model does not guess")
     elif kinds <= {"history"} and not _is_matched(ranking, top):
         notes.append("nothing in the issue matches this code, so these are guesses")
-    elif not unsearched and (results[0].score < _DOUBTFUL or (is_terse and not kinds & _DIRECT)):
+    elif not unsearched and (_is_doubtful(results[0]) or (is_terse and not kinds & _DIRECT)):
         notes.append(
             "the issue gives little to go on: add a traceback, the exact message, "
             "or the names of what you called"
@@ -97,6 +97,12 @@ def explain(
     tests = _tests(evidence) if ranking.has_issue else ()
     commit, further = snapshot.listing.commit, shortlist(ranking, results)
     return Localization(commit, results, files, tests, tuple(notes), tuple(failures), further)
+
+
+def _is_doubtful(first: Result) -> bool:
+    """A file that the issue names or quotes may score low, and more words would not help."""
+    is_pointed_at = first.kind == "file" and any(it.kind in _DIRECT for it in first.reasons)
+    return first.score < _DOUBTFUL and not is_pointed_at
 
 
 def _is_matched(ranking: Ranking, top: list[int]) -> bool:
@@ -115,7 +121,8 @@ def _with_text_files(
     """By the issue's words and its failures' own. Each of several causes keeps its first place.
 
     The scores of code assume that the fix is in code. If the issue points at none, and does point
-    at a text file, they are multiplied by the chance that it is not there, which is returned too.
+    at a text file, they are multiplied by the chance that it is not there. What the last of them
+    was multiplied by is returned too.
     """
     if texts is None:
         return results, 1
@@ -126,14 +133,32 @@ def _with_text_files(
         queries = [texts.query, *(it.subgraph.evidence.query for it in own if it.subgraph)]
     leaders = {node for group in ranking.groups for node in group.ranking.nodes[:1].tolist()}
     kept = len(leaders) if len(ranking.groups) > 1 else 0
-    files, share = texts.results(results, top, queries), 1.0
+    nodes = [node for node, _ in ranking.best(top)]
+    vacant = 0  # Places at the end that only fill the list, as in a small repository.
+    while ranking.subgraph and vacant < min(len(results) - kept, top // 3):
+        if results[-1 - vacant].reasons or _is_matched(ranking, [nodes[-1 - vacant]]):
+            break
+        vacant += 1
+    files, share = texts.results(results, top + vacant, queries)[:top], 1.0
     kinds = {reason.kind for result in results for reason in result.reasons}
     if files and kinds.isdisjoint({*_DIRECT, "run"}):
         share -= files[0].score
         # Guesses may all score alike, and high, so up to a third of them make room.
         results = results[: max(top - min(len(files), top // 3), kept)]
-        results = tuple(replace(it, score=round(it.score * share, SCORE_DIGITS)) for it in results)
+        results = _scaled(results, share)
+    for file in files:
+        # However little matches, some function comes first. Without a reason, it yields to a file.
+        start = behind = kept + sum(it.score >= file.score for it in results[kept:])
+        while start > kept and not results[start - 1].reasons:
+            start -= 1
+        if start < behind and results[start].score:
+            factor = file.score * (1 - file.score) / results[start].score
+            results, share = results[:start] + _scaled(results[start:], factor), share * factor
     return merged(results, files, top, kept), share
+
+
+def _scaled(results: tuple[Result, ...], factor: float) -> tuple[Result, ...]:
+    return tuple(replace(it, score=round(it.score * factor, SCORE_DIGITS)) for it in results)
 
 
 def _stale_notes(ranking: Ranking) -> list[str]:
@@ -171,9 +196,10 @@ def _files(
     path_of = ranking.snapshot.path
     spared = {it.path: 1 - it.score if it.kind == "file" else 1.0 for it in results}
     scores = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True)) | dict(best)
+    shown = {(it.path, it.name): it.score for it in results} if share < 1 else {}
     for node, score in scores.items():
-        if path_of(node) in spared:
-            spared[path_of(node)] *= 1 - score * share
+        if (path := path_of(node)) in spared:
+            spared[path] *= 1 - shown.get((path, ranking.snapshot.names[node]), score * share)
     ordered = sorted(spared, key=spared.__getitem__)
     return tuple(FileResult(path, round(1 - spared[path], SCORE_DIGITS)) for path in ordered)
 
