@@ -34,6 +34,7 @@ from grepo_model.retrieval.query_history import QueryHistory, read_history, wind
 from grepo_model.retrieval.recent_work import recent_work
 from grepo_model.retrieval.selection import Eligible, Selection, eligible_nodes
 from grepo_model.retrieval.suite.suite import Suite
+from grepo_model.signals.regression_wording import either_cause_or_fix
 
 
 class Pipeline:
@@ -81,7 +82,8 @@ class Pipeline:
         found = explain(index, request, ranking, texts)
         if self._shallow:
             return found
-        return self._commits.added_to(found, search, ranking, self.own.deadline)
+        found = self._commits.added_to(found, search, ranking, self.own.deadline)
+        return either_cause_or_fix(found, search.history)
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
         """The functions alone."""

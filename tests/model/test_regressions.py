@@ -145,6 +145,35 @@ def test_a_later_commit_like_the_issue_may_be_its_fix(repo, localize):
     )
 
 
+@pytest.fixture
+def rounded(make_repo):
+    """Its last commit is like the issue, and later than both releases."""
+    repo = make_repo({"money.py": source()})
+    repo.git("tag", "v1.0.0")
+    repo.broke = repo.commit({"money.py": source(invoice_total="int(value)")}, "Simplify")
+    repo.git("tag", "v1.1.0")
+    edited = {"money.py": source(invoice_total="round(value)")}
+    repo.last = repo.commit(edited, "Round the invoice total to a cent")
+    return repo
+
+
+def test_a_commit_after_the_release_that_broke_it_is_the_fix_and_not_the_cause(rounded, ask):
+    found = ask(rounded, f"{ISSUE}\nIt worked in 1.0.0 but fails in 1.1.0")
+    assert found.commits[0].id == rounded.broke
+    assert "may be fixed already" in found.notes[-1]
+    assert rounded.last[:12] in found.notes[-1]
+
+
+def test_the_likeliest_cause_is_not_given_as_the_fix(rounded, ask):
+    found = ask(rounded, f"{ISSUE}\nRegression since 1.1.0")
+    assert found.commits[0].id == rounded.last
+    assert found.notes == (
+        "the first commit came after v1.1.0: if that had the bug, it may be the fix",
+    )
+    found = ask(rounded, f"{ISSUE}\nRegression since 1.1.0", good="v1.1.0")
+    assert (found.commits[0].id, found.notes) == (rounded.last, ())
+
+
 def test_a_release_branch_counts_from_its_date_and_its_backports_are_no_change(
     repo, localize, monkeypatch
 ):

@@ -3,15 +3,19 @@
 `likeness` says how much each commit's message is like the issue, by age.
 """
 
+from dataclasses import replace
+
 from grepo_indexer.arrays import Floats
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.history.timeline import BULK
+from grepo_model.results import Localization
 from grepo_model.retrieval.changes_since import ChangesSince
 from grepo_model.retrieval.query_history import QueryHistory
 
 _ID_LENGTH = 12
 _SUBJECT_LENGTH = 72
 _MOST_ALIKE = 0.99
+_FIXED = "it may be fixed already"
 
 
 def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
@@ -69,7 +73,26 @@ def _likely_fix(history: QueryHistory, node: int, likeness: Floats) -> str | Non
     if ages[0] not in since.ages(node) or not since.has_changed(node):
         return None
     name, fix = timeline.snapshot.names[node], named(timeline.commit(ages[0]))
-    return f"it may be fixed already: {name} has changed since {since.revision.name}, in {fix}"
+    return f"{_FIXED}: {name} has changed since {since.revision.name}, in {fix}"
+
+
+def either_cause_or_fix(found: Localization, history: QueryHistory) -> Localization:
+    """A late commit whose message is like the issue looks like both. An answer says only one."""
+    if not (found.show_commits and found.commits):
+        return found
+    cause = found.commits[0].id[:_ID_LENGTH]
+    fixed = [note for note in found.notes if note.startswith(_FIXED) and f", in {cause}" in note]
+    if not fixed or not (reported := history.reported()):
+        return found
+    good, failing = history.good, reported.revision
+    if good and good.revision.distance > failing.distance:  # It broke between the two.
+        return replace(found, commits=found.commits[1:])
+    notes = tuple(note for note in found.notes if note not in fixed)
+    if good and history.is_good_given:
+        return replace(found, notes=notes)
+    # "Since 2.1" may name the last release that worked, and "2.1" the one being developed.
+    doubt = f"the first commit came after {failing.name}: if that had the bug, it may be the fix"
+    return replace(found, notes=(*notes, doubt))
 
 
 def named(commit: Commit) -> str:
