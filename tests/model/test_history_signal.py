@@ -95,6 +95,32 @@ def test_a_message_like_the_issue_leads_to_code_that_shares_no_word(make_repo, o
     assert found.notes == ()
 
 
+def merge(steps, *edits):
+    """The merge of a branch with a commit for each message and name, and then those commits."""
+    steps.repo.git("checkout", "-q", "-B", "stable")
+    commits = [steps.edit(*edit) for edit in edits]
+    steps.repo.git("checkout", "-q", "main")
+    subject = "Merge remote-tracking branch 'origin/stable'"
+    steps.repo.git("merge", "-q", "--no-ff", "-m", subject, "stable")
+    return steps.repo.git("rev-parse", "HEAD").strip(), *commits
+
+
+def test_a_merge_is_like_the_issue_by_a_commit_that_it_brought_in(steps, open_pipeline):
+    merged, alike, _ = merge(steps, ("Round prices in Swiss francs", "step_a"), ("Tidy", "step_a"))
+    found = open_pipeline(steps.repo).localize(Request("Swiss francs are rounded wrongly"))
+    assert history_reasons(found) == {
+        "step_a": f"changed in {merged[:12]}, which merged {alike[:12]} "
+        "(Round prices in Swiss francs), whose message is like the issue"
+    }
+
+
+@pytest.mark.parametrize("issue", ["The remote branch is not stable", "Prices in the manual"])
+def test_a_merge_is_no_reason_by_its_own_line_or_by_scattered_words(steps, open_pipeline, issue):
+    for _ in range(3):
+        merge(steps, ("Round prices", "step_a"), ("Fix the manual", "step_b"))
+    assert history_reasons(open_pipeline(steps.repo).localize(Request(issue, top=30))) == {}
+
+
 def test_cited_commits_and_repeated_fixes_are_reasons(steps, open_pipeline, columns):
     cited = steps.edit("Tidy up (#4321)", "step_a")
     fixes = [steps.edit("Fix it", "step_b") for _ in range(3)]

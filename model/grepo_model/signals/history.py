@@ -13,7 +13,7 @@ from grepo_model.issue.reader import Part
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.matches import rarity, saturate
-from grepo_model.signals import regression_wording
+from grepo_model.signals import message_wording, regression_wording
 from grepo_model.signals.base import Earlier, Signal, compress
 
 _FIX_WORDS = ("fix", "bug", "bugfix", "hotfix", "regression", "crash")
@@ -31,7 +31,6 @@ _USUAL_MESSAGE = 30  # Terms.
 _PARTS = {"all": (), "title": (Part.TITLE, Part.HINT)}
 # What it takes to be given as a reason.
 _CLEAR_LIKENESS = 0.6
-_FEWEST_SHARED_WORDS = 2
 _FEWEST_FIXES = 3
 _RECENT_AGE = 10
 _LONG_HISTORY = 100
@@ -138,6 +137,7 @@ class History(Signal):
             columns[f"{part}_commits_words"] = self.corpus.relative(words)
             if part == "all":
                 self.likeness = likeness
+                self._terms, self._weights = matches.hashes[keywords], weights
                 lately = likeness * np.sqrt(self._focus * self._lately)
                 columns["all_commit_lately"] = self._best(lately)
                 columns["all_commit_strength"] = np.log1p(best * scores.max()) / 4
@@ -201,10 +201,17 @@ class History(Signal):
         if not len(ages):
             return None
         alike = int(ages[np.argmax(self.likeness[ages])])
-        shared = np.flatnonzero(self._holds[alike])
-        if self.likeness[alike] >= _CLEAR_LIKENESS and len(shared) >= _FEWEST_SHARED_WORDS:
-            return f"changed in {named(alike)}, whose message is like the issue"
-        if len(fixes := ages[self._is_fix[ages]]) >= _FEWEST_FIXES:
+        if self.likeness[alike] >= _CLEAR_LIKENESS:
+            weights = dict(zip(self._terms.tolist(), self._weights.tolist(), strict=True))
+            if text := message_wording.like_the_issue(self._timeline.commit(alike), weights):
+                return text
+        # Any long branch holds some fix, and seldom one of this function.
+        fixes = [
+            age
+            for age in ages[self._is_fix[ages]].tolist()
+            if not message_wording.says_nothing(self._timeline.commit(age))
+        ]
+        if len(fixes) >= _FEWEST_FIXES:
             return f"changed in {len(fixes)} fixes, last in {named(fixes[0])}"
         if ages[0] < _RECENT_AGE and len(self._timeline.window) >= _LONG_HISTORY:
             return f"changed lately, in {named(ages[0])}"

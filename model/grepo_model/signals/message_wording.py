@@ -1,0 +1,35 @@
+"""The wording for a commit that is like the issue. A merge is so by the messages it brought in."""
+
+import re
+from collections.abc import Mapping
+
+from grepo_indexer.history.messages import Commit
+from grepo_indexer.terms import tokenize
+from grepo_model.signals.regression_wording import named
+
+_FEWEST_SHARED_WORDS = 2
+# "Merge branch 'stable'", "Merge remote-tracking branch 'origin/main'", "Merge pull request #1 …"
+_MERGE_LINE = re.compile(r"Merge (?:remote-tracking )?(?:branch(?:es)?|tag|commit|pull request) .*")
+
+
+def says_nothing(commit: Commit) -> bool:
+    """Whether its subject is only what git writes for a merge."""
+    return bool(_MERGE_LINE.match(commit.subject))
+
+
+def like_the_issue(commit: Commit, weights: Mapping[int, float]) -> str | None:
+    """`weights` has the issue's terms. None if no one message shares enough of them."""
+
+    def likeness(one: Commit) -> float:
+        text = _MERGE_LINE.sub("", one.message, count=1)
+        shared = sorted(weights.keys() & tokenize(text.encode()).terms.tolist())
+        return sum(weights[term] for term in shared) * (len(shared) >= _FEWEST_SHARED_WORDS)
+
+    merged = (Commit(id, commit.time, message) for id, message in commit.merged)
+    best = max((commit, *merged), key=likeness)
+    if not likeness(best):
+        return None
+    if best.subject == commit.subject or (likeness(commit) and not says_nothing(commit)):
+        return f"changed in {named(commit)}, whose message is like the issue"
+    merge = named(Commit(commit.id, commit.time, ""))
+    return f"changed in {merge}, which merged {named(best)}, whose message is like the issue"
