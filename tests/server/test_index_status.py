@@ -55,7 +55,7 @@ def test_precise_queries_use_what_precise_indexing_stored(grepo, shop, crash):
 
     assert before == ["Jedi has resolved 0 of 4 files: `grepo index --precise` does the rest"]
     assert summary.endswith("Resolved the calls of 5 files with Jedi.\n")
-    assert (after, rows(grepo, shop)["Jedi"]) == ([], "5 of 5 files")
+    assert (after, rows(grepo, shop)["Jedi"]) == ([], "5 Python files resolved")
 
 
 def test_status_as_json(grepo, shop):

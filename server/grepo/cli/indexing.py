@@ -33,7 +33,7 @@ def _depth(context: click.Context, parameter: click.Parameter, value: str) -> in
     callback=_depth,
     help="How many commits to read, newest first. Default: all.",
 )
-@click.option("--precise", is_flag=True, help="Then have Jedi resolve the calls that are left.")
+@click.option("--precise", is_flag=True, help="Then have Jedi resolve Python's open calls.")
 @click.option("--include-tests", is_flag=True, help="Have the encoder embed test files too.")
 @settings_options
 @repo_option
@@ -103,7 +103,7 @@ def _status_lines(found: Status) -> Iterator[str]:
     if found.commits:
         rows["History"] = [f"{found.indexed_commits:,} of {count(found.commits, 'commit')}"]
     if found.precise_files:
-        rows["Jedi"] = [f"{found.precise_files:,} of {count(found.files, 'file')}"]
+        rows["Jedi"] = [f"{count(found.precise_files, 'Python file')} resolved"]
     if found.traces:
         rows["Traces"] = _trace_lines(found.traces)
     rows["Syntax errors"] = views.capped(found.syntax_errors)

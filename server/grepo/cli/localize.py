@@ -43,7 +43,7 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.argument("text", nargs=-1, metavar="[TEXT | URL]")
 @single_option("--file", metavar="PATH", help="Read the issue from this file.")
 @single_option(
-    "--run", metavar="COMMAND", help="Run this failing test or script, and rank from it."
+    "--run", metavar="COMMAND", help="Run this failing Python test or script, and rank from it."
 )
 @click.option(
     "--run-timeout",
@@ -61,10 +61,10 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
 @click.option(
     "--top", default=10, metavar="N", help=f"How many results, up to {MAX_TOP}. Default: 10."
 )
-@click.option("--include-tests", is_flag=True, help="Rank the functions of test files too.")
+@click.option("--include-tests", is_flag=True, help="Search the tests and their files too.")
 @click.option("--under", multiple=True, metavar="PATH", help="Search only this file or folder.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out the paths that match.")
-@click.option("--language", multiple=True, metavar="NAME", help="Search only this one: go, sql.")
+@click.option("--language", multiple=True, metavar="NAME", help="Search only this one, such as go.")
 @click.option("--query", multiple=True, metavar="TEXT", help="Search for this phrase as well.")
 @click.option("--entity", multiple=True, metavar="NAME", help="Count this name as mentioned.")
 @single_option("--good", metavar="REV", help="It still worked here: later changes rise.")
@@ -73,7 +73,7 @@ _END_OF_INPUT = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
     default=None,
     help="Show the commits that may have broken it. Default: for a regression.",
 )
-@click.option("--precise", is_flag=True, help="Follow the calls that Jedi has resolved, too.")
+@click.option("--precise", is_flag=True, help="Follow Python's calls that Jedi resolved, too.")
 @model_option
 @settings_options
 @click.option("--explain", is_flag=True, help="Show all code and reasons, and the shortlist.")
@@ -110,7 +110,7 @@ def localize(
       grepo localize https://github.com/OWNER/NAME/issues/123
       grepo localize --run "pytest tests/test_io.py -k empty"
       grepo localize --file junit.xml --format markdown
-      pytest 2>&1 | grepo localize
+      go test ./... 2>&1 | grepo localize
     """
     if as_json and form not in (None, "json"):
         raise InputError(f"--json and --format {form} are both given: give one")

@@ -41,7 +41,7 @@ _BAD_USAGE, _NO_TESTS = 4, 5
 def trace(
     pytest_args: tuple[str, ...], python: str | None, data_file: str | None, clear: bool, repo: str
 ) -> None:
-    """Run the project's tests, and record which functions each runs.
+    """Run pytest, and record which functions each test runs.
 
     Queries then know what the tests that match an issue really reach. It runs the
     repository's code, as pytest does. What follows `--` goes to pytest.
