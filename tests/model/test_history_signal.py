@@ -105,8 +105,10 @@ def merge(steps, *edits):
     return steps.repo.git("rev-parse", "HEAD").strip(), *commits
 
 
-def test_a_merge_is_like_the_issue_by_a_commit_that_it_brought_in(steps, open_pipeline):
-    merged, alike, _ = merge(steps, ("Round prices in Swiss francs", "step_a"), ("Tidy", "step_a"))
+@pytest.mark.parametrize("start", ["", "Merge commit from fork\n\n"])
+def test_a_merge_is_like_the_issue_by_a_commit_that_it_brought_in(steps, open_pipeline, start):
+    message = f"{start}Round prices in Swiss francs"
+    merged, alike, _ = merge(steps, (message, "step_a"), ("Tidy", "step_a"))
     found = open_pipeline(steps.repo).localize(Request("Swiss francs are rounded wrongly"))
     assert history_reasons(found) == {
         "step_a": f"changed in {merged[:12]}, which merged {alike[:12]} "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from grepo_indexer.history.messages import Commit
 from grepo_indexer.terms import tokenize
@@ -9,7 +10,7 @@ from grepo_model.signals.regression_wording import named
 
 _FEWEST_SHARED_WORDS = 2
 # "Merge branch 'stable'", "Merge remote-tracking branch 'origin/main'", "Merge pull request #1 …"
-_MERGE_LINE = re.compile(r"Merge (?:remote-tracking )?(?:branch(?:es)?|tag|commit|pull request) .*")
+_MERGE_LINE = re.compile(r"\AMerge (?:remote-tracking )?(?:branch|tag|commit|pull request).*")
 
 
 def says_nothing(commit: Commit) -> bool:
@@ -21,15 +22,17 @@ def like_the_issue(commit: Commit, weights: Mapping[int, float]) -> str | None:
     """`weights` has the issue's terms. None if no one message shares enough of them."""
 
     def likeness(one: Commit) -> float:
-        text = _MERGE_LINE.sub("", one.message, count=1)
-        shared = sorted(weights.keys() & tokenize(text.encode()).terms.tolist())
+        shared = sorted(weights.keys() & tokenize(one.message.encode()).terms.tolist())
         return sum(weights[term] for term in shared) * (len(shared) >= _FEWEST_SHARED_WORDS)
 
-    merged = (Commit(id, commit.time, message) for id, message in commit.merged)
-    best = max((commit, *merged), key=likeness)
+    own, *merged = (
+        Commit(id, commit.time, _MERGE_LINE.sub("", message))
+        for id, message in ((commit.id, commit.message), *commit.merged)
+    )
+    best = own if likeness(own) else max(merged, key=likeness, default=own)
     if not likeness(best):
         return None
-    if best.subject == commit.subject or (likeness(commit) and not says_nothing(commit)):
-        return f"changed in {named(commit)}, whose message is like the issue"
-    merge = named(Commit(commit.id, commit.time, ""))
+    if best is own or best.subject == commit.subject:
+        return f"changed in {named(replace(best, id=commit.id))}, whose message is like the issue"
+    merge = named(replace(own, message=""))
     return f"changed in {merge}, which merged {named(best)}, whose message is like the issue"
