@@ -392,3 +392,8 @@ def test_a_report_that_is_not_well_formed_stays_text(report):
 def test_a_report_without_a_failure_is_refused(cases):
     with pytest.raises(InputError, match="no test failed in this JUnit XML report: "):
         as_log(f'<?xml version="1.0"?>\n<!-- Nightly -->\n<testsuites>{cases}</testsuites>')
+
+
+def test_a_case_outside_any_suite():
+    xml = '<testsuites><testcase name="adds"><failure message="no size"/></testcase></testsuites>'
+    assert [message for _, message in found_in(xml)] == ["no size"]

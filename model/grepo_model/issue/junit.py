@@ -41,7 +41,8 @@ def read_report(text: str) -> Report | None:
 
 
 def _failed_cases(reports: "Element") -> Iterator[FailedCase]:
-    for suite in reports.iterfind(".//{*}testsuite"):
+    # Node's runner puts cases straight under <testsuites>.
+    for suite in (*reports.iterfind(".//{*}testsuites"), *reports.iterfind(".//{*}testsuite")):
         for case in (suite, *suite.iterfind("{*}testcase")):  # A suite may fail as a whole.
             problems = [*case.iterfind("{*}failure"), *case.iterfind("{*}error")]
             streams = [*case.iterfind("{*}system-out"), *case.iterfind("{*}system-err")]

@@ -56,7 +56,7 @@ def code_of(text: bytes, language: Language) -> Code:
     statements = list(_statements(text.decode(errors="replace"), has_braces))
     tokens: list[str] = []
     for number, (statement, _) in enumerate(statements):
-        if language.family.is_optionally_typed:
+        if language.is_optionally_typed:
             is_header = not number or statements[number - 1][0][0] == "@"
             statement = _untyped(statement, language, is_header, has_braces)
         tokens += statement

@@ -30,6 +30,7 @@ _SKIMMED = (
 class Script(QueriedLanguage):
     """What JavaScript and TypeScript have in common."""
 
+    is_optionally_typed = True
     definers = ("class",)  # "function" is also what a sentence calls the one that it blames.
     header_starts = (
         *("function ", "async function ", "class ", "interface ", "constructor("),
@@ -88,7 +89,6 @@ class JavaScript(Script):
         r"(?:export (?:default )?)?(?:async )?function\*? ?[\w$]*+ ?\(.*\{$",
         r"(?:export (?:default )?)?(?:class|interface) [A-Z].*\{$|export default \{",
     )
-    is_optionally_typed = True
     manifest_names = r"package\.json|[jt]sconfig[\w.-]*\.json"
     not_source = ("node_modules", "bower_components")
 
