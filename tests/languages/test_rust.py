@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from grepo_indexer.languages import Role, language_for, language_of, role_of
-from grepo_indexer.languages.parsed import Mark
+from grepo_indexer.languages.parsed import Field, Mark
+from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import read_issue
 
 RUST = language_for("a.rs")
@@ -303,3 +304,18 @@ def test_what_is_not_written_here_stays_out_of_the_way():
         "kit/benches/read.rs": Role.AUXILIARY,
     }
     assert {path: role_of(path) for path in roles} == roles
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "macro_rules! retry { ($call:expr) => { pause() }; }",
+        "pub struct Kettle<Litres> { pause: u32 }",
+    ],
+)
+def test_what_stands_between_the_braces_is_no_signature(source):
+    postings = RUST.parse(source.encode()).postings
+
+    (fields,) = postings["fields"][postings["term"] == name_term("pause")].tolist()
+
+    assert not fields & Field.SIGNATURE

@@ -43,7 +43,7 @@ class Language(ABC):
     name: ClassVar[str]  # Its folder's, and the one in results: "python".
     title: ClassVar[str]  # In messages: "Python".
     suffixes: ClassVar[tuple[str, ...]]  # Each with one dot.
-    version: ClassVar[int] = 1  # Raise it when `parse` gives anything else for the same source.
+    version: ClassVar[int] = 2  # Raise it when `parse` gives anything else for the same source.
 
     # How an issue writes its code. The last two are regular expressions, for a line's start.
     stopwords: ClassVar[Sequence[str]] = ()  # Keywords, and what else says nothing of a place.

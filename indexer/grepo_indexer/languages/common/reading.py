@@ -105,7 +105,9 @@ class Reading:
         fields[Field.COMMENT], fields[Field.DECORATOR] = structure.comments, structure.decorators
         for one in structure.placed:
             fields[Field.DOCSTRING].append((one.documented_from, one.span[0]))
-            fields[Field.SIGNATURE].append((one.name_span[1], (one.body or one.span[::-1])[0]))
+            start, end = one.name_span[1], one.span[1]
+            brace = one.body[0] if one.body else self.source.find(b"{", start, end)
+            fields[Field.SIGNATURE].append((start, end if brace < 0 else brace))
         for one in structure.nested:
             names[one.node].bind(one.name.rpartition(".")[2], "")
 
