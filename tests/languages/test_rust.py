@@ -1,9 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from grepo_indexer.languages import Role, language_for, language_of, role_of
-from grepo_indexer.languages.parsed import Field, Mark
+from grepo_indexer.languages.parsed import POSTING, Field, Mark
 from grepo_indexer.terms import name_term
 from grepo_model.issue.reader import read_issue
 
@@ -314,7 +315,7 @@ def test_what_is_not_written_here_stays_out_of_the_way():
     ],
 )
 def test_what_stands_between_the_braces_is_no_signature(source):
-    postings = RUST.parse(source.encode()).postings
+    postings = np.frombuffer(RUST.parse(source.encode()).posting_bytes, POSTING)
 
     (fields,) = postings["fields"][postings["term"] == name_term("pause")].tolist()
 
