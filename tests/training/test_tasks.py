@@ -90,7 +90,11 @@ def test_a_bad_line_is_named_with_its_cause(tmp_path, bad, cause):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(None, "cannot read"), (b"\n", "holds no tasks"), (gzip.compress(line())[:-12], "damaged")],
+    [
+        (None, "cannot read"),
+        (b"\n", "holds no tasks"),
+        (gzip.compress(line(), mtime=0)[:-12], "damaged"),
+    ],
     ids=["missing", "empty", "cut short"],
 )
 def test_an_unusable_file_is_refused(tmp_path, data, cause):

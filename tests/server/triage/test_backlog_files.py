@@ -76,9 +76,9 @@ def test_each_trackers_columns(read, header, row):
         ("A.CSV", "sep=;\nSummary\n\n" + table(delimiter=";") + ";;\nTotal;2;\n"),
         ("export", table().replace("\r\n", "\n").replace("\n", "\r")),
         ("a.csv", "```csv\n" + table() + "ID,Title,Description\n```\n"),
-        ("a.csv.gz", gzip.compress(table().encode())),
+        ("a.csv.gz", gzip.compress(table().encode(), mtime=0)),
         ("a.jsonl", "\r\n\r\n".join(f"\ufeff{line}" for line in LINES)),
-        ("a.jsonl.gz", gzip.compress("\n".join(LINES).encode())),
+        ("a.jsonl.gz", gzip.compress("\n".join(LINES).encode(), mtime=0)),
         ("a.json", json.dumps(RECORDS, indent=2, ensure_ascii=False).encode("utf-16")),
         ("a.json", "// Open bugs\n" + "".join(f"[{line}]" for line in LINES)),
         ("a.txt", json.dumps({"total_count": 2, "items": RECORDS})),
@@ -198,7 +198,7 @@ def test_columns_of_other_names(read):
     [
         (b" \n", "it is empty"),
         (b"PK\x03\x04", "save it as CSV"),
-        (gzip.compress(b"a" * 99)[:-9], "damaged gzip"),
+        (gzip.compress(b"a" * 99, mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_a_file_that_is_no_backlog(read, content, cause):
