@@ -5,23 +5,27 @@
 Each task is weighed once, and ordered again without each adjustment in turn. A row has the tasks
 whose first ten change without it, and the points that it gains, with a paired bootstrap's 95%
 interval. `shown` is the reciprocal rank of the first edited result among the ten that a user sees,
-classes and modules included. No task has a good revision, a trace or an encoder, so the adjustments
-for those change nothing here. Run it on tasks that the model may be tuned on, not on a test set.
+classes and modules included. No task has a good revision or a trace, so the adjustments for those
+change nothing here; nor does "meaning" without --thorough, whose vectors are kept for the next run.
+Run it on tasks that the model may be tuned on, not on a test set.
 """
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from grepo_indexer.index import Index
+from grepo_model.extras.own_models import OwnModels
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.adjustments import Adjustment, Step
 from grepo_model.ranking.inputs import cut
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
+from grepo_model.settings.sources import settings_from
 from grepo_training.evaluation.evaluate import DEPTH
 from grepo_training.evaluation.metrics import difference, estimate, reciprocal_rank, score
 from grepo_training.tasks.labels import derive_edits, request_for
@@ -35,10 +39,11 @@ _METRICS = ("function_acc@1", "function_acc@5", "function_acc@10", "mrr", "shown
 _SHOWN = 10
 
 
-def measure(index: Index, task: Task) -> dict[str, Any]:
+def measure(thorough: bool, index: Index, task: Task) -> dict[str, Any]:
     """Its labels, and its results with all adjustments, without each, and without any."""
     network = load_network()
-    ranking = Pipeline(index, traces=False).rank(request_for(task, "headline"))
+    own = OwnModels(index, settings_from({"thorough": thorough}))
+    ranking = Pipeline(index, traces=False, own=own).rank(request_for(task, "headline"))
     subgraph = ranking.subgraph
     assert subgraph is not None
     logits = network.logits(subgraph.input)
@@ -99,9 +104,10 @@ def _row(*cells: object) -> str:
 @click.option("--repos", type=click.Path(path_type=Path), required=True)
 @click.option("--jobs", type=int, help="Default: one for each core.")
 @click.option("--out", type=click.Path(path_type=Path), help="For every ranking, as JSON.")
-def main(tasks: Path, repos: Path, jobs: int | None, out: Path | None) -> None:
+@click.option("--thorough", is_flag=True, help="As for `grepo localize`.")
+def main(tasks: Path, repos: Path, jobs: int | None, out: Path | None, thorough: bool) -> None:
     records = []
-    for task, found in Workers(repos, jobs).run(measure, read_tasks(tasks)):
+    for task, found in Workers(repos, jobs).run(partial(measure, thorough), read_tasks(tasks)):
         if isinstance(found, Failure):
             raise click.ClickException(f"{task.instance_id}: {found.reason}")
         if found["labels"]:

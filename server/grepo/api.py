@@ -23,8 +23,9 @@ class Localizer:
     `model` is a file from `grepo-train export`, in place of the bundled one. A bad one raises
     InputError.
 
-    `encoder`, `llm`, `llm_url`, `rerank` and `device` are the settings of those names, and count
-    over the user's file and the environment. Without `watch`, a call waits for an encoder.
+    `thorough`, `encoder`, `llm`, `llm_url`, `rerank` and `device` are the settings of those names,
+    and count over the user's file and the environment. Without `watch`, a call waits for an
+    encoder.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Localizer:
         *,
         model: _Path | None = None,
         watch: bool = False,
+        thorough: bool | None = None,
         encoder: _Path | None = None,
         llm: _Path | None = None,
         llm_url: str | None = None,
@@ -44,6 +46,7 @@ class Localizer:
 
         check_model(path := model_path(model))
         given = {
+            "thorough": thorough,
             "encoder": encoder,
             "llm": llm,
             "llm_url": llm_url,

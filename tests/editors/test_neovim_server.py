@@ -62,7 +62,7 @@ def test_it_starts_with_a_python_file_and_again_after_a_crash(start_neovim, shop
 def test_every_option_of_the_command_line_is_offered_and_in_the_help(nvim, plugin):
     flags = {flag for option in localize.params for flag in option.opts if flag[0] == "-"}
     offered = nvim.get("vim.fn.getcompletion('GrepoLocalize --', 'cmdline')")
-    settings = {"--model", "--encoder", "--llm", "--llm-url", "--rerank", "--device"}
+    settings = {"--model", "--thorough", "--encoder", "--llm", "--llm-url", "--rerank", "--device"}
     of_runs = {"--run", "--run-timeout", "--contrast"}  # Those have commands of their own.
     assert (
         set(offered) == flags - {"--file", "--json", "--format", "--explain"} - settings - of_runs

@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { Failure, SHOW_LOG } from "./failures";
 import type { IndexState } from "./protocol";
-import { chosenModel, serverSettings } from "./workspace";
+import { chosenModels, serverSettings } from "./workspace";
 
 /** The server's lenses and code action run these, and the extension's view answers instead. */
 const INTERCEPTED: Record<string, string | undefined> = {
@@ -39,7 +39,8 @@ export class Connection {
   private readonly client: lsp.LanguageClient;
 
   constructor(grepo: string, log: vscode.LogOutputChannel, listeners: Listeners) {
-    const server = { command: grepo, args: ["lsp", ...chosenModel()], options: { cwd: homedir() } };
+    const args = ["lsp", ...chosenModels()];
+    const server = { command: grepo, args, options: { cwd: homedir() } };
     this.client = new QuietClient("grepo", "GREPO", server, {
       documentSelector: [{ scheme: "file" }],
       initializationOptions: { ...serverSettings(), statusNotifications: true },

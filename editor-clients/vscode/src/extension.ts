@@ -12,6 +12,7 @@ import { Server } from "./server";
 import { IssueView } from "./views/issue";
 import { StatusBar } from "./views/status-bar";
 import { SuspectsView } from "./views/suspects";
+import { STARTING_SETTINGS } from "./workspace";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -33,7 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   stopServer = () => server.stop();
 
   async function followSettings(event: vscode.ConfigurationChangeEvent): Promise<void> {
-    if (["grepo.path", "grepo.model"].some((name) => event.affectsConfiguration(name))) {
+    if (STARTING_SETTINGS.some((name) => event.affectsConfiguration(name))) {
       await server.stop();
       await server.resume();
     } else if (event.affectsConfiguration("grepo")) {

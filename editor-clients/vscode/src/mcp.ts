@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Program } from "./program/program";
 import type { Server } from "./server";
-import { chosenModel, localFolders, obstacle } from "./workspace";
+import { chosenModels, localFolders, obstacle, STARTING_SETTINGS } from "./workspace";
 
 export function registerMcp(
   program: Program,
@@ -19,7 +19,7 @@ export function registerMcp(
     vscode.workspace.onDidGrantWorkspaceTrust(refresh),
     vscode.workspace.onDidChangeWorkspaceFolders(refresh),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      const names = ["grepo.mcp", "grepo.path", "grepo.model"];
+      const names = ["grepo.mcp", ...STARTING_SETTINGS];
       if (names.some((name) => event.affectsConfiguration(name))) refresh();
     }),
     vscode.lm.registerMcpServerDefinitionProvider("grepo", {
@@ -35,7 +35,7 @@ export function registerMcp(
 
 async function definitions(program: Program): Promise<vscode.McpStdioServerDefinition[]> {
   if (obstacle() || !vscode.workspace.getConfiguration("grepo").get("mcp")) return [];
-  const args = [...localFolders().flatMap(({ uri }) => ["--repo", uri.fsPath]), ...chosenModel()];
+  const args = [...localFolders().flatMap(({ uri }) => ["--repo", uri.fsPath]), ...chosenModels()];
   const grepo = await program.find();
   return grepo ? [new vscode.McpStdioServerDefinition("GREPO", grepo, ["mcp", ...args])] : [];
 }

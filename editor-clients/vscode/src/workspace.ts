@@ -41,8 +41,13 @@ export function searchSettings(folder?: vscode.Uri): Options {
   };
 }
 
-export function chosenModel(): string[] {
-  return modelArguments(vscode.workspace.getConfiguration("grepo").get("model", ""));
+/** The settings that a server is started with. */
+export const STARTING_SETTINGS = ["grepo.path", "grepo.model", "grepo.thorough"];
+
+export function chosenModels(): string[] {
+  const settings = vscode.workspace.getConfiguration("grepo");
+  const thorough = settings.get("thorough", false) ? ["--thorough"] : [];
+  return [...modelArguments(settings.get("model", "")), ...thorough];
 }
 
 export function serverSettings(): Record<string, boolean> {

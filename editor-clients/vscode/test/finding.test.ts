@@ -22,6 +22,7 @@ test("a setting may be a name, or start at home or at the workspace", () => {
 
 test("only the user chooses a model, and its path never starts at the workspace", () => {
   assert.equal(contributes.configuration.properties["grepo.model"].scope, "machine");
+  assert.equal(contributes.configuration.properties["grepo.thorough"].scope, "machine");
   assert.deepEqual(modelArguments(" "), []);
   assert.deepEqual(modelArguments("/m/a.onnx "), ["--model", "/m/a.onnx"]);
   for (const setting of ["a.onnx", "~/a.onnx", "${userHome}/a.onnx"]) {

@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from grepo_indexer.arrays import Ints
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
@@ -19,7 +19,8 @@ from grepo_model.extras.devices import check_device, refusal, why_no_onnx_gpu
 from grepo_model.issue.reader import Issue
 from grepo_model.issue.rewriter import Query
 from grepo_model.request import Request
-from grepo_model.retrieval.nearest import Nearest
+from grepo_model.retrieval.nearest import Nearest, Similarities
+from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class OwnModels:
     ) -> None:
         self.settings = settings or Settings()
         self.has_put_off = False
-        self.deadline = math.inf  # By `time.monotonic`, for the LLM.
+        self.deadline = math.inf  # By `time.monotonic`, for the LLM and `thorough`.
         self._index, self._background, self._download = index, background, download
         self._encoder, self._llm = _encoder_of(self.settings), _llm_of(self.settings)
         self._notes: list[str] = []
@@ -75,6 +76,20 @@ class OwnModels:
         encoder = self._covering(snapshot, progress)
         return encoder.nearest(query, hints) if encoder else ()
 
+    def similarities(self, query: Query, progress: Progress = silent) -> Similarities | None:
+        """With `thorough`, for the ranking to call on its leaders."""
+        if not (self.settings.thorough and (encoder := self._fetched(self._encoder))):
+            return None
+
+        def read(sources: Sources, nodes: Ints) -> Floats | None:
+            until = self.deadline
+            found = encoder.similarities(self._index, query, sources, nodes, progress, until)
+            if found is None:
+                self._notes.append("ranked without the encoder, for lack of time: ask again")
+            return found
+
+        return read
+
     def reranked(self, snapshot: Snapshot, nodes: Ints, issue: Issue) -> Ints:
         if not (self._llm and self.settings.rerank):
             return nodes
@@ -87,7 +102,7 @@ class OwnModels:
 
     def _covering(self, snapshot: Snapshot, progress: Progress) -> OwnEncoder | None:
         """The encoder, if its embeddings cover the snapshot."""
-        if not (encoder := self._fetched(self._encoder)):
+        if self.settings.thorough or not (encoder := self._fetched(self._encoder)):
             return None
         if lack := encoder.cover(self._index, snapshot, progress, wait=not self._background):
             self._put_off(f"ranked without the encoder, which {lack}")

@@ -30,6 +30,9 @@ _LOWERING = 2.0
 _SEAT = 6  # The rank whose logit a message's only holder gets.
 _MOST_SEATS = 2
 _ISSUE_BESIDE_TEST, _ISSUE_BESIDE_SCRIPT = 0.25, 0.6
+READ_FOR_MEANING = 40  # The leading functions.
+MEANING_WEIGHT = 0.4  # Logits for each standard deviation of their similarities.
+_LEAST_SPREAD = 0.005  # Below it, a few functions' similarities differ only by noise.
 
 
 class Step(Flag):
@@ -58,6 +61,7 @@ def adjustments_for(unread: Collection[str] = ()) -> tuple[Adjustment, ...]:
         Adjustment("vendored code", logits, partial(_lowered, Role.VENDORED)),
         Adjustment("examples and scripts", logits, partial(_lowered, Role.AUXILIARY)),
         Adjustment("named variable", Step.CONTAINERS, _named_variable),
+        MEANING,
         Adjustment("only holder of a message", Step.FUNCTIONS, _seated),
     )
 
@@ -136,6 +140,22 @@ def _named_variable(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
     """Without it, an issue that names a table and its file gets only the table's readers."""
     strengths = evidence.signal(Variables).strengths
     return np.asarray(scores + np.array([strengths.get(node, 0) for node in nodes.tolist()]))
+
+
+def _near_in_meaning(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
+    """With `thorough`. Standardized similarities mean the same for every encoder."""
+    if evidence.similarities is None:
+        return scores
+    leaders = best_nodes(scores, np.isfinite(scores), READ_FOR_MEANING)
+    found = evidence.similarities(evidence.sources, nodes[leaders]) if len(leaders) > 1 else None
+    if found is None:
+        return scores
+    adjusted = scores.copy()
+    adjusted[leaders] += MEANING_WEIGHT * (found - found.mean()) / max(found.std(), _LEAST_SPREAD)
+    return adjusted
+
+
+MEANING = Adjustment("meaning", Step.FUNCTIONS, _near_in_meaning)
 
 
 def _seated(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:

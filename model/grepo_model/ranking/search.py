@@ -14,6 +14,7 @@ from grepo_model.ranking.ranker import Ranker
 from grepo_model.request import Request
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.executions import Executions
+from grepo_model.retrieval.nearest import Similarities
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.suite.suite import Suite
@@ -43,16 +44,23 @@ class Search:
 
     def of_issue(self, wanted: Sequence[int] = ()) -> Ranking:
         query, phrases = self.own.rewritten(self.request, self.query)
-        return self._with_hints(query, phrases, wanted)
+        similarities = self.own.similarities(self.query, self.progress)
+        return self._with_hints(query, phrases, wanted, similarities)
 
     def of_report(self, text: str, wanted: Sequence[int] = ()) -> Ranking:
         """Of one failure. The caller's hints count here, unless a run's issue has had them."""
         request, issue = self.request, read_issue(text)
         hints = () if request.run and request.has_issue else (request.queries, request.entities)
-        return self._with_hints(rewrite(issue, *hints), (), wanted)
+        return self._with_hints(rewrite(issue, *hints), (), wanted, None)
 
-    def _with_hints(self, query: Query, phrases: Sequence[str], wanted: Sequence[int]) -> Ranking:
-        ranking = self._ranked(query, phrases, wanted)
+    def _with_hints(
+        self,
+        query: Query,
+        phrases: Sequence[str],
+        wanted: Sequence[int],
+        similarities: Similarities | None,
+    ) -> Ranking:
+        ranking = self._ranked(query, phrases, wanted, similarities)
         if Part.HINT not in query.queries:
             return ranking
         given = rewrite(query.issue, self.request.queries, self.request.entities)
@@ -61,10 +69,17 @@ class Search:
             "the LLM's": given.lines != query.lines,
         }
         whose = " or ".join(hinter for hinter, has_given in hinters.items() if has_given)
-        return self._ranked(rewrite(query.issue), (), wanted).with_hints(ranking, whose)
+        unhinted = self._ranked(rewrite(query.issue), (), wanted, similarities)
+        return unhinted.with_hints(ranking, whose)
 
-    def _ranked(self, query: Query, phrases: Sequence[str], wanted: Sequence[int]) -> Ranking:
+    def _ranked(
+        self,
+        query: Query,
+        phrases: Sequence[str],
+        wanted: Sequence[int],
+        similarities: Similarities | None,
+    ) -> Ranking:
         corpus = self.corpus
         nearest = self.own.nearest(corpus.snapshot, query, phrases, self.progress)
         parts = self.history, self.suite, self.eligible
-        return self.ranker.rank(Context.of(corpus, query, *parts, nearest, wanted))
+        return self.ranker.rank(Context.of(corpus, query, *parts, nearest, wanted, similarities))

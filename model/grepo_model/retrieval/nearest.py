@@ -1,10 +1,15 @@
 """What an encoder hands to the ranking."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from grepo_indexer.arrays import Floats, Ints
+from grepo_model.retrieval.sources import Sources
 
 NEAREST = 1000  # Functions for each query.
+
+Similarities = Callable[[Sources, Ints], Floats | None]
+"""Reads those functions, and gives each one's similarity to the issue. None if it cannot now."""
 
 
 class Nearest(NamedTuple):

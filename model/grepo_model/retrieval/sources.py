@@ -13,13 +13,13 @@ class Sources:
     """For one query. Each file is read once."""
 
     def __init__(self, snapshot: Snapshot, read: ReadFiles) -> None:
-        self._snapshot, self._read = snapshot, read
+        self.snapshot, self._read = snapshot, read
         self._lines: dict[str, list[str]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
         """Together, since at a revision each reading costs a run of git."""
         new = [path for path in dict.fromkeys(paths) if path not in self._lines]
-        listed = [path for path in new if path in self._snapshot.listing.blobs]
+        listed = [path for path in new if path in self.snapshot.listing.blobs]
         texts = self._read(listed) if listed else {}
         self._lines |= {path: texts[path].split("\n") if path in texts else [] for path in new}
 
@@ -30,7 +30,7 @@ class Sources:
 
     def of_node(self, node: int) -> dict[int, str]:
         """By number. Those of a class or module are without its definitions."""
-        snapshot = self._snapshot
+        snapshot = self.snapshot
         file, lines = snapshot.file_of[node], self.of_file(snapshot.path(node))
         owners = snapshot.files[file].owners()[: len(lines) + 1]
         own = np.flatnonzero(owners[1:] == node - snapshot.modules[file]) + 1

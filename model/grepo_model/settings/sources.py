@@ -12,7 +12,7 @@ import platformdirs
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
-from grepo_model.settings.values import Settings, checked, placed
+from grepo_model.settings.values import FOR_THOROUGH, Settings, checked, placed
 
 FORMAT = 1
 NAMES = tuple(field.name for field in fields(Settings))
@@ -89,6 +89,9 @@ def _merged(layers: list[_Layer], notes: list[str]) -> Chosen:
     for name in ("encoder",) if url else ("encoder", "llm"):
         if values.get(name):
             values[name] = placed(values[name], winners[name].folder)
+    for name, value in FOR_THOROUGH.items() if values.get("thorough") else ():
+        if not values.get(name):
+            values[name], origins[name] = value, "thorough"
     if values.get("rerank") and not (values.get("llm") or url):
         if "llm" not in values or winners["rerank"] is layers[-1]:
             raise InputError("rerank needs an LLM: set llm or llm-url, or leave rerank out")

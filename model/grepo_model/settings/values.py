@@ -12,6 +12,8 @@ from grepo_indexer.errors import InputError
 Device = Literal["auto", "cpu", "cuda"]
 Pooling = Literal["mean", "cls", "last", "max"]
 DEVICES: tuple[Device, ...] = get_args(Device)
+# What `thorough` brings, where no source says otherwise.
+FOR_THOROUGH = {"encoder": "ibm-granite/granite-embedding-small-english-r2", "encoder_length": 192}
 
 _OFF = ("", "none")
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
@@ -25,6 +27,7 @@ class Settings:
     exclude: tuple[str, ...] = ()
     source_roots: tuple[str, ...] = ()
     model: Path | None = None
+    thorough: bool = False  # The encoder then reads only the leading candidates.
     encoder: str | None = None  # An absolute path, or a name on Hugging Face.
     encoder_length: int = 96
     encoder_pooling: Pooling | None = None
@@ -150,6 +153,7 @@ _CHECKS: dict[str, Callable[[object], object]] = {
     "exclude": _globs,
     "source_roots": _roots,
     "model": _name,
+    "thorough": _truth,
     "encoder": _name,
     "encoder_length": _between(int, 16, 32768),
     "encoder_pooling": _one_of(get_args(Pooling)),

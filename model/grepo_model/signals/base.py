@@ -12,7 +12,7 @@ from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns, Formula
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import Matches
-from grepo_model.retrieval.nearest import Nearest
+from grepo_model.retrieval.nearest import Nearest, Similarities
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.sources import Sources
@@ -35,6 +35,7 @@ class Context:
     matches: Matches
     sources: Sources
     wanted: Sequence[int]  # Functions to score whatever their words, as those that ran.
+    similarities: Similarities | None  # With the setting `thorough`.
 
     @staticmethod
     def of(
@@ -45,9 +46,11 @@ class Context:
         eligible: Eligible,
         nearest: tuple[Nearest, ...] = (),
         wanted: Sequence[int] = (),
+        similarities: Similarities | None = None,
     ) -> "Context":
         matches, sources = Matches(corpus, query), Sources(corpus.snapshot, corpus.read_files)
-        return Context(corpus, query, history, suite, *eligible, nearest, matches, sources, wanted)
+        given = corpus, query, history, suite, *eligible, nearest
+        return Context(*given, matches, sources, wanted, similarities)
 
 
 class Signal:

@@ -23,10 +23,11 @@ def prepare_models(
         from grepo_model.extras.encoders.loading import load_encoder
 
         embeddings = Embeddings(index, load_encoder(settings), settings.exclude)
-        snapshot = index.snapshot(at, tests=tests, progress=progress)
-        added = embeddings.cover(snapshot, progress).added
-        if at is None:
-            embeddings.prune(index.with_tests(snapshot, progress))
+        if not settings.thorough:  # With that, each query embeds its own few.
+            snapshot = index.snapshot(at, tests=tests, progress=progress)
+            added = embeddings.cover(snapshot, progress).added
+            if at is None:
+                embeddings.prune(index.with_tests(snapshot, progress))
     if settings.llm and not settings.llm_url:
         from grepo_model.extras.gguf_file import find_gguf
 
@@ -39,7 +40,7 @@ def models_task(index: Index, settings: Settings, at: str | None, tests: bool) -
     given = {
         name: value
         for name, value in asdict(settings).items()
-        if name.startswith("encoder") or name in ("device", "exclude")
+        if name.startswith("encoder") or name in ("thorough", "device", "exclude")
     }
     given["llm"] = None if settings.llm_url else settings.llm
     version = version_of(index.lister.current) if at is None else None

@@ -20,6 +20,7 @@ from grepo_indexer.index import Index
 from grepo_model.extras import devices
 from grepo_model.extras.hub import NotDownloadedError
 from grepo_model.ranking.adapted import read_adapted
+from grepo_model.ranking.adjustments import READ_FOR_MEANING
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_model.settings.sources import NAMES, Chosen, key_of, read_settings, user_file
 from grepo_model.settings.values import Settings
@@ -131,7 +132,7 @@ def _model(patient: Patient) -> Found:
 def _encoder(patient: Patient) -> Found:
     settings = patient.settings
     if not settings.encoder:
-        yield "off", "for semantic anchors, set encoder, such as to Xenova/all-MiniLM-L6-v2"
+        yield "off", "to rank by meaning too, set thorough, which downloads 99 MB once"
         return
     from grepo_model.extras.encoders.embeddings import Embeddings
     from grepo_model.extras.encoders.loading import load_encoder
@@ -143,6 +144,9 @@ def _encoder(patient: Patient) -> Found:
     yield "ok", f"reads {encoder.length} tokens of a function and {how.length} of a query"
     if how.query_prefix or how.code_prefix:
         yield "ok", f"puts {how.query_prefix!r} before a query and {how.code_prefix!r} before code"
+    if settings.thorough:
+        yield "ok", f"embeds only the first {READ_FOR_MEANING} functions of each search"
+        return
     with closing(Index(patient.repo)) as index:
         survey = index.recovering(index.survey)
         done, total = Embeddings(index, encoder, settings.exclude).survey(survey.snapshot)

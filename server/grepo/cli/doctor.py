@@ -37,7 +37,7 @@ def doctor(model: Path | None, as_json: bool, repo: str) -> None:
 
     \b
       grepo doctor
-      grepo doctor --encoder Xenova/all-MiniLM-L6-v2
+      grepo doctor --thorough
     """
     from grepo.cli.diagnosis import Patient, examine, values
 

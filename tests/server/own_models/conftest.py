@@ -26,14 +26,14 @@ SYNONYMS = (
     ("cart", "lines", "basket"),
     ("price", "cost", "expensive"),
 )
+AXES = {word: axis for axis, group in enumerate(SYNONYMS, 1) for word in group}
 
 
 def write_encoder(folder, weights="model.onnx", files=None):
     """A real ONNX model and tokenizer, which know a few synonyms and nothing else."""
     from onnx import TensorProto, helper, numpy_helper, save
 
-    words = {word: axis for axis, group in enumerate(SYNONYMS, 1) for word in group}
-    table = np.eye(len(SYNONYMS) + 1, dtype=np.float32)[[0, *words.values()]]
+    table = np.eye(len(SYNONYMS) + 1, dtype=np.float32)[[0, *AXES.values()]]
     table[0] *= 0.01
     graph = helper.make_graph(
         [helper.make_node("Gather", ["table", "input_ids"], ["last_hidden_state"])],
@@ -45,6 +45,40 @@ def write_encoder(folder, weights="model.onnx", files=None):
     (folder / weights).parent.mkdir(parents=True, exist_ok=True)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     save(model, folder / weights)
+    return write_tokenizer(folder, files)
+
+
+def write_modernbert(folder, dtype="float32", prefix=""):
+    """With random weights. Of its three layers, the second sees only two tokens to each side."""
+    import ml_dtypes  # noqa: F401  It teaches numpy bfloat16.
+    from safetensors.numpy import save_file
+
+    shapes = {"embeddings.tok_embeddings": (20, 16), "embeddings.norm": (16,), "final_norm": (16,)}
+    layer = {"attn_norm": (16,), "attn.Wqkv": (48, 16), "attn.Wo": (16, 16)}
+    layer |= {"mlp_norm": (16,), "mlp.Wi": (48, 16), "mlp.Wo": (16, 24)}
+    shapes |= {f"layers.{n}.{name}": shape for n in range(3) for name, shape in layer.items()}
+    del shapes["layers.0.attn_norm"]
+    draw = np.random.RandomState(0).randint  # Its stream is frozen, and each type holds these.
+    weights = {name: draw(-8, 9, shape) / 16 + (len(shape) == 1) for name, shape in shapes.items()}
+    folder.mkdir()
+    tensors = {f"{prefix}{name}.weight": array.astype(dtype) for name, array in weights.items()}
+    save_file(tensors, folder / "model.safetensors")
+    config = {
+        "model_type": "modernbert",
+        "hidden_activation": "gelu",
+        "hidden_size": 16,
+        "num_attention_heads": 2,
+        "num_hidden_layers": 3,
+        "global_attn_every_n_layers": 2,
+        "global_rope_theta": 80000,
+        "local_attention": 4,
+        "local_rope_theta": 100.0,
+        "norm_eps": 1e-5,
+    }
+    return write_tokenizer(folder, {"config.json": config})
+
+
+def write_tokenizer(folder, files):
     tokenizer = {
         "version": "1.0",
         "added_tokens": [],
@@ -52,7 +86,7 @@ def write_encoder(folder, weights="model.onnx", files=None):
         "pre_tokenizer": {"type": "BertPreTokenizer"},
         "model": {
             "type": "WordPiece",
-            "vocab": {word: number for number, word in enumerate(("[UNK]", *words))},
+            "vocab": {word: number for number, word in enumerate(("[UNK]", *AXES))},
             "unk_token": "[UNK]",
             "continuing_subword_prefix": "##",
             "max_input_chars_per_word": 100,
@@ -67,6 +101,11 @@ def write_encoder(folder, weights="model.onnx", files=None):
 @pytest.fixture(scope="session")
 def make_encoder():
     return write_encoder
+
+
+@pytest.fixture(scope="session")
+def make_modernbert():
+    return write_modernbert
 
 
 @pytest.fixture
@@ -165,16 +204,20 @@ class FakeLlm(FakeServer):
 
 
 class FakeHub(FakeServer):
-    """Has one model, `acme/synonyms`."""
+    """Has one model: `acme/synonyms`, until it is told to serve another."""
 
     def __init__(self, folder):
         super().__init__()
+        self.status, self.weights_status = 200, 200
+        self.serve("acme/synonyms", folder)
+
+    def serve(self, name, folder):
         files = (path for path in folder.rglob("*") if path.is_file())
         self.files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-        self.status, self.weights_status = 200, 200
+        self.name = name
 
     def answer(self, path, body):
-        if "/acme/synonyms/" not in path or self.status != 200:
+        if f"/{self.name}/" not in path or self.status != 200:
             return (404 if self.status == 200 else self.status), {}, b"{}"
         if path.startswith("/api/"):
             listed = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in self.files]

@@ -10,10 +10,10 @@ from grepo import GrepoError, InputError, Localizer
 from grepo.engine import Engine
 from grepo_indexer.index import Index
 from grepo_model.extras.devices import open_session
-from grepo_model.extras.encoders import onnx_encoder
 from grepo_model.extras.encoders.conventions import Conventions, read_conventions
 from grepo_model.extras.encoders.embeddings import Embeddings
 from grepo_model.extras.encoders.loading import load_encoder
+from grepo_model.extras.encoders.runtimes import onnx_encoder
 from grepo_model.settings.sources import settings_from
 
 NO_SHARED_WORD = "The postman loses my invoice"

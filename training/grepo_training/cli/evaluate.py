@@ -33,7 +33,7 @@ from grepo_training.workers.executor import Workers
 
 _RANKING_OPTIONS = (
     *("method", "model", "adapted", "traces", "entropy", "plot_file", "predictions"),
-    *("encoder", "llm", "llm_url", "rerank", "device", "own_settings"),
+    *("thorough", "encoder", "llm", "llm_url", "rerank", "device", "own_settings"),
 )
 _FEW_FIXES = 20
 
@@ -91,6 +91,7 @@ _FEW_FIXES = 20
 @click.option(
     "--adapted", is_flag=True, help="Use each repository's model from `grepo-train adapt`."
 )
+@click.option("--thorough", is_flag=True, default=None, help="As for `grepo localize`.")
 @click.option("--encoder", metavar="NAME", help="An embedding model, as for `grepo localize`.")
 @click.option("--llm", metavar="NAME", help="A GGUF model, or one of --llm-url, as the rewriter.")
 @click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint.")

@@ -42,6 +42,7 @@ _FAMILIES = {
         Conventions("cls", "Represent this sentence for searching relevant passages: ", "", 512)
     ),
     r"coderankembed": Conventions("cls", "Represent this query for searching relevant code: "),
+    r"granite.embedding": Conventions("cls"),
     r"nomic.embed.text": Conventions("mean", "search_query: ", "search_document: "),
     r"all.minilm": Conventions("mean", length=256),
 }

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -54,6 +54,14 @@ class Embeddings:
             return self._cover(snapshot, progress, wait)
         return self._cover(snapshot, progress, wait)
 
+    def of_texts(
+        self, code: Sequence[str], queries: Sequence[str], progress: Progress, until: float
+    ) -> Vectors | None:
+        """Of a few functions, and then of the queries. None if `time.monotonic` passes `until`."""
+        with suppress(StoreLostError):
+            return self._of_texts(code, queries, progress, until)
+        return self._of_texts(code, queries, progress, until)
+
     def survey(self, snapshot: Snapshot) -> tuple[int, int]:
         """How many functions have a vector, and how many should, outside the tests."""
         functions = self._functions(snapshot)
@@ -89,11 +97,41 @@ class Embeddings:
             if not vectors.keys() >= todo.keys():
                 return Embedded(nodes, None, _count(texts, vectors))
             added = len(todo)
-        found = [vectors[text] for file in functions for text in texts[file]]
+        found = self._stacked(vectors, [text for file in functions for text in texts[file]])
+        return Embedded(nodes, found, len(nodes), added)
+
+    def _of_texts(
+        self, code: Sequence[str], queries: Sequence[str], progress: Progress, until: float
+    ) -> Vectors | None:
+        code_keys, query_keys = list(map(key_of, code)), [key_of("query", it) for it in queries]
+        keys = [*code_keys, *query_keys]
+        # Listed as a file's functions are, they are kept for a month after their last use.
+        self.store.add({}, {key: [key] for key in keys})
+        vectors = self.store.vectors(keys)
+        new_code, new_queries = (
+            {key: text for key, text in zip(*pairs, strict=True) if key not in vectors}
+            for pairs in ((code_keys, code), (query_keys, queries))
+        )
+        if (new_code or new_queries) and time.monotonic() < until:
+            if new_queries:
+                made = self._encoder.embed_queries(list(new_queries.values()))
+                vectors |= self._kept(list(new_queries), made)
+            if new_code:
+                vectors |= self._embed(new_code, progress, until)
+            self.store.prune(())
+        return self._stacked(vectors, keys) if vectors.keys() >= set(keys) else None
+
+    def _kept(self, keys: Sequence[int], made: Vectors) -> dict[int, bytes]:
+        rows = dict(zip(keys, map(np.ndarray.tobytes, made.astype("<f2")), strict=True))
+        self.store.add(rows, {})
+        return rows
+
+    def _stacked(self, vectors: Mapping[int, bytes], keys: Sequence[int]) -> Vectors:
+        found = [vectors[key] for key in keys]
         if len(set(map(len, found))) > 1:
             raise self.store.discard()
         flat = np.frombuffer(b"".join(found), "<f2").astype(np.float32)
-        return Embedded(nodes, flat.reshape(len(nodes), -1 if found else 0), len(nodes), added)
+        return flat.reshape(len(found), -1 if found else 0)
 
     def _embed(self, texts: dict[int, str], progress: Progress, until: float) -> dict[int, bytes]:
         """In a random order, so that processes which do this at once share the work."""
@@ -104,9 +142,7 @@ class Embeddings:
             vectors |= self.store.vectors(keys[start : start + step])
             if some := [key for key in keys[start : start + step] if key not in vectors]:
                 made = self._encoder.embed_code([texts[k] for k in some], bulk=len(keys) > _BULK)
-                rows = dict(zip(some, map(np.ndarray.tobytes, made.astype("<f2")), strict=True))
-                self.store.add(rows, {})
-                vectors |= rows
+                vectors |= self._kept(some, made)
             if time.monotonic() > until:
                 break
         progress(EMBEDDING_STAGE, len(vectors), len(keys))

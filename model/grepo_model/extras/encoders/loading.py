@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_model.extras.devices import has_onnx_gpu
 from grepo_model.extras.encoders.conventions import (
     CONFIG_NAMES,
     Conventions,
@@ -14,9 +13,14 @@ from grepo_model.extras.encoders.conventions import (
     read_conventions,
 )
 from grepo_model.extras.encoders.encoder import Encoder
-from grepo_model.extras.encoders.gguf_encoder import GgufEncoder
 from grepo_model.extras.encoders.modules import MODULES_FILE, folder_with_modules
-from grepo_model.extras.encoders.onnx_encoder import OnnxEncoder
+from grepo_model.extras.encoders.runtimes import modernbert
+from grepo_model.extras.encoders.runtimes.gguf_encoder import GgufEncoder
+from grepo_model.extras.encoders.runtimes.onnx_encoder import (
+    OnnxEncoder,
+    SafetensorsEncoder,
+    prefers_int8,
+)
 from grepo_model.extras.gguf_file import find_gguf
 from grepo_model.extras.hub import Hosted, NotDownloadedError, local_path, stamp
 from grepo_model.settings.values import Settings
@@ -35,9 +39,7 @@ def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
         files, tokenizer = _gguf(name, download), None
         conventions = read_conventions(files[0].name, folder_with_modules(files[0]), settings)
     else:
-        # Int8 is the faster on a CPU, and the slower on a GPU.
-        on_cpu = settings.device == "cpu" or not has_onnx_gpu()
-        wanted = (*_INT8, *_FULL) if on_cpu else (*_FULL, *_INT8)
+        wanted = (*_INT8, *_FULL) if prefers_int8(settings.device) else (*_FULL, *_INT8)
         path = _local(local, wanted) if local else _hosted(Hosted(name), wanted, download)
         folder = next((up for up in path.parents[:2] if (up / _TOKENIZER).is_file()), None)
         if folder is None:
@@ -60,7 +62,8 @@ def _load(
 ) -> Encoder:
     if tokenizer is None:
         return GgufEncoder(files, conventions, length, device)
-    return OnnxEncoder(files[0], tokenizer, conventions, length, device)
+    kind = SafetensorsEncoder if files[0].name == modernbert.WEIGHTS else OnnxEncoder
+    return kind(files[0], tokenizer, conventions, length, device)
 
 
 def _gguf(name: str, download: bool) -> tuple[Path, ...]:
@@ -80,6 +83,9 @@ def _local(path: Path, wanted: Sequence[str]) -> Path:
         return path
     files = [*path.glob("*.onnx"), *path.glob("onnx/*.onnx")]
     names = [file.relative_to(path).as_posix() for file in files if os.path.isfile(file)]
+    own = path / modernbert.WEIGHTS
+    if not names and own.is_file() and modernbert.is_modernbert(path / modernbert.CONFIG):
+        return own
     return path / _weights_among(names, wanted, str(path))
 
 
@@ -89,11 +95,14 @@ def _hosted(hosted: Hosted, wanted: Sequence[str], download: bool) -> Path:
             if hosted.cached(_TOKENIZER) and not _may_lack_modules(hosted):
                 return path
             break
+    if not hosted.file and (path := _cached_modernbert(hosted)):
+        return path
     if not download:
         raise NotDownloadedError(hosted.name)
     files = hosted.files()
-    weights = hosted.file or _weights_among(files, wanted, hosted.name)
-    if weights not in (*wanted, hosted.file):
+    weights = hosted.file or _modernbert_among(files, hosted)
+    weights = weights or _weights_among(files, wanted, hosted.name)
+    if weights not in (*wanted, hosted.file, modernbert.WEIGHTS):
         raise InputError(f"name the encoder's file too: write {hosted.name}/{weights}")
     beside = [
         file
@@ -104,6 +113,21 @@ def _hosted(hosted: Hosted, wanted: Sequence[str], download: bool) -> Path:
     if MODULES_FILE not in files:
         hosted.record_absence(MODULES_FILE, path)
     return path
+
+
+def _cached_modernbert(hosted: Hosted) -> Path | None:
+    is_whole = hosted.cached(_TOKENIZER) and hosted.knows_of(MODULES_FILE)
+    is_usable = is_whole and modernbert.is_modernbert(hosted.cached(modernbert.CONFIG))
+    return hosted.cached(modernbert.WEIGHTS) if is_usable else None
+
+
+def _modernbert_among(files: Sequence[str], hosted: Hosted) -> str | None:
+    """Its safetensors, if it is one and has no export."""
+    has_export = any(file.endswith((".onnx", ".gguf")) for file in files)
+    if has_export or not {modernbert.WEIGHTS, modernbert.CONFIG} <= set(files):
+        return None
+    is_usable = modernbert.is_modernbert(hosted.download([modernbert.CONFIG]))
+    return modernbert.WEIGHTS if is_usable else None
 
 
 def _may_lack_modules(hosted: Hosted) -> bool:

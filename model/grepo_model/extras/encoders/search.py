@@ -1,21 +1,21 @@
-"""The encoder as a ranking uses it: each query's nearest functions in one snapshot."""
+"""The encoder as a ranking uses it: to search a whole snapshot, or to read a few functions."""
 
 from collections.abc import Sequence
 
-import faiss
 import numpy as np
 
-from grepo_indexer.arrays import Ints
+from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
 from grepo_model.extras.encoders.embeddings import Embeddings
 from grepo_model.extras.encoders.encoder import Encoder, Vectors
 from grepo_model.extras.encoders.loading import load_encoder
-from grepo_model.extras.encoders.texts import query_texts
+from grepo_model.extras.encoders.texts import function_text, query_texts
 from grepo_model.extras.hub import NotDownloadedError
 from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.nearest import NEAREST, Nearest
+from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
 _SAMPLE = 2000  # So many functions say what similarity is usual for a query.
@@ -54,11 +54,36 @@ class OwnEncoder:
     def nearest(self, query: Query, hints: Sequence[str]) -> tuple[Nearest, ...]:
         return self._covered[2].nearest(query_texts(query, hints)) if self._covered else ()
 
+    def similarities(
+        self,
+        index: Index,
+        query: Query,
+        sources: Sources,
+        nodes: Ints,
+        progress: Progress,
+        until: float,
+    ) -> Floats | None:
+        """Each function's mean with the issue and its title. None if there is no time for it."""
+        encoder, snapshot = load_encoder(self._settings), sources.snapshot
+        paths = {node: snapshot.path(node) for node in nodes.tolist()}
+        sources.load(paths.values())
+        texts = [
+            function_text(snapshot, node, sources.of_file(path), encoder.length)
+            for node, path in paths.items()
+        ]
+        asked = [text for kind, text in query_texts(query, ()) if kind != "detail"]
+        vectors = Embeddings(index, encoder).of_texts(texts, asked, progress, until)
+        if vectors is None:
+            return None
+        return np.asarray(vectors[: len(texts)] @ vectors[len(texts) :].mean(axis=0), float)
+
 
 class _Search:
     """It holds only what is alive at the snapshot's commit, so nothing else can be found."""
 
     def __init__(self, encoder: Encoder, nodes: Ints, vectors: Vectors) -> None:
+        import faiss  # It is slow to load, and `thorough` does without.
+
         self._encoder, self._nodes = encoder, nodes
         self._sample = vectors[:: len(vectors) // _SAMPLE + 1].copy()
         self._index = faiss.IndexFlatIP(vectors.shape[1])
@@ -66,6 +91,8 @@ class _Search:
 
     def nearest(self, queries: Sequence[tuple[str, str]]) -> tuple[Nearest, ...]:
         """For the queries, which are each a kind and a text."""
+        import faiss
+
         if not queries or not len(self._nodes):
             return ()
         texts = list(dict.fromkeys(text for _, text in queries))

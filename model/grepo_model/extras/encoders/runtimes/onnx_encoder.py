@@ -14,6 +14,7 @@ from grepo_indexer.languages.workers import cores
 from grepo_model.extras.devices import NoGpuError, has_onnx_gpu, open_session
 from grepo_model.extras.encoders.conventions import Conventions
 from grepo_model.extras.encoders.encoder import Encoder, Vectors, pooled
+from grepo_model.extras.encoders.runtimes import modernbert
 from grepo_model.extras.hub import damaged
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
@@ -25,6 +26,8 @@ _MOST_THREADS = 8
 
 
 class OnnxEncoder(Encoder):
+    _FAULT = "is no ONNX model, or is damaged"
+
     def __init__(
         self, path: Path, tokenizer: Path, conventions: Conventions, length: int, device: str
     ) -> None:
@@ -90,13 +93,16 @@ class OnnxEncoder(Encoder):
         except InputError:
             return None
 
+    def _model(self) -> bytes | str:
+        return str(self.path)
+
     def _open(self, *, gpu: bool) -> Any:
         try:
-            session = open_session(str(self.path), gpu=gpu)
+            session = open_session(self._model(), gpu=gpu)
         except NoGpuError:
             raise
         except Exception as error:
-            raise damaged("encoder", self.path, "is no ONNX model, or is damaged") from error
+            raise damaged("encoder", self.path, self._FAULT) from error
         for given in session.get_inputs():
             if given.name not in _INPUTS or given.type not in _TYPES:
                 raise InputError(
@@ -107,3 +113,24 @@ class OnnxEncoder(Encoder):
         if self.conventions.further and not is_whole:
             raise self._leaves_out(self.conventions.further)
         return session
+
+
+class SafetensorsEncoder(OnnxEncoder):
+    """A ModernBERT, from the weights that its makers publish."""
+
+    _FAULT = "is damaged, or does not fit its config.json"
+
+    def __init__(
+        self, path: Path, tokenizer: Path, conventions: Conventions, length: int, device: str
+    ) -> None:
+        super().__init__(path, tokenizer, conventions, length, device)
+        self._int8 = prefers_int8(device)
+        self.identity += "-int8" * self._int8
+
+    def _model(self) -> bytes:
+        return modernbert.as_onnx(self.path, self.conventions.length, int8=self._int8)
+
+
+def prefers_int8(device: str) -> bool:
+    """It is the faster on a CPU, and the slower on a GPU."""
+    return device == "cpu" or not has_onnx_gpu()
