@@ -53,7 +53,7 @@ model_option = click.option(
 )
 _GIVEN = "grepo.given"
 _SETTINGS = {
-    "--thorough/--no-thorough": (None, "Have an encoder read the leaders. Downloads 99 MB once."),
+    "--thorough/--no-thorough": (None, "Rank by meaning too. Downloads a 99 MB encoder, once."),
     "--encoder": ("NAME", "An embedding model: a path, a name on Hugging Face, or `none`."),
     "--llm": ("NAME", "A GGUF model to rewrite the issue, a model of --llm-url, or `none`."),
     "--llm-url": ("URL", "An OpenAI-compatible endpoint, to send the issue to."),
