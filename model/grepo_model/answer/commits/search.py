@@ -91,7 +91,8 @@ class CommitSearch:
         if good and history.is_good_given:
             candidates = [one for one in candidates if one.age < good.revision.distance]
         now = int(timeline.window.times[:1].sum())
-        return Findings(candidates, Period(now, is_regression, good and good.revision.distance))
+        good_age = good.revision.distance if good else None
+        return Findings(candidates, Period(now, is_regression, good_age))
 
     def from_diffs(
         self, ranking: Ranking, evidence: Evidence, is_regression: bool, deadline: float = math.inf
