@@ -15,7 +15,7 @@ class NotDownloadedError(GrepoError):
     """The caller cannot wait for a download."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name} is not downloaded yet: run `grepo index`")
+        super().__init__(f"{name} is not downloaded yet: run `grepo index`, with the same options")
 
 
 class Hosted:
