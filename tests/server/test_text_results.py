@@ -55,3 +55,8 @@ def site(make_repo):
 )
 def test_show_takes_a_path_from_the_current_folder(grepo, site, folder, typed, path):
     assert grepo.json("show", typed, cwd=site.path / folder)["path"] == path
+
+
+@pytest.mark.parametrize("typed", ["a.css", "a.css:1"])
+def test_show_names_a_text_file_that_is_in_another_folder(grepo, site, typed):
+    assert "did you mean web/a.css?" in grepo.refusal("show", typed, cwd=site.path)

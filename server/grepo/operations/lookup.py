@@ -38,6 +38,11 @@ def find_symbol(snapshot: Snapshot, symbol: str) -> int | Variable:
     return _find_name(snapshot, name, file) if node is None else node
 
 
+def text_files_called(snapshot: Snapshot, name: str) -> list[str]:
+    """`web/main.css`, for `main.css`."""
+    return [path for path in snapshot.listing.other_paths if path.endswith(f"/{name}")]
+
+
 def _find_name(snapshot: Snapshot, name: str, file: int | None) -> int | Variable:
     """The one whose qualified name ends in `name`, in a file or anywhere.
 
@@ -56,6 +61,9 @@ def _find_name(snapshot: Snapshot, name: str, file: int | None) -> int | Variabl
     if found:
         choices = _symbols(snapshot, found)
         raise InputError(f"{len(found):,} definitions are named {name}: choose one, like {choices}")
+    if file is None and (paths := text_files_called(snapshot, name)):
+        near = " or ".join(paths[:_SUGGESTIONS])
+        raise InputError(f"{name} is not at the repository's root: did you mean {near}?")
     place = "this repository" if file is None else snapshot.paths[file]
     near = _symbols(snapshot, nodes or assigned or _near_names(snapshot, name, file))
     remedy = f"did you mean {near}?" if near else "name one as PATH::NAME"

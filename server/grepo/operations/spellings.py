@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from grepo.operations.lookup import find_symbol
+from grepo.operations.lookup import find_symbol, text_files_called
 from grepo.operations.wording import split_lines, split_symbol
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import Repository
@@ -41,7 +41,7 @@ def find_as_written(snapshot: Snapshot, symbol: str) -> int | Variable:
         return find_symbol(snapshot, ".".join(parts))
     if (found := _in_named_file(snapshot, parts)) is not None:
         return found
-    if "/" in symbol:
+    if "/" in symbol or text_files_called(snapshot, symbol):
         raise refusal
     return find_symbol(snapshot, ".".join(parts[-2:]))  # A crate or a namespace may be in no path.
 
