@@ -1,6 +1,5 @@
 """`grepo show`."""
 
-import re
 import time
 from textwrap import dedent
 
@@ -27,7 +26,7 @@ def test_a_method(grepo, shop):
     )
     (new, new_date), (old, old_date) = commits(shop)
     text = grepo.text("show", "shop/cart.py::GiftCart.total", cwd=shop.path)
-    assert re.sub(r"(?s)Changed together with\n.*?\n\n", "", text) == dedent(f"""\
+    assert text == dedent(f"""\
         shop/cart.py:17  GiftCart.total  function, lines 17-18
 
           17      def total(self):
@@ -76,9 +75,6 @@ def test_json(grepo, shop):
     source = "def unit_price(cost, count):\n    cost = float(cost)\n    return cost / count"
     [(commit, date)] = commits(shop)
     found = grepo.json("show", "shop/prices.py::unit_price", cwd=shop.path)
-    assert found.pop("co_changed")[0] == place(
-        "shop/cart.py", "Cart.__init__", "function", 5, 6
-    ) | {"commits": 1}
     assert found == {
         "commit": commit,
         **place("shop/prices.py", "unit_price", "function", 1, 3),
@@ -97,6 +93,7 @@ def test_json(grepo, shop):
         "callees": [],
         "readers": [],
         "reads": [],
+        "co_changed": [],  # The first commit relates nothing.
         "tests": [place("tests/test_prices.py", "test_unit_price", "function", 4, 5)],
         "possible_callers": [],
         "possible_readers": [],

@@ -98,12 +98,15 @@ class Timeline:
         return np.bincount(nodes, shares, len(self.snapshot)).astype(np.float64)
 
     def co_changed(self, node: int) -> list[tuple[int, int]]:
-        """The functions that changed with this one, closest first, and in how many commits."""
+        """The functions that changed with this one, closest first, and in how many commits.
+
+        The first commit does not count: it adds all that there is.
+        """
         nodes, ages = self.focused
-        shared = np.bincount(
-            nodes[np.isin(ages, ages[nodes == node])], minlength=len(self.snapshot)
-        )
-        closeness = self.co_change((np.arange(len(self.snapshot)) == node).astype(np.float64))
-        partners = np.flatnonzero(closeness)
+        own = [age for age in ages[nodes == node].tolist() if self.window.records[age].parent]
+        rows = np.isin(ages, own) & (nodes != node)
+        shared = np.bincount(nodes[rows])
+        closeness = np.bincount(nodes[rows], 1 / (self.window.sizes[ages[rows]] - 1))
+        partners = np.flatnonzero(shared)
         ranked = partners[np.argsort(-closeness[partners], kind="stable")]
         return list(zip(ranked.tolist(), shared[ranked].tolist(), strict=True))
