@@ -69,13 +69,13 @@ def test_one_blob_is_parsed_and_kept_once_for_each_language(run):
 def test_pruning_compares_versions_within_a_language(run):
     assert run("""
         with index.store.writing() as db:
-            for parser in ("0 stemmer 0 toy", "2 stemmer 0 toy", "2 stemmer 0", "1 stemmer 0 ada"):
+            for parser in ("0 stemmer 0 toy", "3 stemmer 0 toy", "3 stemmer 0", "1 stemmer 0 ada"):
                 db.execute("INSERT INTO parsed (blob, parser) SELECT blob, ? FROM uses", (parser,))
         index.prune()
         with index.store.reading() as db:
             rows = db.execute("SELECT parser FROM parsed WHERE clean IS NULL")
             show(*sorted({parser for (parser,) in rows}))
-        """) == ["1 stemmer 0 ada", "2 stemmer 0 toy"]
+        """) == ["1 stemmer 0 ada", "3 stemmer 0 toy"]
 
 
 def test_an_owner_need_not_enclose_its_members_or_share_their_file(run):

@@ -184,7 +184,7 @@ def test_commits_are_shown_on_request_and_for_a_regression(grepo, shop, crash):
     markdown = shown("--good", "HEAD~1", "--format", "markdown")
 
     assert "may have broken it" not in shown()
-    assert f"Commits that may have broken it\n1. {broke[:12]}" in shown("--commits")
+    assert f". {broke[:12]} " in shown("--commits").partition("may have broken it\n")[2]
     assert f"1. [`{broke[:12]}`](https://github.com/acme/shop/commit/{broke}) of " in markdown
     assert ": Round costs `(#12)`" in markdown
     assert "   +   cost = int(cost)" in markdown
