@@ -9,10 +9,11 @@ from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import learner_of
 from grepo_training.fitting.prepared import Prepared
 from grepo_training.recipe import Recipe
+from grepo_training.tasks.mining.hiding import without_places
 from grepo_training.tasks.mining.reworded import reworded_commits
 from grepo_training.tasks.task import Task, write_tasks
 
-SOURCE = "LIMIT = {}\n\n\ndef round_total(x):\n    return x + {}\n\n\ndef other():\n    pass\n"
+SOURCE = "LIMIT = {}\n\n\ndef round_total(x):\n    return x + {}\n"
 ROUNDS = 16
 
 
@@ -23,28 +24,45 @@ def repos(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def task(make_repo, repos):
-    repo = make_repo({"shop.py": SOURCE.format(0, 0)}, repos / "acme__shop")
+    files = {f"shop{n}.py": SOURCE.format(0, 0) for n in range(ROUNDS + 1)}
+    repo = make_repo(files, repos / "acme__shop")
     for n in range(1, ROUNDS + 1):
         files = {
-            "shop.py": SOURCE.format(0, n),
+            f"shop{n}.py": SOURCE.format(0, n),
             "CHANGES.rst": f"Totals are rounded, take {n}\n",
             "tests/test_shop.py": f"def test_round_total():\n    assert round_total(0) == {n}\n",
         }
         repo.commit(files, "Mend round_total for small carts")
-    base = repo.commit({"shop.py": SOURCE.format(9, ROUNDS)}, "Raise the limit of a cart")
-    repo.commit({"shop.py": SOURCE.format(9, 99)}, "The fix of the real task")
+    repo.commit({"shop1.py": SOURCE.format(0, 50)}, "Fix what only the first round wrote")
+    repo.commit({"shop2.py": SOURCE.format(0, 50)}, "Make the totals larger")
+    repo.commit({f"shop{ROUNDS}.py": SOURCE.format(0, 0)}, "Revert the last round")
+    repo.commit({"other.py": "def other():\n    return 1\n"}, "Add another module")
+    repo.commit({"other.py": "def other():\n    return 2\n"}, "Fix the other module\n\nIt gave 1.")
+    base = repo.commit({"shop0.py": SOURCE.format(9, 0)}, "Fix the limit of a cart")
+    repo.commit({"shop0.py": SOURCE.format(9, 99)}, "The fix of the real task")
     return Task("real", "acme/shop", base, "Wrong total", repo.git("diff", "HEAD~", "HEAD"))
 
 
-def test_commits_before_the_task_gain_their_changelog_and_tests_and_some_lose_the_name(task, repos):
-    *mended, last = reworded_commits([task], repos, ROUNDS + 1)
+def test_commits_before_the_task_gain_their_changelog_and_tests_and_share_a_base(task, repos):
+    *mended, last = reworded_commits([task], repos, 99)
 
-    assert (last.problem_statement, last.title_only) == ("Raise the limit of a cart", True)
+    assert (last.problem_statement, last.title_only) == ("Fix the limit of a cart", True)
     assert len(mended) == ROUNDS
     for n, one in enumerate(mended, 1):
         assert f"Totals are rounded, take {n}\n\n```python\n" in one.problem_statement
         assert (one.mined, one.title_only) == (True, False)
-    assert {"round_total" in one.problem_statement for one in mended} == {True, False}
+        assert one.base_commit == last.base_commit
+
+
+def test_most_commits_lose_the_names_of_what_they_edit(task):
+    text = "cart: fix round_total and add in shop/cart.py, as test_round_total shows"
+    tasks = [replace(task, instance_id=str(n), problem_statement=text) for n in range(9)]
+    edited = ["shop/cart.py::Cart.round_total", "shop/cart.py::add"]
+
+    assert {without_places(one, edited) for one in tasks} == {
+        text,
+        "fix it and add in it, as test_it shows",
+    }
 
 
 def test_a_missing_repository_is_reported_and_the_others_are_mined(task, repos):

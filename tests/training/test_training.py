@@ -15,13 +15,14 @@ from grepo_indexer.errors import InputError
 from grepo_model.ranking.inputs import LAYOUT
 from grepo_model.ranking.layouts import narrowed
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
+from grepo_training.evaluation.evaluate import Setup, evaluate
 from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import listwise_loss
 from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.networks.ranker import Ranker
-from grepo_training.recipe import Recipe
+from grepo_training.recipe import Recipe, read_recipe
 from grepo_training.tasks.task import read_tasks
 from grepo_training.workers.executor import Workers
 
@@ -98,6 +99,30 @@ def test_a_tiny_run_learns_what_text_matching_cannot_find(folder):
 
     assert accuracy("--model", folder / "model.onnx") == 1
     assert accuracy("--method", "bm25") == 0
+
+
+def test_a_sieve_brings_in_what_the_prior_leaves_out(folder, tmp_path):
+    seen, unseen = (read_tasks(folder / f"{name}.jsonl") for name in ("seen", "unseen"))
+    workers, narrow = Workers(folder / "repos", 1), replace(QUICK, budget=1, rounds=0)
+    pools, _ = prepare(seen, workers, tmp_path / "pools", read_recipe("sieve"))
+    fit(pools, replace(pools.recipe, epochs=25), tmp_path / "sieve")
+    export(tmp_path / "sieve", sieve := tmp_path / "sieve.onnx")
+
+    def held(**options):
+        data, _ = prepare(unseen, workers, tmp_path / "data", narrow, **options)
+        return data, sum(data.load(entry).edited.any() for entry in data.entries)
+
+    assert held()[1] == 0
+    data, count = held(retriever=sieve)
+    assert count == len(unseen)
+    fit(data, narrow, tmp_path / "run")
+    export(tmp_path / "run", model := tmp_path / "model.onnx")
+    outcomes = evaluate(unseen, workers, Setup(model=model)).values()
+    assert all(one.labels[0] in one.functions for one in outcomes)
+    with pytest.raises(InputError, match="is a retriever"):
+        load_network(sieve)
+    with pytest.raises(InputError, match="is no sieve"):
+        held(retriever=model)
 
 
 @pytest.mark.parametrize("bundled", [False, True])

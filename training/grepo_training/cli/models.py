@@ -28,11 +28,9 @@ from grepo_training.workers.executor import Workers
 @click.option(
     "--tests", is_flag=True, default=None, help="Let the network read the tests like an issue."
 )
-@click.option(
-    "--mine", "mined", type=COUNT, help="Add this many commits of each repository, as tasks."
-)
+@click.option("--mine", "mined", type=COUNT, help="Add up to this many commits of each repository.")
 @click.option("--pools", is_flag=True, help="Prepare what the temporal retriever learns from.")
-@click.option("--retriever", type=FILE, help="The exported retriever that routes subgraphs.")
+@click.option("--retriever", type=FILE, help="The exported sieve, or the paper's retriever.")
 def prepare_command(
     tasks_file: Path,
     repos: Path,

@@ -1,6 +1,6 @@
 """One task as arrays, built with the code that `grepo localize` runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,18 +16,22 @@ from grepo_indexer.languages import (
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.rewriter import Query
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.inputs import NetworkInput, build_subgraph
-from grepo_model.ranking.network import Retriever
+from grepo_model.ranking.inputs import LAYOUT, NetworkInput, cut, sieve_input
+from grepo_model.ranking.network import Network, Retriever, read_sieve
 from grepo_model.ranking.paper.anchors import find_anchors
 from grepo_model.ranking.paper.inputs import build_paper_input
 from grepo_model.ranking.paper.pool import PoolInput, build_pool
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.settings.sources import settings_from
+from grepo_model.signals.base import Context
+from grepo_model.signals.evidence import weigh
 from grepo_training.fitting.source_digest import source_digest
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.labels import derive_edits, request_for
+from grepo_training.tasks.mining.hiding import without_places
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.task import Task
 
@@ -46,10 +50,13 @@ class Preparation:
     def __call__(self, index: Index, task: Task) -> Arrays:
         if self.code != code_digest():
             raise GrepoError("its worker has another release of grepo-localizer: install this one")
-        own = OwnModels(index, settings_from({"encoder": self.recipe.encoder}))
-        pipeline = Pipeline(index, tests=self.recipe.tests, traces=False, own=own)
-        corpus, query, eligible = read_task(pipeline, task, self.recipe.protocol)
-        labels, places = derive_edits(index, corpus.snapshot, task, self.recipe.protocol)
+        protocol = self.recipe.protocol
+        pipeline = _pipeline(index, self.recipe.tests, self.recipe.encoder)
+        snapshot = index.snapshot(task.base_commit, tests=request_for(task, protocol).include_tests)
+        labels, places = derive_edits(index, snapshot, task, protocol)
+        if task.mined:
+            task = replace(task, problem_statement=without_places(task, (*labels, *places)))
+        corpus, query, eligible = read_task(pipeline, task, protocol)
         nodes, containers, given = self._input(pipeline, corpus, query, eligible)
         symbols = [corpus.snapshot.symbol(node) for node in nodes.tolist()]
         return given.by_name() | {
@@ -78,7 +85,12 @@ class Preparation:
             return nodes, [], given
         suite = pipeline.suite(snapshot)
         history, nearest = QueryHistory(timeline), pipeline.own.nearest(snapshot, query, ())
-        subgraph = build_subgraph(corpus, query, history, suite, eligible, recipe.budget, nearest)
+        evidence = weigh(Context.of(corpus, query, history, suite, eligible, nearest))
+        if recipe.features == "sieve":
+            functions = best_nodes(evidence.prior, evidence.eligible, recipe.budget)
+            unread = set(LAYOUT["nodes"]).difference(recipe.layout["nodes"])
+            return functions, [], sieve_input(evidence, functions, unread)
+        subgraph = cut(evidence, recipe.budget, sieve=_sieve(self.retriever))
         containers = subgraph.containers.tolist() if recipe.protocol == "headline" else []
         return subgraph.functions, list(map(snapshot.symbol, containers)), subgraph.input
 
@@ -100,11 +112,23 @@ def _packed(texts: list[str]) -> NDArray[np.uint8]:
 
 
 @lru_cache(maxsize=1)
+def _pipeline(index: Index, tests: bool, encoder: str) -> Pipeline:
+    """Tasks with one base commit share its corpus."""
+    own = OwnModels(index, settings_from({"encoder": encoder}))
+    return Pipeline(index, tests=tests, traces=False, own=own)
+
+
+@lru_cache(maxsize=1)
+def _sieve(content: bytes) -> Network | None:
+    return read_sieve(content, "the sieve") if content else None
+
+
+@lru_cache(maxsize=1)
 def _retriever(content: bytes) -> Retriever:
     return Retriever(content, "the retriever")
 
 
 def code_digest() -> str:
     """Of all the source that an example depends on."""
-    labelling = derive_edits.__module__, read_patch.__module__
+    labelling = derive_edits.__module__, read_patch.__module__, without_places.__module__
     return source_digest(__name__, *labelling, "grepo_indexer", "grepo_model")

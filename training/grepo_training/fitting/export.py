@@ -34,6 +34,7 @@ class ExportedModel:
     recipe: Recipe
     weights: dict[str, Tensor]
     summary: dict[str, Any]  # What a model that is trained from this one records of it.
+    retriever: bytes  # The model file that it holds, or nothing.
 
 
 def export(run: Path, path: Path) -> None:
@@ -94,7 +95,8 @@ def read_model(path: Path) -> ExportedModel:
         weights = {name: torch.from_numpy(arrays[name]) for name in arrays}
     summary = {key: metadata.get(key) for key in ("recipe", "data", "parent", "retriever")}
     summary["digest"] = hashlib.sha256(packed).hexdigest()[:16]
-    return ExportedModel(recipe_of(metadata["recipe"]), weights, summary)
+    retriever = base64.b64decode(stored.get(RETRIEVER_KEY, ""))
+    return ExportedModel(recipe_of(metadata["recipe"]), weights, summary, retriever)
 
 
 def _sample(learner: Learner) -> dict[str, Tensor]:

@@ -12,7 +12,6 @@ import torch
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress, silent
-from grepo_model.ranking.network import Retriever
 from grepo_training.evaluation.metrics import MISS, score
 from grepo_training.fitting.checkpoint import (
     Checkpoint,
@@ -22,7 +21,7 @@ from grepo_training.fitting.checkpoint import (
 )
 from grepo_training.fitting.export import ExportedModel
 from grepo_training.fitting.learners import Learner, learner_of
-from grepo_training.fitting.prepared import Entry, Prepared
+from grepo_training.fitting.prepared import Entry, Prepared, retriever_metadata
 from grepo_training.fitting.team import ALONE, Team
 from grepo_training.recipe import Recipe
 
@@ -147,8 +146,9 @@ def _origin(
         "parent": parent and parent.summary,
     }
     if data.retriever_file:
-        origin["extraction"] = asdict(recipe.extraction)
-        routing = Retriever(data.retriever(), data.folder / data.retriever_file).metadata
+        if recipe.features == "paper":
+            origin["extraction"] = asdict(recipe.extraction)
+        routing = retriever_metadata(recipe, data.retriever(), data.folder / data.retriever_file)
         origin["retriever"] = {key: routing[key] for key in ("recipe", "data", "parent")}
     return origin
 

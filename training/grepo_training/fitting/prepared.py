@@ -17,7 +17,7 @@ from grepo_indexer.files import replace_file, replacing
 from grepo_indexer.progress import Progress, silent
 from grepo_model.ranking.inputs import NetworkInput
 from grepo_model.ranking.layouts import whole_of
-from grepo_model.ranking.network import Retriever
+from grepo_model.ranking.network import Retriever, read_sieve
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_training.fitting.examples import Arrays, Preparation, code_digest, unpacked
 from grepo_training.recipe import Recipe, recipe_of
@@ -55,7 +55,7 @@ class Prepared:
     recipe: Recipe
     pools: bool  # Whether it holds the temporal retriever's inputs.
     split: str | None
-    retriever_file: str | None  # The model that routed its subgraphs.
+    retriever_file: str | None  # The model that chose the nodes of its subgraphs.
     entries: tuple[Entry, ...]
 
     @classmethod
@@ -137,7 +137,7 @@ def prepare(
     )
     work = Preparation(recipe, pools, _read_retriever(recipe, pools, retriever), code_digest())
     if retriever and split == "zero-shot":
-        learned = Retriever(work.retriever, retriever).metadata["data"]["repositories"]
+        learned = retriever_metadata(recipe, work.retriever, retriever)["data"]["repositories"]
         if seen := tested_among(parts, learned):
             raise InputError(f"{retriever} learned from {seen[0]}: train one on this split")
     routing = hashlib.sha256(work.retriever).hexdigest()[:16]
@@ -165,6 +165,11 @@ def prepare(
     return prepared, failures
 
 
+def retriever_metadata(recipe: Recipe, content: bytes, name: object) -> dict[str, Any]:
+    """Raises unless it is the kind that the recipe's input takes: temporal, or a sieve."""
+    return (Retriever if recipe.features == "paper" else read_sieve)(content, name).metadata
+
+
 def _write(prepared: Prepared, retriever: bytes) -> None:
     if prepared.retriever_file:
         replace_file(prepared.folder / prepared.retriever_file, retriever)
@@ -185,8 +190,10 @@ def _layout(recipe: Recipe, pools: bool) -> dict[str, list[str]]:
 
 
 def _read_retriever(recipe: Recipe, pools: bool, path: Path | None) -> bytes:
-    if recipe.features != "paper" and (pools or path):
-        raise InputError("only the paper's features use a retriever: add --recipe paper")
+    if recipe.features != "paper" and pools:
+        raise InputError("only the paper's features have pools: add --recipe paper")
+    if recipe.features == "sieve" and path:
+        raise InputError("a sieve is itself a retriever: leave out --retriever")
     if pools and path:
         raise InputError(
             "pools are what a retriever learns from: leave out --retriever, or --pools"
@@ -201,7 +208,7 @@ def _read_retriever(recipe: Recipe, pools: bool, path: Path | None) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check the path") from None
-    Retriever(content, path)
+    retriever_metadata(recipe, content, path)
     return content
 
 

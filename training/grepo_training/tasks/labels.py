@@ -108,15 +108,6 @@ def may_have_labels(task: Task, protocol: str) -> bool:
         return True
 
 
-def edited_functions(path: str, saved: bytes, steps: list[FilePatch]) -> list[str]:
-    """The qualified names that `derive_labels` would give for one file, with no index."""
-    language = language_for(path)
-    source = language.normalize(saved)
-    return _FixedFile(language, language.parse(source), source.decode(), steps).edited(
-        [Kind.FUNCTION]
-    )
-
-
 class _FixedFile:
     """One file's nodes, before the patch and after it."""
 

@@ -33,8 +33,8 @@ class Commit:
 
 
 def commits(repository: Repository, start: str) -> Iterator[Commit]:
-    """Those with one parent, newest first."""
-    options = ("--timestamp", "--parents", "--min-parents=1", "--max-parents=1")
+    """Those with one parent, newest first, and none before a commit that holds it."""
+    options = ("--timestamp", "--date-order", "--parents", "--min-parents=1", "--max-parents=1")
     listing = repository.git(*_AS_STORED, "rev-list", *options, start, "--").decode()
     lines = [line.split() for line in listing.splitlines()]
     for at in range(0, len(lines), _BATCH):

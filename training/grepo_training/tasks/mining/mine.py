@@ -44,6 +44,7 @@ class Filters:
     max_files: int
     max_lines: int
     only_fixes: bool
+    or_tested: bool = False  # With `only_fixes`: a commit that edits a test counts too.
 
 
 def _name_of(path: Path, repository: Repository) -> str:
@@ -123,6 +124,8 @@ def _unfit_message(commit: Commit, subject: str, text: str, filters: Filters) ->
         return "a chore"
     if sum(any(map(str.isalpha, word)) for word in text.split()) < _FEWEST_WORDS:
         return "its message is too short"
+    if filters.or_tested and any(role_of(edit.path) is Role.TEST for edit in commit.edits):
+        return None
     return "tells of no fix" if filters.only_fixes and not _FIX.search(text) else None
 
 

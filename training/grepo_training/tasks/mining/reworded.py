@@ -4,16 +4,16 @@ They also hold the fixes that edit no function, which most task files leave out.
 """
 
 import re
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import language_for, language_of
 from grepo_indexer.progress import Progress, silent
-from grepo_training.tasks.labels import edited_functions, source_patches
+from grepo_training.tasks.labels import source_patches
 from grepo_training.tasks.mining.mine import Filters, mine
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.repos import find_repo
@@ -24,7 +24,7 @@ _MOST_LINES = 150
 _CHANGELOG = re.compile(r"change|history|news|whats.?new|release", re.IGNORECASE)
 _CHANGELOG_LINES = 8
 _TEST_LINES = 30
-_LONGEST_WORD = 7  # A shorter name with no underscore is likely a word of the sentence too.
+_SHARING = 24  # Commits on one base. A new snapshot costs as much as about ten tasks.
 
 
 def reworded_commits(
@@ -34,23 +34,46 @@ def reworded_commits(
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda text: None,
 ) -> Iterator[Task]:
-    """Of each repository, the `count` latest small commits up to its newest task's base."""
+    """Of each repository, up to `count` small fixes: the latest before its newest task."""
     newest = {task.repo: task for task in sorted(tasks, key=lambda task: task.created_at)}
-    filters = Filters(count, _MOST_FILES, _MOST_LINES, only_fixes=False)
+    filters = Filters(count, _MOST_FILES, _MOST_LINES, only_fixes=True, or_tested=True)
     known = {task.instance_id for task in tasks}
     for done, (name, task) in enumerate(sorted(newest.items()), 1):
         try:
             path = find_repo(repos, name)
-            repository = Repository.find(path)
-            for mined in mine(path, name, task.base_commit, filters)[0]:
-                if mined.instance_id not in known:
-                    yield _reworded(repository, mined)
+            mined, _ = mine(path, name, task.base_commit, filters)
+            unknown = [one for one in mined if one.instance_id not in known]
+            yield from map(_reworded, _on_shared_bases(Repository.find(path), unknown))
         except GrepoError as error:
             warn(f"{name} is not mined further: {error}")
         progress("Mining", done, len(newest))
 
 
-def _reworded(repository: Repository, task: Task) -> Task:
+def _on_shared_bases(repository: Repository, oldest_first: list[Task]) -> Iterator[Task]:
+    """Each run of commits moves back to the base of its first. One that does not fit there goes."""
+    for at in range(0, len(oldest_first), _SHARING):
+        first, *later = oldest_first[at : at + _SHARING]
+        read = cache(partial(_source, repository, first.base_commit))
+        moved = (replace(task, base_commit=first.base_commit) for task in later)
+        yield first
+        yield from (task for task in moved if _applies(task, read))
+
+
+def _source(repository: Repository, commit: str, path: str) -> str:
+    saved = repository.git("cat-file", "blob", f"{commit}:{path}")
+    return language_for(path).normalize(saved).decode()
+
+
+def _applies(task: Task, read: Callable[[str], str]) -> bool:
+    try:
+        for path, (step,) in source_patches(task).items():
+            step.apply(read(path))
+    except GrepoError:
+        return False
+    return True
+
+
+def _reworded(task: Task) -> Task:
     """The changelog stands in for a description, and new tests for a snippet."""
     changelog = [line for path, line in _added(task.patch) if _is_changelog(path)]
     parts = ["\n".join(changelog[:_CHANGELOG_LINES])]
@@ -58,11 +81,6 @@ def _reworded(repository: Repository, task: Task) -> Task:
         paths, lines = zip(*tests[:_TEST_LINES], strict=True)
         parts.append("\n".join([f"```{language_for(paths[0]).name}", *lines, "```"]))
     text = "\n\n".join(filter(None, [task.problem_statement, *parts]))
-    # A commit's author knows the function, and half of all reporters do not.
-    if zlib.crc32(task.instance_id.encode()) % 2:
-        for name in _edited_names(repository, task):
-            if "_" in name or len(name) > _LONGEST_WORD:
-                text = re.sub(rf"(?<![^\W_]){re.escape(name)}\b", "it", text)
     return replace(task, problem_statement=text, title_only=task.title_only and not any(parts))
 
 
@@ -75,9 +93,3 @@ def _added(patch: str) -> Iterator[tuple[str, str]]:
 
 def _is_changelog(path: str) -> bool:
     return bool(_CHANGELOG.search(path)) and not language_of(path)
-
-
-def _edited_names(repository: Repository, task: Task) -> Iterator[str]:
-    for path, steps in source_patches(task).items():
-        source = repository.git("cat-file", "blob", f"{task.base_commit}:{path}")
-        yield from (name.rpartition(".")[2] for name in edited_functions(path, source, steps))
