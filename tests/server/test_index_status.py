@@ -19,8 +19,10 @@ def test_a_second_run_parses_only_what_changed(grepo, shop):
 
     assert [first, second] == [
         "Indexed 5 source files with 2 classes and 8 functions. Parsed 5 new or changed files.\n"
+        "Source files: python 5.\nText files: markdown 1.\n"
         "Read 1 commit of history.\n",
-        "Indexed 6 source files with 2 classes and 9 functions. Parsed 1 new or changed file.\n",
+        "Indexed 6 source files with 2 classes and 9 functions. Parsed 1 new or changed file.\n"
+        "Source files: python 6.\nText files: markdown 1.\n",
     ]
 
 
@@ -74,6 +76,8 @@ def test_status_as_json(grepo, shop):
         "files": 5,
         "classes": 2,
         "functions": 8,
+        "languages": {"python": 5},
+        "text_files": {"markdown": 1},
         "pending_files": 0,
         "commits": 1,
         "indexed_commits": 1,
@@ -82,6 +86,21 @@ def test_status_as_json(grepo, shop):
         "skipped": {},
         "traces": None,
     }
+
+
+def test_each_language_and_kind_of_text_is_counted(grepo, make_repo):
+    code = dict.fromkeys(["a.ts", "b.ts", "c.go"], "") | {"d.h": "namespace d { class D {}; }\n"}
+    suffixes = ("css", "scss", "html", "lua", "md", "php", "sh", "sql", "toml", "yml")
+    texts = [f"a.{it}" for it in suffixes]
+    repo = make_repo(code | dict.fromkeys([*texts, ".env", "logo.png", "tests/a.sql"], "x\n"))
+    source = "typescript 2, cpp 1, go 1"
+    text = "css 2, html 1, lua 1, markdown 1, php 1, shell 1, sql 1, toml 1, others 1"
+
+    summary = grepo.text("index", cwd=repo.path)
+    found = rows(grepo, repo)
+
+    assert f"\nSource files: {source}.\nText files: {text}.\n" in summary
+    assert (found["Source files"], found["Text files"]) == (source, text)
 
 
 def test_status_does_not_build_the_index(grepo, shop):

@@ -10,7 +10,7 @@ import click
 from grepo.cli import views
 from grepo.cli.options import json_option, model_option, open_engine, repo_option, settings_options
 from grepo.operations.replies import Contents, Status, TraceStatus, Updated
-from grepo.operations.wording import count, short
+from grepo.operations.wording import by_language, count, short
 from grepo_indexer.escapes import printable
 from grepo_indexer.terminal import print_json, print_lines, styled
 
@@ -71,6 +71,7 @@ def _indexed(updated: Updated) -> Iterator[str]:
     found = updated.contents
     parsed = count(updated.files_parsed, "new or changed file")
     yield f"Indexed {_contents(found)}. Parsed {parsed}."
+    yield from (f"{label}: {files}." for label, files in _languages(found).items())
     if updated.commits_read:
         yield f"Read {count(updated.commits_read, 'commit')} of history."
     if updated.files_resolved:
@@ -100,6 +101,7 @@ def _status_lines(found: Status) -> Iterator[str]:
         rows["Model"].append(f"adapted to this repository at {short(found.adapted_at)}")
     if found.state != "empty":
         rows["Code"] = [_contents(found)]
+        rows |= {label: [files] for label, files in _languages(found).items()}
     if found.commits:
         rows["History"] = [f"{found.indexed_commits:,} of {count(found.commits, 'commit')}"]
     if found.precise_files:
@@ -128,6 +130,11 @@ def _trace_lines(traces: TraceStatus) -> list[str]:
         f"{traces.changed_functions:,} of {count(traces.functions, 'traced function')} "
         f"({share:.0%}) changed or gone since",
     ]
+
+
+def _languages(found: Contents | Status) -> dict[str, str]:
+    kinds = {"Source files": found.languages, "Text files": found.text_files}
+    return {label: by_language(files) for label, files in kinds.items() if files}
 
 
 def _contents(found: Contents | Status) -> str:

@@ -75,6 +75,8 @@ class Contents:
     files: int
     classes: int
     functions: int
+    languages: dict[str, int]  # How many of the files are in each, the commonest first.
+    text_files: dict[str, int]  # Likewise, of those that are searched as text, outside tests.
     syntax_errors: tuple[str, ...]
     skipped: dict[str, str]  # The reason, by path.
 
@@ -114,6 +116,8 @@ class Status:
     files: int  # Those that are parsed. The classes and functions are theirs.
     classes: int
     functions: int
+    languages: dict[str, int]  # As in `Contents`.
+    text_files: dict[str, int]
     pending_files: int
     commits: int  # On the line of first parents, as far back as this clone goes.
     indexed_commits: int

@@ -1,12 +1,14 @@
 """The text that every front end reads and writes."""
 
 import re
+from collections.abc import Mapping
 
 from grepo_indexer.languages import suffix_pattern
 
 # Shorter stages, such as parsing the files that were just saved, end before anyone could read them.
 FEWEST_STEPS = 20
 _SHORT_COMMIT = 12
+_MOST_LANGUAGES = 8
 # :133, :133:9 with a column, :120-140, #L133 and #L120-L140
 _LINES = re.compile(r"(?:(?<!:):|#L)(\d{1,9})(?::\d{1,9}|-L?(\d{1,9}))?\Z")
 
@@ -32,6 +34,13 @@ def short(commit: str) -> str:
 def count(number: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def by_language(files: Mapping[str, int]) -> str:
+    """As in "python 1,200, go 35". Past the first few, the rest are added up."""
+    named = [f"{language} {number:,}" for language, number in files.items()]
+    rest = sum(list(files.values())[_MOST_LANGUAGES:])
+    return ", ".join(named[:_MOST_LANGUAGES] + [f"others {rest:,}"] * (rest > 0))
 
 
 def cut_end(text: str, limit: int) -> str:

@@ -34,6 +34,8 @@ def test_asking_for_the_status_starts_no_indexing(agent_for, shop):
     assert lines == [
         f"The index of {shop.path}, commit {shop.git('rev-parse', 'HEAD')[:12]} is empty.",
         "Parsed: 0 files, 0 functions",
+        "Source files: none",
+        "Text files: markdown 1",
         "Pending: 5 files",
         "History: 0 of 1 commit",
         "Resolved by Jedi: 0 files",

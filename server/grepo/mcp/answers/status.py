@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 
 from grepo.mcp.answers.budget import Cut
 from grepo.operations.replies import Status, TraceStatus
-from grepo.operations.wording import count, short
+from grepo.operations.wording import by_language, count, short
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,8 @@ class StatusAnswer:
             f"The index of {trimmed.repository}{commit} is {trimmed.state}.",
             *([f"Now: {trimmed.indexing}"] if trimmed.indexing else []),
             f"Parsed: {count(trimmed.files, 'file')}, {count(trimmed.functions, 'function')}",
+            f"Source files: {by_language(trimmed.languages) or 'none'}",
+            f"Text files: {by_language(trimmed.text_files) or 'none'}",
             f"Pending: {count(trimmed.pending_files, 'file')}",
             f"History: {trimmed.indexed_commits:,} of {count(trimmed.commits, 'commit')}",
             f"Resolved by Jedi: {count(trimmed.precise_files, 'file')}",
