@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from grepo import Localizer
 from grepo_indexer.languages import Role, language_for, language_of, role_of
 from grepo_model.issue.reader import read_issue
 
@@ -175,6 +176,23 @@ def test_an_issues_code(graph_of):
     entered = [[graph.symbols(it.entered) for it in snippet.meanings(c)] for c in snippet.calls]
     cart = "lib/shop/cart.rb::Shop.Cart"
     assert entered == [[[cart, f"{cart}.initialize"]], [[f"{cart}.empty?"]]]
+
+
+@pytest.mark.parametrize(
+    ("issue", "named"),
+    [
+        ("`save!` and `record.valid?` are slow", {"Order.save!", "Order.valid?"}),
+        ("Order#save! is slow", {"Order.save!"}),
+        ("Order#save is slow", {"Order.save"}),
+        ("Why is it so slow to call Order#save?", {"Order.save"}),
+    ],
+)
+def test_a_mark_may_end_a_name_or_a_sentence(make_repo, issue, named):
+    methods = "".join(f"  def {name} = 1\n" for name in ("save", "save!", "valid?", "total"))
+    with Localizer(make_repo({"order.rb": f"class Order\n{methods}end\n"}).path) as localizer:
+        results = localizer.localize(issue).results
+    mentions = {it.name: why.text for it in results for why in it.reasons if why.kind == "mention"}
+    assert {name for name, why in mentions.items() if "its class" not in why} - {"Order"} == named
 
 
 def test_a_spec_sees_its_groups(graph_of):

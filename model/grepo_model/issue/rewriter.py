@@ -4,8 +4,8 @@ The paper gives this job to an LLM. A caller that is one adds its own queries an
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntFlag
 from itertools import zip_longest
 
@@ -23,10 +23,10 @@ _LONGEST_QUERY = 20_000
 
 _DEFINERS = {word for language in all_languages() for word in language.definers}
 _DEFINERS_IN_PROSE = {word for language in all_languages() for word in language.definers_in_prose}
-# Reader.read, read(, size=, Reader().read, Reader::read, reader->read, Reader#read
+# Reader.read, read(, size=, empty?, Reader().read, Reader::read, reader->read, Reader#read
 _NAME = re.compile(
     r"(?<!\w)(?P<name>[^\W\d]\w*+(?:(?:\(\))?(?:\.|::|->|#)[^\W\d]\w*+){0,12})"
-    r"(?P<after>\(|=(?!=))?"
+    r"(?=(?P<mark>[?!](?!=))?)(?P<after>\(|=(?!=))?"
 )
 _JOINT = re.compile(r"(?:\(\))?(?:\.|::|->|#)")
 # After a name that is being defined: "(size)", "<T>", " extends Base {"
@@ -58,6 +58,7 @@ class Occurrences:
     counts: list[int] = field(default_factory=lambda: [0] * len(Part))
     slots: set[Slot] = field(default_factory=set)
     usage: int = 0
+    marks: set[str] = field(default_factory=set)  # What follows an entity: "?", "!" or "".
 
     def add(self, line: Line, usage: int) -> None:
         self.counts[line.part] += 1
@@ -67,6 +68,11 @@ class Occurrences:
     def priority(self) -> tuple[bool, int]:
         essential = any(self.counts[part] for part in (Part.TITLE, Part.ERROR, Part.HINT))
         return not essential, self.first
+
+    def as_defined(self, defined: Container[str]) -> Iterator["Occurrences"]:
+        last = self.text.rpartition(".")[2]
+        for mark in sorted({mark if last + mark in defined else "" for mark in self.marks}):
+            yield replace(self, text=self.text + mark) if mark else self
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,16 +84,22 @@ class Query:
     queries: dict[Part, str]  # The title, prose, code, traceback and errors, and any hints.
     paths: tuple[PathMention, ...]
 
+    def with_marks(self, defined: Container[str]) -> "Query":
+        """Only the code tells whether the mark of `empty?` or `save!` ends a name or a sentence."""
+        entities = (it for entity in self.entities for it in entity.as_defined(defined))
+        return replace(self, entities=tuple(entities))
+
 
 def rewrite(issue: Issue, queries: Sequence[str] = (), entities: Sequence[str] = ()) -> Query:
     hints = [*queries, *(f"`{entity}`" for entity in entities)]
     lines = [*issue.lines, *(Line(Part.HINT, Slot.OTHERS, hint) for hint in hints)]
     names: dict[str, Occurrences] = {}
     keywords: dict[int, Occurrences] = {}
-    found = ((line, name, usage) for line in lines for name, usage in _names_in(line))
-    for position, (line, name, usage) in enumerate(found, 1):
+    found = ((line, *named) for line in lines for named in _names_in(line))
+    for position, (line, name, mark, usage) in enumerate(found, 1):
         if name.lower() not in STOPWORDS or usage & (Usage.CALLED | Usage.QUOTED):
             names.setdefault(name, Occurrences(name, position)).add(line, usage)
+            names[name].marks.add(mark)
         for word, word_usage in _words_of(name, usage):
             keywords.setdefault(name_term(word), Occurrences(word, position)).add(line, word_usage)
     texts = {part: _query_text(line.text for line in lines if line.part is part) for part in Part}
@@ -110,7 +122,7 @@ def _query_text(lines: Iterable[str]) -> str:
     return text if len(text) <= _LONGEST_QUERY else f"{text[:half]}\n{text[-half:]}"
 
 
-def _names_in(line: Line) -> Iterable[tuple[str, int]]:
+def _names_in(line: Line) -> Iterable[tuple[str, str, int]]:
     pieces = line.text.split("`")
     for number, piece in enumerate(pieces):
         quoted = number % 2 == 1 and number < len(pieces) - 1
@@ -133,7 +145,7 @@ def _names_in(line: Line) -> Iterable[tuple[str, int]]:
                 usage |= Usage.DEFINED.value
             elif found["after"]:
                 usage |= Usage.CALLED.value
-            yield name, usage
+            yield name, found["mark"] or "", usage
             is_defined = False
 
 

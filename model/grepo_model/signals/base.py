@@ -48,6 +48,7 @@ class Context:
         wanted: Sequence[int] = (),
         similarities: Similarities | None = None,
     ) -> "Context":
+        query = query.with_marks(corpus.snapshot.named)
         matches, sources = Matches(corpus, query), Sources(corpus.snapshot, corpus.read_files)
         given = corpus, query, history, suite, *eligible, nearest
         return Context(*given, matches, sources, wanted, similarities)

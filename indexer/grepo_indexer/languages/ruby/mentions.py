@@ -21,7 +21,7 @@ class RubyMentionLinker(RubyLinker):
         made = {name: maker.replace("::", ".") for name, maker in _MADE.findall(code)}
 
         def meanings(chain: str) -> list[Meaning]:
-            """An issue's names come without their last mark, so `empty` may be `empty?`."""
+            """People leave out a name's last mark, so `empty` may be `empty?`."""
             first, dot, rest = chain.replace("()", "").partition(".")
             whole = made.get(first, first) + dot + rest
             found = (self._meanings(whole + mark) for mark in ("", "?", "!", "="))
