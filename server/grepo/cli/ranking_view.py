@@ -8,20 +8,14 @@ from typing import TYPE_CHECKING
 from grepo.cli import views
 from grepo.cli.commits_view import commit_lines
 from grepo.formats import terminal
-from grepo.formats.essentials import (
-    LEADERS,
-    count_leaders,
-    first_line,
-    name_of,
-    strongest_reasons,
-    tests_to_run,
-)
-from grepo.formats.snippets import LONGEST_LINE, SnippetLine, Snippets
+from grepo.formats.entries import LEADERS, Entries
+from grepo.formats.essentials import first_line, name_of, tests_to_run
+from grepo.formats.snippets import LONGEST_LINE, SnippetLine
 from grepo.operations.wording import cut_end
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.terminal import styled
-from grepo_model.results import FailureGroup, Localization, Result, short_symbols
+from grepo_model.results import FailureGroup, Localization, Result
 
 if TYPE_CHECKING:
     from grepo.formats.permalinks import Permalinks
@@ -32,7 +26,7 @@ _NARROWEST_CODE = 40
 
 
 class RankingView:
-    """The first `leaders` have their code and two reasons, the rest one. `explain` shows all."""
+    """Up to `leaders` results are shown with their code. `explain` shows all."""
 
     def __init__(
         self,
@@ -45,8 +39,7 @@ class RankingView:
     ) -> None:
         self._found, self._repository, self._at = found, repository, at
         self._explain, self._leaders = explain, leaders
-        self._commit = found.commit if at is not None or repository.bare else None
-        self._snippets = Snippets(repository, self._commit)
+        self._entries = Entries(found, repository, at, explain)
         self._is_styled = terminal.is_styled()
 
     def lines(self) -> Iterator[str]:
@@ -73,24 +66,17 @@ class RankingView:
 
     def _results(self, results: Sequence[Result], leaders: int) -> Iterator[str]:
         width = len(str(len(results)))
-        leaders = len(results) if self._explain else count_leaders(results, leaders)
-        for at, result in enumerate(results):
+        margin, after_leader = " " * (width + 4), False
+        for result, is_leader, code, reasons, companions in self._entries.of(results, leaders):
             place, name = self._place(result.path, first_line(result)), name_of(result)
             score = styled(f"{result.score:.2f}", dim=True)
-            yield from [""] * (0 < at <= leaders)
+            yield from [""] * after_leader
             yield f"{result.rank:>{width}}. {place}  {styled(name, bold=True)}  {score}"
-            margin = " " * (width + 4)
-            if at < leaders:
-                snippet = self._snippets.of(result, is_first=at == 0)
-                yield from self._code(result, snippet, margin)
-            for label, text in self._reasons(result, at < leaders):
+            yield from self._code(result, code, margin)
+            rows: list[tuple[str, str]] = [(reason.kind, reason.text) for reason in reasons]
+            for label, text in rows + [("with", ", ".join(companions))] * bool(companions):
                 yield f"{margin}{styled(label.ljust(_REASON_WIDTH), dim=True)}  {printable(text)}"
-
-    def _reasons(self, result: Result, is_leader: bool) -> Iterator[tuple[str, str]]:
-        count = len(result.reasons) if self._explain else 1 + is_leader
-        yield from ((reason.kind, reason.text) for reason in strongest_reasons(result, count))
-        if is_leader and (others := short_symbols(result.changes_with, result.path)):
-            yield "with", ", ".join(others)
+            after_leader = is_leader
 
     def _code(self, result: Result, snippet: list[SnippetLine], margin: str) -> Iterator[str]:
         room = LONGEST_LINE
@@ -117,7 +103,7 @@ class RankingView:
         """The file on disk is not a revision's, so that is opened on the project's host."""
         if not (self._is_styled and terminal.is_terminal()):
             return text
-        if self._commit:
+        if self._entries.commit:
             return terminal.linked(text, self._permalinks.to(path, line))
         return terminal.linked(text, terminal.file_link(self._repository.root / path, line))
 
@@ -125,7 +111,7 @@ class RankingView:
     def _permalinks(self) -> "Permalinks":
         from grepo.formats.permalinks import Permalinks
 
-        return Permalinks(self._repository, self._commit, is_of_worktree=False)
+        return Permalinks(self._repository, self._entries.commit, is_of_worktree=False)
 
 
 def _heading(group: FailureGroup, number: int, count: int) -> Iterator[str]:

@@ -1,17 +1,10 @@
 """What every short form of an answer keeps."""
 
-from collections.abc import Sequence
-
 from grepo_model.results import Localization, Reason, RelatedTest, Result
 
-LEADERS = 3  # They are shown with their code.
 WORTH_READING = 0.05  # A score.
 _DIRECT = ("run", "traceback", "message")
 _OF_A_CHANGE = ("changed since", "changed lately", "changed, and not")  # And not of any old commit.
-
-
-def count_leaders(results: Sequence[Result], most: int) -> int:
-    return max(sum(result.score >= WORTH_READING for result in results[:most]), 1)
 
 
 def first_line(result: Result) -> int:

@@ -2,20 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from grepo.formats.essentials import (
-    LEADERS,
-    count_leaders,
-    first_line,
-    name_of,
-    strongest_reasons,
-    tests_to_run,
-)
+from grepo.formats.entries import LEADERS, Entries, Entry
+from grepo.formats.essentials import first_line, name_of, tests_to_run
 from grepo.formats.markdown_text import code, code_block, prose
 from grepo.formats.permalinks import Permalinks
-from grepo.formats.snippets import TAB_WIDTH, SnippetLine, Snippets
+from grepo.formats.snippets import TAB_WIDTH, SnippetLine
 from grepo.operations.wording import count, short
 from grepo_indexer.git.repository import Repository
-from grepo_model.results import FailureGroup, Hunk, Localization, Result, short_symbols
+from grepo_model.results import FailureGroup, Hunk, Localization, Result
 
 _NAMED = 3  # Of failed tests, and of the functions that a commit changed.
 _Block = list[str]
@@ -33,9 +27,8 @@ class MarkdownAnswer:
         explain: bool = False,
     ) -> None:
         self._found, self._explain = found, explain
-        is_of_worktree = at is None and not repository.bare
-        self._links = Permalinks(repository, found.commit, is_of_worktree)
-        self._snippets = Snippets(repository, None if is_of_worktree else found.commit)
+        self._entries = Entries(found, repository, at, explain)
+        self._links = Permalinks(repository, found.commit, self._entries.commit is None)
 
     def lines(self) -> list[str]:
         return _joined(self._blocks())
@@ -63,15 +56,14 @@ class MarkdownAnswer:
         yield from ([f"> Note: {prose(note)}"] for note in found.notes)
 
     def _results(self, results: Sequence[Result], leaders: int) -> Iterator[_Block]:
-        leaders = len(results) if self._explain else count_leaders(results, leaders)
-        for at, result in enumerate(results):
+        for entry in self._entries.of(results, leaders):
+            result = entry.result
             place = self._place(result.path, first_line(result))
-            snippet = self._snippets.of(result, is_first=at == 0) if at < leaders else []
             yield _item(
                 result.rank,
                 f"{code(name_of(result))} in {place}, score {result.score:.2f}",
-                code_block(list(_numbered(snippet)), result.language) if snippet else [],
-                self._reasons(result, at < leaders),
+                code_block(list(_numbered(entry.code)), result.language) if entry.code else [],
+                _reasons(entry),
             )
 
     def _commits(self) -> Iterator[_Block]:
@@ -87,13 +79,6 @@ class MarkdownAnswer:
                 *(code_block(list(_diff(hunk)), "diff") for hunk in hunks),
             )
 
-    def _reasons(self, result: Result, is_leader: bool) -> list[str]:
-        most = len(result.reasons) if self._explain else 1 + is_leader
-        lines = [f"- *{it.kind}*: {prose(it.text)}" for it in strongest_reasons(result, most)]
-        if is_leader and (others := short_symbols(result.changes_with, result.path)):
-            lines.append(f"- *with*: {', '.join(map(code, others))}")
-        return lines
-
     def _place(self, path: str, line: int | None = None) -> str:
         return _link(code(f"{path}:{line}" if line else path), self._links.to(path, line))
 
@@ -106,6 +91,13 @@ def _item(number: int, title: str, *details: _Block) -> _Block:
     marker = f"{number}. "
     first, *rest = _joined([[title], *details])
     return [marker + first, *(line and " " * len(marker) + line for line in rest)]
+
+
+def _reasons(entry: Entry) -> _Block:
+    lines = [f"- *{reason.kind}*: {prose(reason.text)}" for reason in entry.reasons]
+    if entry.companions:
+        lines.append(f"- *with*: {', '.join(map(code, entry.companions))}")
+    return lines
 
 
 def _link(text: str, url: str | None) -> str:
