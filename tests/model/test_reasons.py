@@ -23,9 +23,10 @@ def test_a_frame_is_found_by_name_when_its_line_is_from_another_version(results)
         "TypeError: unsupported operand"
     )
     assert next(iter(found)) == "settle"
-    assert reason(found["settle"], "traceback") == "innermost frame, line 90"
+    assert reason(found["settle"], "traceback") == "innermost frame, line 90 (line 2 here)"
     assert found["settle"].focus_lines == (2,)
-    assert reason(found["Container.total"], "traceback") == "1 frame above the innermost, line 70"
+    outer = reason(found["Container.total"], "traceback")
+    assert outer == "1 frame above the innermost, line 70 (line 9 here)"
     assert reason(found["Label.total"], "traceback") is None
 
 

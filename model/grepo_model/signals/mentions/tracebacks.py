@@ -76,6 +76,15 @@ class Tracebacks(Signal):
             if not set(called).isdisjoint(snapshot.names[callee].split(".")):
                 columns.raise_to("frame_callee", callee, nearness)
 
+    def reason(self, node: int) -> Reason | None:
+        """A report may be of another version, where the frame's code stood on another line."""
+        reason = super().reason(node)
+        if reason and (reported := self._frames[node][1].line):
+            here = self.focus_lines(node, self.context.sources.of_node(node))
+            if here and here != [reported]:
+                return replace(reason, text=f"{reason.text} (line {here[0]} here)")
+        return reason
+
     def focus_lines(self, node: int, lines: Mapping[int, str]) -> list[int]:
         if node not in self._frames:
             return []
