@@ -48,8 +48,8 @@ class Hosted:
     def files(self) -> list[str]:
         from huggingface_hub import HfApi
 
-        try:
-            return HfApi().list_repo_files(self.project)
+        try:  # With no network, `list_repo_files` would try again for half a minute.
+            return [file.rfilename for file in HfApi().model_info(self.project).siblings or ()]
         except Exception as error:  # Those of its HTTP client and its own share no other base.
             raise self._failure(error) from error
 
@@ -82,7 +82,8 @@ class Hosted:
             return GrepoError(f"{start} ({error.strerror}): set HF_HOME to a folder with room")
         cause = f"HTTP {status}" if status else type(error).__name__
         return GrepoError(
-            f"{start} ({cause}): check the network and HF_HUB_OFFLINE, or give a local path"
+            f"{start} ({cause}): check the network and HF_HUB_OFFLINE, "
+            "or give a copy's path to --encoder or --llm"
         )
 
 

@@ -22,8 +22,11 @@ def prepare_models(
         from grepo_model.extras.encoders.embeddings import Embeddings
         from grepo_model.extras.encoders.loading import load_encoder
 
-        embeddings = Embeddings(index, load_encoder(settings), settings.exclude)
-        if not settings.thorough:  # With that, each query embeds its own few.
+        encoder = load_encoder(settings)
+        if settings.thorough:  # Each query embeds its own few, but damage should show now.
+            encoder.embed_queries(["check"])
+        else:
+            embeddings = Embeddings(index, encoder, settings.exclude)
             snapshot = index.snapshot(at, tests=tests, progress=progress)
             added = embeddings.cover(snapshot, progress).added
             if at is None:

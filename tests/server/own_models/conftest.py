@@ -217,11 +217,11 @@ class FakeHub(FakeServer):
         self.name = name
 
     def answer(self, path, body):
-        if f"/{self.name}/" not in path or self.status != 200:
+        if f"/{self.name}/" not in f"{path}/" or self.status != 200:
             return (404 if self.status == 200 else self.status), {}, b"{}"
         if path.startswith("/api/"):
-            listed = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in self.files]
-            return 200, {}, json.dumps(listed).encode()
+            listed = [{"rfilename": name} for name in self.files]
+            return 200, {}, json.dumps({"id": self.name, "siblings": listed}).encode()
         name = path.split("/", 5)[5]
         if name not in self.files:
             return 404, {"X-Error-Code": "EntryNotFound"}, b"{}"

@@ -17,7 +17,7 @@ def test_it_is_downloaded_once(grepo, shop, hub):
     ("failure", "status", "code", "remedy"),
     [
         ("status", 404, 2, "check the name, or set HF_TOKEN if it is private"),
-        ("weights_status", 400, 1, "check the network and HF_HUB_OFFLINE, or give a local path"),
+        ("weights_status", 400, 1, "HF_HUB_OFFLINE, or give a copy's path to --encoder or --llm"),
     ],
 )
 def test_a_failed_download_is_one_line(grepo, shop, hub, failure, status, code, remedy):

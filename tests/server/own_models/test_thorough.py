@@ -1,6 +1,8 @@
 """`thorough`: an encoder, by default the recommended one, reads only the leading candidates."""
 
 import json
+import os
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -99,6 +101,18 @@ def test_the_recommended_one_is_downloaded_once_and_on_request(grepo, shop, reco
     assert recommended.requests == []
     imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
     assert imported.isdisjoint(["torch", "onnx", "safetensors", "faiss"])
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "config.json"])
+def test_indexing_names_a_download_that_was_cut_short(grepo, shop, recommended, file):
+    whole = recommended.files[file]
+    recommended.files[file] = whole[:-100]
+
+    line = grepo.refusal("index", "--thorough", code=2, cwd=shop.path)
+
+    recommended.files[file] = whole
+    os.remove(re.search("delete (.*) and get it again", line)[1])
+    assert grepo.json("localize", NO_SHARED_WORD, "--thorough", cwd=shop.path)["results"]
 
 
 def test_a_repository_cannot_ask_for_it(shop, ask):

@@ -63,7 +63,7 @@ def read_conventions(name: str, folder: Path | None, settings: Settings) -> Conv
     pooling_file = Path(modules.pooling or _USUAL_POOLING, "config.json")
     files = (Path(modules.transformer, file) for file in _TRANSFORMER_FILES)
     config, tokenizer, bert, prompting, pooling = (
-        _table(folder / file) if folder else {}
+        read_table(folder / file) if folder else {}
         for file in (*files, Path(_PROMPTS_FILE), pooling_file)
     )
     known = _family(f"{name} {config.get('_name_or_path', '')}") or Conventions()
@@ -124,7 +124,8 @@ def _pooling(table: dict[str, Any], name: str) -> Pooling | None:
     return _POOLINGS[modes[0]]
 
 
-def _table(path: Path) -> dict[str, Any]:
+def read_table(path: Path) -> dict[str, Any]:
+    """One of a model's JSON files, or nothing if it lacks that."""
     try:
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:

@@ -3,13 +3,13 @@
 The recommended encoder is one, and its makers publish no other format.
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from grepo_model.extras.encoders.conventions import read_table
 from grepo_model.extras.encoders.runtimes.onnx_graph import FLOAT, INT32, INT64, Graph
 from grepo_model.extras.encoders.runtimes.safetensors_file import as_floats, read_tensors
 
@@ -22,17 +22,14 @@ _TINY = np.array(1e-12, np.float32)
 
 def is_modernbert(config: Path | None) -> bool:
     """Of the usual design, which is the one that is built here."""
-    try:
-        table = dict(json.loads(config.read_bytes())) if config else {}
-    except (OSError, ValueError, TypeError):
-        return False
+    table = read_table(config) if config else {}
     is_usual = table.get("hidden_activation") == "gelu" and not any(map(table.get, _BIASES))
     return table.get("model_type") == "modernbert" and is_usual and "local_rope_theta" in table
 
 
 def as_onnx(weights: Path, longest: int, *, int8: bool) -> bytes:
     """For texts of up to `longest` tokens. Damaged files raise whatever reading them does."""
-    config = json.loads(weights.with_name(CONFIG).read_bytes())
+    config = read_table(weights.with_name(CONFIG))
     # Those that were saved with a head have the prefix.
     tensors = {name.removeprefix("model."): it for name, it in read_tensors(weights).items()}
     return _Builder(config, tensors, int8).model(longest)
