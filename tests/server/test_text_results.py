@@ -57,6 +57,6 @@ def test_show_takes_a_path_from_the_current_folder(grepo, site, folder, typed, p
     assert grepo.json("show", typed, cwd=site.path / folder)["path"] == path
 
 
-@pytest.mark.parametrize("typed", ["a.css", "a.css:1"])
+@pytest.mark.parametrize("typed", ["a.css", "a.css:1", "a.css::p"])
 def test_show_names_a_text_file_that_is_in_another_folder(grepo, site, typed):
     assert "did you mean web/a.css?" in grepo.refusal("show", typed, cwd=site.path)

@@ -41,7 +41,7 @@ def find_as_written(snapshot: Snapshot, symbol: str) -> int | Variable:
         return find_symbol(snapshot, ".".join(parts))
     if (found := _in_named_file(snapshot, parts)) is not None:
         return found
-    if "/" in symbol or text_files_called(snapshot, symbol):
+    if "/" in symbol or text_files_called(snapshot, symbol.partition("::")[0]):
         raise refusal
     return find_symbol(snapshot, ".".join(parts[-2:]))  # A crate or a namespace may be in no path.
 
