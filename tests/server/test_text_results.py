@@ -22,7 +22,9 @@ def test_a_repository_of_scripts(grepo, scripts):
     assert place.startswith("1. help.sh:2  <file>  0.")
     assert code.strip() == '> 2  echo "try turning the printer around"'
     assert reason.endswith('message    holds the text "try turning the printer around"')
-    assert '2  echo "try turning' in grepo.text("show", "help.sh:2", cwd=scripts.path)
+    shown = grepo.text("show", "help.sh:2", cwd=scripts.path)
+    assert shown.startswith("help.sh:1  <file>  file")
+    assert '2  echo "try turning' in shown
 
 
 def test_language_is_an_option_and_an_argument(grepo, make_repo):

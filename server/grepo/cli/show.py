@@ -12,6 +12,7 @@ from grepo.operations.replies import PastCommit, Place, Symbol
 from grepo.operations.wording import count, cut_end, short, split_lines, split_symbol
 from grepo_indexer.escapes import printable
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.languages import language_of
 from grepo_indexer.terminal import print_json, print_lines, styled
 
 _LONGEST_SUBJECT = 120
@@ -60,7 +61,8 @@ def _lines(found: Symbol, repository: Repository, at: str | None) -> Iterator[st
 
     yield from views.revision(found.commit, at)
     extent = styled(f"{found.kind}, lines {found.start_line}-{found.end_line}", dim=True)
-    yield f"{views.link(repository, found.path, found.start_line, found.name)}  {extent}"
+    name = found.name or ("<module>" if language_of(found.path) else "<file>")
+    yield f"{views.link(repository, found.path, found.start_line, name)}  {extent}"
     yield from _code(found)
     in_class = [found.container] if found.container and found.container.name else []
     sections = {
