@@ -148,3 +148,17 @@ def test_code_with_a_dot_and_no_name_after_it_is_read(results):
     found = results("`settle` is wrong\n\n```python\ntotal = rows.\nprint(total, rows.(x))\n```")
 
     assert next(iter(found)) == "settle"
+
+
+def test_a_fields_tag_is_not_called_an_assignment(make_repo):
+    tag = 'MinReplicas int32 `json:"min_replicas" help:"fewest warm pods kept idle overnight"`'
+    others = "".join(f"func step{number}() int {{ return {number} }}\n" for number in range(400))
+    code = f"type Scaling struct {{\n{tag}\n}}\n"
+    code += "func floor(s Scaling) int32 { return s.MinReplicas }\n"
+    repo = make_repo({"a.go": f"package a\n{code}", "b.go": f"package a\n{others}"})
+    with closing(Index(repo.path)) as index:
+        found = Pipeline(index).localize(
+            Request("The fewest warm pods are not kept idle overnight")
+        )
+    floor = next(result for result in found.results if result.name == "floor")
+    assert reason(floor, "graph") == "uses MinReplicas, whose definition is like the issue"

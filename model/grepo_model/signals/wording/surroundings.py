@@ -97,6 +97,6 @@ class Surroundings(Signal):
             share = weight / max(len(readers), 1) ** 0.35
             self.note(node, weight, Reason("text", f"assigns {name}, which is like the issue"))
             columns.raise_to("reads_match", readers, share)
-            reason = Reason("graph", f"uses {name}, whose assignment is like the issue")
+            reason = Reason("graph", f"uses {name}, whose definition is like the issue")
             for reader in readers.tolist() if share >= _CLEARLY and split(name)[1] else ():
                 self.note(reader, share, reason)
