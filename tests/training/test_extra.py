@@ -7,11 +7,12 @@ from grepo_indexer.errors import InputError
 from grepo_training.cli.models import prepare_command
 from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import learner_of
-from grepo_training.fitting.prepared import Prepared
+from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.mining.hiding import without_places
 from grepo_training.tasks.mining.reworded import reworded_commits
 from grepo_training.tasks.task import Task, write_tasks
+from grepo_training.workers.executor import Workers
 
 SOURCE = "LIMIT = {}\n\n\ndef round_total(x):\n    return x + {}\n"
 ROUNDS = 16
@@ -71,6 +72,22 @@ def test_a_missing_repository_is_reported_and_the_others_are_mined(task, repos):
 
     assert len(list(reworded_commits([gone, task], repos, 2, warn=warnings.append))) == 2
     assert [text.split()[0] for text in warnings] == ["acme/gone"]
+
+
+def test_folders_are_joined_only_if_they_differ_by_a_shorter_window(task, repos, tmp_path):
+    def prepared(name, **settings):
+        tasks = [task, replace(task, instance_id=name, problem_statement=f"Wrong {name}")]
+        return prepare(tasks, Workers(repos, 1), tmp_path / name, Recipe(**settings))[0]
+
+    whole, short, wide = prepared("whole"), prepared("short", window=2), prepared("wide", budget=9)
+    both = whole.joined(short)
+
+    assert [entry.instance_id for entry in both.entries] == ["real", "whole", "short"]
+    assert both.recipe == whole.recipe
+    assert both.names(both.entries[-1]) == short.names(short.entries[-1])
+    for first, second in ((short, whole), (whole, wide)):
+        with pytest.raises(InputError, match="was prepared otherwise"):
+            first.joined(second)
 
 
 def test_prepared_commits_teach_places_count_less_and_do_not_calibrate(task, repos, tmp_path):

@@ -1,5 +1,6 @@
 """The whole of `grepo-train`, on issues that name an entry point whose helper gets the fix."""
 
+import base64
 import json
 import random
 import subprocess
@@ -101,28 +102,25 @@ def test_a_tiny_run_learns_what_text_matching_cannot_find(folder):
     assert accuracy("--method", "bm25") == 0
 
 
-def test_a_sieve_brings_in_what_the_prior_leaves_out(folder, tmp_path):
+def test_a_sieve_brings_in_what_the_prior_leaves_out(folder, data, tmp_path):
     seen, unseen = (read_tasks(folder / f"{name}.jsonl") for name in ("seen", "unseen"))
-    workers, narrow = Workers(folder / "repos", 1), replace(QUICK, budget=1, rounds=0)
+    workers, narrow = Workers(folder / "repos", 1), replace(QUICK, budget=1, rounds=0, epochs=1)
     pools, _ = prepare(seen, workers, tmp_path / "pools", read_recipe("sieve"))
     fit(pools, replace(pools.recipe, epochs=25), tmp_path / "sieve")
     export(tmp_path / "sieve", sieve := tmp_path / "sieve.onnx")
 
-    def held(**options):
-        data, _ = prepare(unseen, workers, tmp_path / "data", narrow, **options)
-        return data, sum(data.load(entry).edited.any() for entry in data.entries)
-
-    assert held()[1] == 0
-    data, count = held(retriever=sieve)
-    assert count == len(unseen)
-    fit(data, narrow, tmp_path / "run")
-    export(tmp_path / "run", model := tmp_path / "model.onnx")
-    outcomes = evaluate(unseen, workers, Setup(model=model)).values()
+    fit(replace(data, recipe=narrow), narrow, tmp_path / "run")
+    export(tmp_path / "run", sieved := tmp_path / "sieved.onnx", sieve)
+    unsieved, _ = prepare(unseen, workers, tmp_path / "plain", narrow)
+    assert not any(unsieved.load(entry).edited.any() for entry in unsieved.entries)
+    outcomes = evaluate(unseen, workers, Setup(model=sieved)).values()
     assert all(one.labels[0] in one.functions for one in outcomes)
-    with pytest.raises(InputError, match="is a retriever"):
+    fit(data, narrow, tmp_path / "tuned", parent=read_model(sieved))
+    assert base64.b64decode(read_checkpoint(tmp_path / "tuned").retriever) == sieve.read_bytes()
+    with pytest.raises(InputError, match="is a sieve"):
         load_network(sieve)
     with pytest.raises(InputError, match="is no sieve"):
-        held(retriever=model)
+        export(tmp_path / "run", sieved, folder / "model.onnx")
 
 
 @pytest.mark.parametrize("bundled", [False, True])

@@ -146,7 +146,9 @@ def load_network(path: Path | None = None, device: str = "auto") -> Network:
 def _load(path: Path, modified: int, size: int, gpu: bool) -> Network:
     file = ModelFile(path.read_bytes(), path, gpu)
     layout = file.metadata.get("layout")
-    if layout == POOL_LAYOUT or _is_sieve(file):
+    if _is_sieve(file):
+        raise InputError(f"{path} is a sieve: give it to `grepo-train export --sieve`")
+    if layout == POOL_LAYOUT:
         raise InputError(f"{path} is a retriever: give it to `grepo-train prepare --retriever`")
     if not can_serve(layout):
         raise InputError(f"the model {path} expects other features: train it again")

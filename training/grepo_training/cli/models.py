@@ -1,5 +1,6 @@
 """`prepare`, `fit` and `export`. Torch is imported only by those that need it."""
 
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from grepo_training.workers.executor import Workers
 )
 @click.option("--mine", "mined", type=COUNT, help="Add up to this many commits of each repository.")
 @click.option("--pools", is_flag=True, help="Prepare what the temporal retriever learns from.")
-@click.option("--retriever", type=FILE, help="The exported sieve, or the paper's retriever.")
+@click.option("--retriever", type=FILE, help="The exported retriever that routes subgraphs.")
 def prepare_command(
     tasks_file: Path,
     repos: Path,
@@ -76,7 +77,9 @@ def prepare_command(
 
 
 @click.command("fit")
-@click.option("--data", type=FOLDER, required=True, help="Prepared tasks to learn from.")
+@click.option(
+    "--data", type=FOLDER, required=True, multiple=True, help="Prepared tasks. Repeat it for more."
+)
 @click.option("--out", type=FOLDER, required=True, help="The folder for the run's checkpoint.")
 @click.option("--validation", type=FOLDER, help="Prepared tasks to report on after each epoch.")
 @options.recipe_option
@@ -86,7 +89,7 @@ def prepare_command(
 @click.option("--seed", type=click.IntRange(0, 2**32), help="Equal seeds give equal weights.")
 @options.device_option
 def fit_command(
-    data: Path,
+    data: tuple[Path, ...],
     out: Path,
     validation: Path | None,
     recipe_name: str | None,
@@ -97,7 +100,7 @@ def fit_command(
     **settings: Any,
 ) -> None:
     """Train a network. Run it again to resume."""
-    training = Prepared.open(data)
+    training = reduce(Prepared.joined, map(Prepared.open, data))
     held_out = _held_out(training, validation)
     recipe = read_recipe(recipe_name) if recipe_name else training.recipe
     require_training()
@@ -146,10 +149,11 @@ def _held_out(training: Prepared, folder: Path | None) -> Prepared | None:
     "--run", "run_folder", type=FOLDER, required=True, help="The folder that `fit` wrote."
 )
 @click.option("--out", type=FILE, required=True, help="The ONNX file to write.")
-def export_command(run_folder: Path, out: Path) -> None:
+@click.option("--sieve", type=FILE, help="An exported sieve, to choose its candidates.")
+def export_command(run_folder: Path, out: Path, sieve: Path | None) -> None:
     """Write a finished run as one model file."""
     require_training()
     from grepo_training.fitting.export import export
 
-    export(run_folder, out)
+    export(run_folder, out, sieve)
     print(f"Exported {out.stat().st_size:,} bytes")

@@ -17,7 +17,7 @@ from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.rewriter import Query
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput, cut, sieve_input
-from grepo_model.ranking.network import Network, Retriever, read_sieve
+from grepo_model.ranking.network import Retriever
 from grepo_model.ranking.paper.anchors import find_anchors
 from grepo_model.ranking.paper.inputs import build_paper_input
 from grepo_model.ranking.paper.pool import PoolInput, build_pool
@@ -90,7 +90,7 @@ class Preparation:
             functions = best_nodes(evidence.prior, evidence.eligible, recipe.budget)
             unread = set(LAYOUT["nodes"]).difference(recipe.layout["nodes"])
             return functions, [], sieve_input(evidence, functions, unread)
-        subgraph = cut(evidence, recipe.budget, sieve=_sieve(self.retriever))
+        subgraph = cut(evidence, recipe.budget)
         containers = subgraph.containers.tolist() if recipe.protocol == "headline" else []
         return subgraph.functions, list(map(snapshot.symbol, containers)), subgraph.input
 
@@ -116,11 +116,6 @@ def _pipeline(index: Index, tests: bool, encoder: str) -> Pipeline:
     """Tasks with one base commit share its corpus."""
     own = OwnModels(index, settings_from({"encoder": encoder}))
     return Pipeline(index, tests=tests, traces=False, own=own)
-
-
-@lru_cache(maxsize=1)
-def _sieve(content: bytes) -> Network | None:
-    return read_sieve(content, "the sieve") if content else None
 
 
 @lru_cache(maxsize=1)

@@ -12,6 +12,7 @@ import torch
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress, silent
+from grepo_model.ranking.network import Retriever
 from grepo_training.evaluation.metrics import MISS, score
 from grepo_training.fitting.checkpoint import (
     Checkpoint,
@@ -21,7 +22,7 @@ from grepo_training.fitting.checkpoint import (
 )
 from grepo_training.fitting.export import ExportedModel
 from grepo_training.fitting.learners import Learner, learner_of
-from grepo_training.fitting.prepared import Entry, Prepared, retriever_metadata
+from grepo_training.fitting.prepared import Entry, Prepared
 from grepo_training.fitting.team import ALONE, Team
 from grepo_training.recipe import Recipe
 
@@ -92,7 +93,8 @@ def fit(
             if epoch + 1 == schedule.epochs:
                 learner.finish(data, teaches)
             state = network.state_dict(), optimizer.state_dict()
-            retriever = base64.b64encode(data.retriever()).decode()
+            held = data.retriever() or (parent.retriever if parent else b"")
+            retriever = base64.b64encode(held).decode()
             write_checkpoint(run, Checkpoint(origin, epoch + 1, *state, retriever))
             figures = {"epoch": epoch + 1, "loss": loss.item()}
             report(figures | (validate(learner, validation, warn) if validation else {}))
@@ -146,9 +148,8 @@ def _origin(
         "parent": parent and parent.summary,
     }
     if data.retriever_file:
-        if recipe.features == "paper":
-            origin["extraction"] = asdict(recipe.extraction)
-        routing = retriever_metadata(recipe, data.retriever(), data.folder / data.retriever_file)
+        origin["extraction"] = asdict(recipe.extraction)
+        routing = Retriever(data.retriever(), data.folder / data.retriever_file).metadata
         origin["retriever"] = {key: routing[key] for key in ("recipe", "data", "parent")}
     return origin
 

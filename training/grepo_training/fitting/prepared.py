@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from grepo_indexer.files import replace_file, replacing
 from grepo_indexer.progress import Progress, silent
 from grepo_model.ranking.inputs import NetworkInput
 from grepo_model.ranking.layouts import whole_of
-from grepo_model.ranking.network import Retriever, read_sieve
+from grepo_model.ranking.network import Retriever
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_training.fitting.examples import Arrays, Preparation, code_digest, unpacked
 from grepo_training.recipe import Recipe, recipe_of
@@ -55,7 +56,7 @@ class Prepared:
     recipe: Recipe
     pools: bool  # Whether it holds the temporal retriever's inputs.
     split: str | None
-    retriever_file: str | None  # The model that chose the nodes of its subgraphs.
+    retriever_file: str | None  # The model that routed its subgraphs.
     entries: tuple[Entry, ...]
 
     @classmethod
@@ -76,6 +77,21 @@ class Prepared:
 
     def part(self, part: Part) -> "Prepared":
         return replace(self, entries=tuple(entry for entry in self.entries if entry.part == part))
+
+    def joined(self, other: "Prepared") -> "Prepared":
+        """With this one's settings. The other may have less history, as a young project has."""
+        inputs = other.recipe.inputs | {"window": max(self.recipe.window, other.recipe.window)}
+        theirs = inputs, other.pools, other.split, other.retriever_file
+        if theirs != (self.recipe.inputs, self.pools, self.split, self.retriever_file):
+            raise InputError(
+                f"{other.folder} was prepared otherwise than {self.folder}: "
+                "prepare both alike, but for a shorter --window"
+            )
+        way = os.path.relpath(other.folder.resolve(), self.folder.resolve())
+        known = {entry.instance_id for entry in self.entries}
+        added = (entry for entry in other.entries if entry.instance_id not in known)
+        moved = (replace(entry, file=f"{way}/{entry.file}") for entry in added)
+        return replace(self, entries=(*self.entries, *moved))
 
     def load(self, entry: Entry) -> Example[NetworkInput]:
         return self._example(entry, NetworkInput)
@@ -137,7 +153,7 @@ def prepare(
     )
     work = Preparation(recipe, pools, _read_retriever(recipe, pools, retriever), code_digest())
     if retriever and split == "zero-shot":
-        learned = retriever_metadata(recipe, work.retriever, retriever)["data"]["repositories"]
+        learned = Retriever(work.retriever, retriever).metadata["data"]["repositories"]
         if seen := tested_among(parts, learned):
             raise InputError(f"{retriever} learned from {seen[0]}: train one on this split")
     routing = hashlib.sha256(work.retriever).hexdigest()[:16]
@@ -165,11 +181,6 @@ def prepare(
     return prepared, failures
 
 
-def retriever_metadata(recipe: Recipe, content: bytes, name: object) -> dict[str, Any]:
-    """Raises unless it is the kind that the recipe's input takes: temporal, or a sieve."""
-    return (Retriever if recipe.features == "paper" else read_sieve)(content, name).metadata
-
-
 def _write(prepared: Prepared, retriever: bytes) -> None:
     if prepared.retriever_file:
         replace_file(prepared.folder / prepared.retriever_file, retriever)
@@ -190,10 +201,8 @@ def _layout(recipe: Recipe, pools: bool) -> dict[str, list[str]]:
 
 
 def _read_retriever(recipe: Recipe, pools: bool, path: Path | None) -> bytes:
-    if recipe.features != "paper" and pools:
-        raise InputError("only the paper's features have pools: add --recipe paper")
-    if recipe.features == "sieve" and path:
-        raise InputError("a sieve is itself a retriever: leave out --retriever")
+    if recipe.features != "paper" and (pools or path):
+        raise InputError("only the paper's features use a retriever: add --recipe paper")
     if pools and path:
         raise InputError(
             "pools are what a retriever learns from: leave out --retriever, or --pools"
@@ -208,7 +217,7 @@ def _read_retriever(recipe: Recipe, pools: bool, path: Path | None) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}): check the path") from None
-    retriever_metadata(recipe, content, path)
+    Retriever(content, path)
     return content
 
 

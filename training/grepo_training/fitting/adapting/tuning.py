@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.progress import Progress
 from grepo_model.ranking.network import BUNDLED_MODEL
 from grepo_training.fitting.export import export, read_model
@@ -38,12 +37,7 @@ def tune(
     """Returns the model's file. It goes on from what an earlier call left in `folder`."""
     parent = read_model(BUNDLED_MODEL)
     recipe = _gentle(parent.recipe)
-    sieve = folder / "sieve.onnx" if parent.retriever else None
-    if sieve:
-        replace_file(sieve, parent.retriever)
-    data, failures = prepare(
-        tasks, workers, folder / "prepared", recipe, retriever=sieve, progress=progress
-    )
+    data, failures = prepare(tasks, workers, folder / "prepared", recipe, progress=progress)
     if failures:
         task, failure = next(iter(failures.items()))
         example = f"{task.instance_id}: {failure.reason}"
