@@ -47,11 +47,12 @@ def measure(thorough: bool, index: Index, task: Task) -> dict[str, Any]:
     subgraph = ranking.subgraph
     assert subgraph is not None
     logits = network.logits(subgraph.input)
+    is_cut_adjusted = (subgraph.standing != subgraph.evidence.prior).any()
 
     def without(*left_out: Adjustment) -> Ranking:
         kept = [one for one in network.adjustments if one not in left_out]
-        if any(one.steps & (Step.CUT | Step.SIEVE) for one in left_out):
-            other = cut(subgraph.evidence, network.budget, kept, network.unread, network.sieve)
+        if is_cut_adjusted and any(Step.CUT in one.steps for one in left_out):
+            other = cut(subgraph.evidence, network.budget, kept, network.unread)
             return network.order(other, network.logits(other.input), kept)
         return network.order(subgraph, logits, kept)
 

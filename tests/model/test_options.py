@@ -5,12 +5,10 @@ import pytest
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.inputs import cut
+from grepo_model.ranking.inputs import build_subgraph
 from grepo_model.ranking.ranker import Bm25
 from grepo_model.request import Request
 from grepo_model.retrieval.query_history import QueryHistory
-from grepo_model.signals.base import Context
-from grepo_model.signals.evidence import weigh
 
 
 def paths(found):
@@ -70,7 +68,7 @@ def test_bad_requests_name_the_cause(arguments, message):
 def test_the_subgraph_keeps_its_budget_and_the_best_anchor(pipeline):
     corpus, query, eligible = pipeline.read(Request("`Label.render` fails"))
     history = QueryHistory(pipeline.history.timeline(corpus.snapshot, 0))
-    subgraph = cut(weigh(Context.of(corpus, query, history, None, eligible)), budget=3)
+    subgraph = build_subgraph(corpus, query, history, None, eligible, budget=3)
     assert len(subgraph.functions) == 3
     assert corpus.snapshot.names[subgraph.functions[0]] == "Label.render"
 

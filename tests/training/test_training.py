@@ -1,6 +1,5 @@
 """The whole of `grepo-train`, on issues that name an entry point whose helper gets the fix."""
 
-import base64
 import json
 import random
 import subprocess
@@ -16,14 +15,13 @@ from grepo_indexer.errors import InputError
 from grepo_model.ranking.inputs import LAYOUT
 from grepo_model.ranking.layouts import narrowed
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
-from grepo_training.evaluation.evaluate import Setup, evaluate
 from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import listwise_loss
 from grepo_training.fitting.prepared import Prepared, prepare
 from grepo_training.networks.ranker import Ranker
-from grepo_training.recipe import Recipe, read_recipe
+from grepo_training.recipe import Recipe
 from grepo_training.tasks.task import read_tasks
 from grepo_training.workers.executor import Workers
 
@@ -100,27 +98,6 @@ def test_a_tiny_run_learns_what_text_matching_cannot_find(folder):
 
     assert accuracy("--model", folder / "model.onnx") == 1
     assert accuracy("--method", "bm25") == 0
-
-
-def test_a_sieve_brings_in_what_the_prior_leaves_out(folder, data, tmp_path):
-    seen, unseen = (read_tasks(folder / f"{name}.jsonl") for name in ("seen", "unseen"))
-    workers, narrow = Workers(folder / "repos", 1), replace(QUICK, budget=1, rounds=0, epochs=1)
-    pools, _ = prepare(seen, workers, tmp_path / "pools", read_recipe("sieve"))
-    fit(pools, replace(pools.recipe, epochs=25), tmp_path / "sieve")
-    export(tmp_path / "sieve", sieve := tmp_path / "sieve.onnx")
-
-    fit(replace(data, recipe=narrow), narrow, tmp_path / "run")
-    export(tmp_path / "run", sieved := tmp_path / "sieved.onnx", sieve)
-    unsieved, _ = prepare(unseen, workers, tmp_path / "plain", narrow)
-    assert not any(unsieved.load(entry).edited.any() for entry in unsieved.entries)
-    outcomes = evaluate(unseen, workers, Setup(model=sieved)).values()
-    assert all(one.labels[0] in one.functions for one in outcomes)
-    fit(data, narrow, tmp_path / "tuned", parent=read_model(sieved))
-    assert base64.b64decode(read_checkpoint(tmp_path / "tuned").retriever) == sieve.read_bytes()
-    with pytest.raises(InputError, match="is a sieve"):
-        load_network(sieve)
-    with pytest.raises(InputError, match="is no sieve"):
-        export(tmp_path / "run", sieved, folder / "model.onnx")
 
 
 @pytest.mark.parametrize("bundled", [False, True])

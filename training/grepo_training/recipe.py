@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from grepo_indexer.errors import InputError
 from grepo_indexer.history import WINDOW
 from grepo_model.ranking.inputs import LAYOUT
-from grepo_model.ranking.layouts import WITHOUT_TESTS, Layout, for_sieve, without_encoder
+from grepo_model.ranking.layouts import WITHOUT_TESTS, Layout, without_encoder
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT, Extraction
 
 FORMAT = 1
@@ -54,7 +54,7 @@ class Recipe:
     """The defaults make the bundled model. The manual has each setting's meaning."""
 
     # What `prepare` builds.
-    features: Literal["signals", "sieve", "paper"] = "signals"
+    features: Literal["signals", "paper"] = "signals"
     protocol: Literal["headline", "grepo"] = "headline"
     longest_path: bool = False
     window: _Size = WINDOW
@@ -104,7 +104,7 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.width % self.heads:
             raise InputError(f"width {self.width} is no multiple of {self.heads} heads: change one")
-        if self.features != "paper" and (self.virtual_edges or _REMOVED.keys() & self.without):
+        if self.features == "signals" and (self.virtual_edges or _REMOVED.keys() & self.without):
             raise InputError(
                 'only edges can be left out, and none added, unless features = "paper"'
             )
@@ -130,8 +130,6 @@ class Recipe:
     @property
     def layout(self) -> Layout:
         removed = {f"{name}{way}" for name in self.without for way in ("", "_reverse")}
-        if self.features == "sieve":
-            return for_sieve(without_encoder(WITHOUT_TESTS))
         if self.features == "signals":
             whole = LAYOUT if self.tests else WITHOUT_TESTS
             whole = whole if self.encoder else without_encoder(whole)

@@ -38,13 +38,9 @@ _LEAST_SPREAD = 0.005  # Below it, a few functions' similarities differ only by 
 class Step(Flag):
     """Which scores are adjusted."""
 
-    CUT = auto()  # The prior, as it chooses the functions that the sieve sees.
-    SIEVE = auto()  # The sieve's logits, as they choose those that the network sees.
+    CUT = auto()  # The prior, as it chooses the functions that the network sees.
     FUNCTIONS = auto()  # The network's logits for those.
     CONTAINERS = auto()  # Its logits for classes and modules.
-
-
-_THROUGHOUT = Step.CUT | Step.SIEVE | Step.FUNCTIONS
 
 
 class Adjustment(NamedTuple):
@@ -55,13 +51,13 @@ class Adjustment(NamedTuple):
 
 def adjustments_for(unread: Collection[str] = ()) -> tuple[Adjustment, ...]:
     """In the order in which they apply, for a network that does not read the `unread` columns."""
-    logits = Step.FUNCTIONS | Step.CONTAINERS
+    both, logits = Step.CUT | Step.FUNCTIONS, Step.FUNCTIONS | Step.CONTAINERS
     return (
         GOOD_REVISION,
-        Adjustment("release that worked", _THROUGHOUT, partial(_changed_since, False)),
-        Adjustment("recent work", _THROUGHOUT, _recently_changed),
-        Adjustment("only a trace leads there", _THROUGHOUT, _only_traced),
-        Adjustment("unread columns", Step.SIEVE | Step.FUNCTIONS, partial(_as_in_prior, unread)),
+        Adjustment("release that worked", both, partial(_changed_since, False)),
+        Adjustment("recent work", both, _recently_changed),
+        Adjustment("only a trace leads there", both, _only_traced),
+        Adjustment("unread columns", Step.FUNCTIONS, partial(_as_in_prior, unread)),
         Adjustment("vendored code", logits, partial(_lowered, Role.VENDORED)),
         Adjustment("examples and scripts", logits, partial(_lowered, Role.AUXILIARY)),
         Adjustment("named variable", Step.CONTAINERS, _named_variable),
@@ -89,7 +85,7 @@ def _changed_since(is_given: bool, evidence: Evidence, nodes: Ints, scores: Floa
     return np.asarray(scores + gain * np.isin(nodes, list(suspects)))
 
 
-GOOD_REVISION = Adjustment("--good", _THROUGHOUT, partial(_changed_since, True))
+GOOD_REVISION = Adjustment("--good", Step.CUT | Step.FUNCTIONS, partial(_changed_since, True))
 
 
 def _recently_changed(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,19 @@ from numpy.typing import NDArray
 from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
-from grepo_model.issue.rewriter import Usage
+from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.issue.sections import Slot
 from grepo_model.ranking.adjustments import Adjustment, Step, adjust
+from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import Matches, rarity
+from grepo_model.retrieval.nearest import Nearest
+from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.similarity import Similarity, similarity_of
 from grepo_model.retrieval.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
-from grepo_model.signals.evidence import SIGNALS, Evidence
+from grepo_model.retrieval.suite.suite import Suite
+from grepo_model.signals.base import Context
+from grepo_model.signals.evidence import SIGNALS, Evidence, weigh
 
 _TERM_PARTS = [part for part in Part if part is not Part.HINT]
 _TERM_SLOTS = [Slot.DESCRIPTION, Slot.REPRODUCE, Slot.EXPECTED, Slot.ACTUAL, Slot.SOLUTION]
@@ -54,7 +60,7 @@ class Subgraph:
     containers: Ints  # For the rows after the functions'.
     input: NetworkInput
     evidence: Evidence
-    standing: Floats  # Of every node: the adjusted prior, which makes the first choice.
+    standing: Floats  # Of every node: the adjusted prior, by which the functions were chosen.
 
     @property
     def functions(self) -> Ints:
@@ -62,13 +68,17 @@ class Subgraph:
         return self.similarity.functions
 
 
-class Sieve(Protocol):
-    """A small network that chooses, from many functions, those which the large one sees."""
-
-    budget: int
-    unread: frozenset[str]
-
-    def logits(self, network_input: NetworkInput) -> Floats: ...
+def build_subgraph(
+    corpus: Corpus,
+    query: Query,
+    history: QueryHistory,
+    suite: Suite | None,
+    eligible: Eligible,
+    budget: int,
+    nearest: tuple[Nearest, ...] = (),
+) -> Subgraph:
+    """With every column and no adjustment, as training wants it."""
+    return cut(weigh(Context.of(corpus, query, history, suite, eligible, nearest)), budget)
 
 
 def cut(
@@ -76,17 +86,11 @@ def cut(
     budget: int,
     adjustments: Sequence[Adjustment] = (),
     unread: Collection[str] = (),
-    sieve: Sieve | None = None,
 ) -> Subgraph:
     """Keeps about `budget` eligible functions. The `unread` features are left at zero."""
     corpus, suite, prior = evidence.corpus, evidence.suite, evidence.prior
     standing = adjust(adjustments, Step.CUT, evidence, np.arange(len(prior)), prior)
-    best = best_nodes(standing, evidence.eligible, max(sieve.budget if sieve else 0, budget))
-    if sieve and len(best) > budget:
-        logits = sieve.logits(sieve_input(evidence, best, sieve.unread))
-        logits = adjust(adjustments, Step.SIEVE, evidence, best, logits)
-        best = best[np.argsort(-logits, kind="stable")[:budget]]
-    functions = _with_assured(evidence, standing, best, budget)
+    functions = _candidates(evidence, standing, budget)
     # A file of settings has no function to bring it in.
     containers = best_nodes(prior, evidence.eligible_containers, _CONTAINERS)
     nodes = with_containers(corpus, functions, containers)
@@ -98,7 +102,7 @@ def cut(
     similarity = similarity_of(corpus, evidence.history.timeline, functions)
     edges = edges_among(corpus, nodes, similarity, covered, suite.traces if suite else None)
     network_input = NetworkInput(
-        np.concatenate((_node_inputs(evidence, nodes, unread), _test_inputs(evidence))),
+        _node_inputs(evidence, nodes, unread),
         edges.astype(np.int64),
         terms.astype(np.float32),
         matches.astype(np.int64),
@@ -106,38 +110,24 @@ def cut(
     return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, standing)
 
 
-def sieve_input(evidence: Evidence, functions: Ints, unread: Collection[str]) -> NetworkInput:
-    """Their features alone: edges and keywords would take too long for so many."""
-    return NetworkInput(
-        _node_inputs(evidence, functions, unread),
-        np.zeros((0, 3), np.int64),
-        np.zeros((0, len(LAYOUT["terms"])), np.float32),
-        np.zeros((0, len(LAYOUT["matches"])), np.int64),
-    )
-
-
-def _with_assured(evidence: Evidence, standing: Floats, best: Ints, most: int) -> Ints:
-    """After the best come up to `most` of those that a signal assures a place, and the wanted."""
+def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:
+    """Those with the most evidence, and then as many again of those that are assured a place."""
+    best = best_nodes(standing, evidence.eligible, budget)
     left_out = np.zeros_like(evidence.eligible)
     for signal in evidence.signals.values():
         left_out[list(signal.assured)] = True
     left_out[best] = False
-    chosen = np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, most)))
+    chosen = np.concatenate((best, best_nodes(standing, left_out & evidence.eligible, budget)))
     return np.concatenate((chosen, np.setdiff1d(np.array(evidence.wanted, np.int64), chosen)))
 
 
 def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:
-    columns = np.zeros((len(LAYOUT["nodes"]), len(nodes)), np.float32)
-    for column, name in enumerate(LAYOUT["nodes"]):
-        if name not in unread:
-            columns[column] = evidence.columns.at(name, nodes)
-    return columns.T
-
-
-def _test_inputs(evidence: Evidence) -> NDArray[np.float32]:
     names, tests = LAYOUT["nodes"], evidence.tests
-    features = np.zeros((len(tests), len(names)), np.float32)
-    features[:, names.index("test_match")] = [test.weight for test in tests]
+    features = np.zeros((len(nodes) + len(tests), len(names)), np.float32)
+    for column, name in enumerate(names):
+        if name not in unread:
+            features[: len(nodes), column] = evidence.columns.at(name, nodes)
+    features[len(nodes) :, names.index("test_match")] = [test.weight for test in tests]
     return features
 
 

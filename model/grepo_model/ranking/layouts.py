@@ -9,7 +9,6 @@ from grepo_model.ranking.inputs import LAYOUT, NetworkInput
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT
 from grepo_model.retrieval.subgraph import Link
 from grepo_model.signals.meaning import Meaning
-from grepo_model.signals.structure.shape import Shape
 from grepo_model.signals.suite.coverage import Coverage
 
 Layout = Mapping[str, Sequence[str]]
@@ -24,10 +23,6 @@ WITHOUT_TESTS: Layout = LAYOUT | {
 def without_encoder(layout: Layout) -> Layout:
     """For a model whose tasks were prepared with none, so that an encoder adjusts its logits."""
     return {**layout, "nodes": [name for name in layout["nodes"] if name not in Meaning.FEATURES]}
-
-
-def for_sieve(layout: Layout) -> Layout:
-    return {**layout, "nodes": [name for name in layout["nodes"] if name not in Shape.SLOW]}
 
 
 def whole_of(layout: Layout) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import InputError
 from grepo_model.extras.devices import NoGpuError, has_onnx_gpu, open_session
 
-MODEL_FORMAT = 2  # From 2 on, a model of the signals may hold a sieve.
+MODEL_FORMAT = 1
 METADATA_KEY = "grepo"
 RETRIEVER_KEY = "grepo.retriever"  # A whole model file, in base 64.
 

@@ -43,8 +43,8 @@ class Retriever:
 class Network:
     """A ranker that reads the signals' columns, as the bundled one does."""
 
-    def __init__(self, file: ModelFile, sieve: "Network | None" = None) -> None:
-        self._file, self.metadata, self.sieve = file, file.metadata, sieve
+    def __init__(self, file: ModelFile) -> None:
+        self._file, self.metadata = file, file.metadata
         self.layout: Layout = self.metadata["layout"]
         self.budget, self.window = int(self.metadata["budget"]), int(self.metadata["window"])
         self.longest_path = bool(self.metadata.get("longest_path"))
@@ -58,7 +58,7 @@ class Network:
         )
 
     def rank(self, context: Context) -> Ranking:
-        subgraph = cut(weigh(context), self.budget, self.adjustments, self.unread, self.sieve)
+        subgraph = cut(weigh(context), self.budget, self.adjustments, self.unread)
         return self.order(subgraph, self.logits(subgraph.input), self.adjustments)
 
     def logits(self, network_input: NetworkInput) -> Floats:
@@ -106,19 +106,6 @@ class PaperNetwork(Network):
         return self._best_first(subgraph, nodes, logits)
 
 
-def read_sieve(content: bytes, name: object) -> Network:
-    file = ModelFile(content, name)
-    if not _is_sieve(file) or not can_serve(file.metadata.get("layout")):
-        raise InputError(
-            f"{name} is no sieve: train one on what `grepo-train prepare --recipe sieve` makes"
-        )
-    return Network(file)
-
-
-def _is_sieve(file: ModelFile) -> bool:
-    return bool(file.metadata.get("recipe", {}).get("features") == "sieve")
-
-
 def load_network(path: Path | None = None, device: str = "auto") -> Network:
     """The bundled model, or another. It is read again only when the file has changed.
 
@@ -146,16 +133,11 @@ def load_network(path: Path | None = None, device: str = "auto") -> Network:
 def _load(path: Path, modified: int, size: int, gpu: bool) -> Network:
     file = ModelFile(path.read_bytes(), path, gpu)
     layout = file.metadata.get("layout")
-    if _is_sieve(file):
-        raise InputError(f"{path} is a sieve: give it to `grepo-train export --sieve`")
     if layout == POOL_LAYOUT:
         raise InputError(f"{path} is a retriever: give it to `grepo-train prepare --retriever`")
     if not can_serve(layout):
         raise InputError(f"the model {path} expects other features: train it again")
     try:
-        if "origins" in file.metadata["layout"]:
-            return PaperNetwork(file, path)
-        held = base64.b64decode(file.stored.get(RETRIEVER_KEY, ""))
-        return Network(file, read_sieve(held, path) if held else None)
+        return PaperNetwork(file, path) if "origins" in file.metadata["layout"] else Network(file)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path) from error

@@ -149,11 +149,10 @@ def _held_out(training: Prepared, folder: Path | None) -> Prepared | None:
     "--run", "run_folder", type=FOLDER, required=True, help="The folder that `fit` wrote."
 )
 @click.option("--out", type=FILE, required=True, help="The ONNX file to write.")
-@click.option("--sieve", type=FILE, help="An exported sieve, to choose its candidates.")
-def export_command(run_folder: Path, out: Path, sieve: Path | None) -> None:
+def export_command(run_folder: Path, out: Path) -> None:
     """Write a finished run as one model file."""
     require_training()
     from grepo_training.fitting.export import export
 
-    export(run_folder, out, sieve)
+    export(run_folder, out)
     print(f"Exported {out.stat().st_size:,} bytes")

@@ -16,7 +16,7 @@ from grepo_indexer.languages import (
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.rewriter import Query
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.inputs import LAYOUT, NetworkInput, cut, sieve_input
+from grepo_model.ranking.inputs import NetworkInput, build_subgraph
 from grepo_model.ranking.network import Retriever
 from grepo_model.ranking.paper.anchors import find_anchors
 from grepo_model.ranking.paper.inputs import build_paper_input
@@ -24,10 +24,7 @@ from grepo_model.ranking.paper.pool import PoolInput, build_pool
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
-from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.settings.sources import settings_from
-from grepo_model.signals.base import Context
-from grepo_model.signals.evidence import weigh
 from grepo_training.fitting.source_digest import source_digest
 from grepo_training.recipe import Recipe
 from grepo_training.tasks.labels import derive_edits, request_for
@@ -85,12 +82,7 @@ class Preparation:
             return nodes, [], given
         suite = pipeline.suite(snapshot)
         history, nearest = QueryHistory(timeline), pipeline.own.nearest(snapshot, query, ())
-        evidence = weigh(Context.of(corpus, query, history, suite, eligible, nearest))
-        if recipe.features == "sieve":
-            functions = best_nodes(evidence.prior, evidence.eligible, recipe.budget)
-            unread = set(LAYOUT["nodes"]).difference(recipe.layout["nodes"])
-            return functions, [], sieve_input(evidence, functions, unread)
-        subgraph = cut(evidence, recipe.budget)
+        subgraph = build_subgraph(corpus, query, history, suite, eligible, recipe.budget, nearest)
         containers = subgraph.containers.tolist() if recipe.protocol == "headline" else []
         return subgraph.functions, list(map(snapshot.symbol, containers)), subgraph.input
 

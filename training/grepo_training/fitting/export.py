@@ -19,9 +19,9 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.files import replace_file
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput
 from grepo_model.ranking.model_file import METADATA_KEY, MODEL_FORMAT, RETRIEVER_KEY, damaged
-from grepo_model.ranking.network import BUNDLED_MODEL, load_network, read_sieve
+from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_model.ranking.paper.pool import EVENTS, POOL_LAYOUT, PoolInput
-from grepo_training.fitting.checkpoint import Checkpoint, read_checkpoint
+from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.learners import Learner, RankerLearner, learner_of
 from grepo_training.recipe import Recipe, recipe_of
 
@@ -34,13 +34,10 @@ class ExportedModel:
     recipe: Recipe
     weights: dict[str, Tensor]
     summary: dict[str, Any]  # What a model that is trained from this one records of it.
-    retriever: bytes  # The model file that it holds, or nothing.
 
 
-def export(run: Path, path: Path, sieve: Path | None = None) -> None:
-    """Without a `sieve`, it keeps that of the model which it was trained from."""
+def export(run: Path, path: Path) -> None:
     checkpoint = read_checkpoint(run)
-    checkpoint = _with_sieve(checkpoint, sieve) if sieve else checkpoint
     origin = checkpoint.origin
     learner = learner_of(recipe_of(origin["recipe"]), origin["layout"] == POOL_LAYOUT)
     if checkpoint.epochs < learner.schedule.epochs:
@@ -71,19 +68,6 @@ def export(run: Path, path: Path, sieve: Path | None = None) -> None:
     replace_file(path, model.SerializeToString())
 
 
-def _with_sieve(checkpoint: Checkpoint, path: Path) -> Checkpoint:
-    if recipe_of(checkpoint.origin["recipe"]).features != "signals":
-        raise InputError('only a model with features = "signals" takes a sieve: leave out --sieve')
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}): check the path") from None
-    metadata = read_sieve(content, path).metadata
-    source = {key: metadata[key] for key in ("recipe", "data", "parent")}
-    origin = checkpoint.origin | {"retriever": source}
-    return checkpoint._replace(origin=origin, retriever=base64.b64encode(content).decode())
-
-
 def _calibration(learner: Learner) -> dict[str, dict[str, list[float]]]:
     if not isinstance(learner, RankerLearner):
         return {}
@@ -110,8 +94,7 @@ def read_model(path: Path) -> ExportedModel:
         weights = {name: torch.from_numpy(arrays[name]) for name in arrays}
     summary = {key: metadata.get(key) for key in ("recipe", "data", "parent", "retriever")}
     summary["digest"] = hashlib.sha256(packed).hexdigest()[:16]
-    retriever = base64.b64decode(stored.get(RETRIEVER_KEY, ""))
-    return ExportedModel(recipe_of(metadata["recipe"]), weights, summary, retriever)
+    return ExportedModel(recipe_of(metadata["recipe"]), weights, summary)
 
 
 def _sample(learner: Learner) -> dict[str, Tensor]:

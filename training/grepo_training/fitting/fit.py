@@ -93,8 +93,7 @@ def fit(
             if epoch + 1 == schedule.epochs:
                 learner.finish(data, teaches)
             state = network.state_dict(), optimizer.state_dict()
-            held = data.retriever() or (parent.retriever if parent else b"")
-            retriever = base64.b64encode(held).decode()
+            retriever = base64.b64encode(data.retriever()).decode()
             write_checkpoint(run, Checkpoint(origin, epoch + 1, *state, retriever))
             figures = {"epoch": epoch + 1, "loss": loss.item()}
             report(figures | (validate(learner, validation, warn) if validation else {}))

@@ -25,8 +25,10 @@ from grepo_training.networks.retrievers import RETRIEVERS
 from grepo_training.recipe import Recipe
 
 _IS_AUXILIARY = LAYOUT["nodes"].index("is_auxiliary")
-_HISTORY = [LAYOUT["nodes"].index(name) for name in (*History.FEATURES, "test_changed_with")]
-_PAPER_HISTORY = PAPER_LAYOUT["nodes"].index("prior")
+_HISTORY = {
+    "signals": [LAYOUT["nodes"].index(name) for name in (*History.FEATURES, "test_changed_with")],
+    "paper": [PAPER_LAYOUT["nodes"].index("prior")],
+}
 _MEANING = [LAYOUT["nodes"].index(name) for name in Meaning.FEATURES]
 _WITHOUT_ENCODER = 0.25  # Of the steps, so that a model trained with one also serves without.
 _EARLIER_STAGE = 0.3  # Of the loss, so that the beliefs which a round sends mean something.
@@ -138,7 +140,7 @@ class RankerLearner(Learner):
         if entry.mined:
             weight *= recipe.mined_weight
         edited = np.flatnonzero(np.concatenate((example.edited, example.edited_places)))
-        if recipe.features != "paper" and example.input.nodes[edited, _IS_AUXILIARY].all():
+        if recipe.features == "signals" and example.input.nodes[edited, _IS_AUXILIARY].all():
             weight *= recipe.auxiliary_weight
         return weight
 
@@ -180,10 +182,9 @@ class RetrieverLearner(Learner):
 
 
 def _without_history(given: NetworkInput, features: str) -> NetworkInput:
-    if features == "paper":
-        given.nodes[:, _PAPER_HISTORY] = 0
+    given.nodes[:, _HISTORY[features]] = 0
+    if features != "signals":
         return given
-    given.nodes[:, _HISTORY] = 0
     return given._replace(edges=given.edges[given.edges[:, 2] // 2 != Link.CO_CHANGE // 2])
 
 

@@ -41,8 +41,6 @@ class Shape(Signal):
         "file_size",
         "repository_size",
     )
-    # Worked out node by node, in Python.
-    SLOW = ("is_constructor", "is_special", "is_private")
     PRIOR_WEIGHTS: ClassVar = {
         "statements": 1.5,
         "calls": 0.9,
