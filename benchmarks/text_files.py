@@ -29,7 +29,7 @@ from typing import Any
 import click
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats
+from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.index import Index
@@ -46,13 +46,13 @@ from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import rewrite
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.task import Task, read_tasks
+from regression import logistic_regression
 
 _MOST_EDITED = 4
 _SHORTEST_MESSAGE = 4
 _CHORE = re.compile(
     r"(?i)\b(?:bump\w*|releas\w+|revert\w*|merge|version|upgrade\w*|deps|skip ci)\b"
 )
-_PENALTY = 1.0
 _BINS = (0.02, 0.05, 0.1, 0.2, 0.4, 1.0)
 
 Case = dict[str, Any]
@@ -138,16 +138,6 @@ def shown(case: Case) -> list[str]:
     found = case["candidates"]
     best = sorted(found, key=lambda path: -chance(found[path]))
     return best[:10] if case["set"] == "unparsed" else [it for it in best if is_likely(found[it])]
-
-
-def logistic_regression(rows: Floats, labels: Floats) -> Floats:
-    """By Newton's method, with a small penalty on each weight."""
-    weights = np.zeros(rows.shape[1])
-    for _ in range(30):
-        chances = 1 / (1 + np.exp(-rows @ weights))
-        curvature = (rows.T * (chances * (1 - chances))) @ rows + _PENALTY * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, rows.T @ (chances - labels) + _PENALTY * weights)
-    return weights
 
 
 @click.group(help=__doc__)

@@ -12,6 +12,7 @@ from grepo_indexer.progress import Progress, silent
 from grepo_indexer.runs.opening import open_traces
 from grepo_model.answer.commits.search import CommitSearch
 from grepo_model.answer.explain import explain
+from grepo_model.answer.presence.doubt import with_doubt
 from grepo_model.answer.text_files.results import FileSearch
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.issue.failures import as_log, reported_failures
@@ -80,10 +81,10 @@ class Pipeline:
         selection = Selection(index.repository.root, request, snapshot)
         texts = FileSearch(files, search.corpus, selection, search.query)
         found = explain(index, request, ranking, texts)
-        if self._shallow:
-            return found
-        found = self._commits.added_to(found, search, ranking, self.own.deadline)
-        return either_cause_or_fix(found, search.history)
+        if not self._shallow:
+            found = self._commits.added_to(found, search, ranking, self.own.deadline)
+            found = either_cause_or_fix(found, search.history)
+        return with_doubt(found, request, ranking, index.repository.root)
 
     def rank(self, request: Request, progress: Progress = silent, *, wait: bool = True) -> Ranking:
         """The functions alone."""

@@ -92,7 +92,7 @@ def test_a_message_like_the_issue_leads_to_code_that_shares_no_word(make_repo, o
         names[-1]: f"changed in {commit[:12]} (Round prices in Swiss francs), "
         "whose message is like the issue"
     }
-    assert found.notes == ()
+    assert not any("nothing in the issue matches" in note for note in found.notes)
 
 
 def merge(steps, *edits):

@@ -28,6 +28,11 @@ from grepo_model.retrieval.sources import Sources
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.regression_wording import of_recent_work
 
+NOTHING_MATCHES = "nothing in the issue matches this code"
+LITTLE_TO_GO_ON = (
+    "the issue gives little to go on: add a traceback, the exact message, "
+    "or the names of what you called"
+)
 _FOR_EACH_GROUP = 5
 _LONGEST_SIGNATURE = 300
 _DOUBTFUL = 0.25  # For the best score.
@@ -80,14 +85,11 @@ def explain(
         if "run" not in kinds and not request.run.notes:
             notes.append("none of these ran in the failure, so they are guesses from its words")
     elif not results:
-        notes.append("nothing in the issue matches this code, and this model does not guess")
+        notes.append(f"{NOTHING_MATCHES}, and this model does not guess")
     elif kinds <= {"history"} and not _is_matched(ranking, top):
-        notes.append("nothing in the issue matches this code, so these are guesses")
+        notes.append(f"{NOTHING_MATCHES}, so these are guesses")
     elif not unsearched and (_is_doubtful(results[0]) or (is_terse and not kinds & _DIRECT)):
-        notes.append(
-            "the issue gives little to go on: add a traceback, the exact message, "
-            "or the names of what you called"
-        )
+        notes.append(LITTLE_TO_GO_ON)
     files = _files(ranking, best, results, share)
     each, failures = min(request.top, _FOR_EACH_GROUP), []
     for failed, message, own in ranking.groups:
@@ -101,8 +103,12 @@ def explain(
 
 def _is_doubtful(first: Result) -> bool:
     """A file that the issue names or quotes may score low, and more words would not help."""
-    is_pointed_at = first.kind == "file" and any(it.kind in _DIRECT for it in first.reasons)
-    return first.score < _DOUBTFUL and not is_pointed_at
+    return first.score < _DOUBTFUL and not is_pointed_at(first)
+
+
+def is_pointed_at(result: Result) -> bool:
+    """Whether it is a text file that the issue names or quotes."""
+    return result.kind == "file" and any(it.kind in _DIRECT for it in result.reasons)
 
 
 def _is_matched(ranking: Ranking, top: list[int]) -> bool:

@@ -9,7 +9,8 @@ from grepo.triage.backlog.rows import BadRow, Issue
 from grepo_model.results import Localization, Result
 
 SURE = 0.35  # For the best score. Below it, the first suspect is wrong four times in five.
-_DOUBTS = ("little to go on", "guesses")  # In notes. One rare word can make a guess score high.
+# In notes. One rare word can make a guess score high.
+_DOUBTS = ("little to go on", "guesses", "probably not in what was searched")
 _FIXED = "may be fixed already"
 _Key = TypeVar("_Key", bound=Hashable)
 

@@ -11,13 +11,15 @@ from grepo_indexer.languages import (
     language_of,
     role_of,
 )
+from grepo_model.answer.explain import LITTLE_TO_GO_ON, NOTHING_MATCHES
+from grepo_model.answer.presence.doubt import NOT_HERE
 from grepo_model.results import Localization, Result
 from grepo_training.evaluation.evaluate import Outcome
 from grepo_training.tasks.patches import read_patch
 from grepo_training.tasks.task import Task
 
 _BINS = 10
-_DOUBTS = ("the issue gives little to go on", "nothing in the issue matches")  # How notes begin.
+_DOUBTS = (LITTLE_TO_GO_ON, NOTHING_MATCHES, NOT_HERE)  # How notes begin.
 
 
 @dataclass(frozen=True, slots=True)

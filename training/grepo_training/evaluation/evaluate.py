@@ -10,6 +10,7 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_model.answer.explain import explain
+from grepo_model.answer.presence.doubt import with_doubt
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.adapted import find_adapted
@@ -132,7 +133,10 @@ def _run(setup: Setup, index: Index, task: Task) -> Outcome:
         is_adapted=adapted is not None,
     )
     if subgraph and outcome.labels is not None and setup.protocol == "headline":
-        outcome = replace(outcome, shown=explain(index, request, ranking))
+        shown = with_doubt(
+            explain(index, request, ranking), request, ranking, index.repository.root
+        )
+        outcome = replace(outcome, shown=shown)
     if setup.entropy and outcome.labels:
         counts = count(setup.rank(index, request, tests=False), ranking, outcome.labels)
         return replace(outcome, counts=counts)

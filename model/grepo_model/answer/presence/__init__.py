@@ -1,0 +1,1 @@
+"""Whether the fix is in what was searched at all."""
