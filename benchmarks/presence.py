@@ -98,7 +98,8 @@ def cases_of(index: Index, task: Task, others: Sequence[Task], scratch: Path) ->
         (scratch / path).parent.mkdir(parents=True, exist_ok=True)
         (scratch / path).write_bytes(index.repository.git("show", f"{task.base_commit}:{path}"))
     with closing(Index(scratch, jobs=1)) as tiny:
-        yield from asked_of(Pipeline(tiny, shallow=True, tests=False), [task, others[0]], None)
+        if len(tiny.snapshot(None, tests=False)):
+            yield from asked_of(Pipeline(tiny, shallow=True, tests=False), [task, others[0]], None)
 
 
 def read_cases(paths: Sequence[Path]) -> list[Case]:
