@@ -13,6 +13,8 @@ from grepo.mcp.answers.source_view import SourceView
 from grepo.mcp.answers.status import StatusAnswer
 from grepo.mcp.answers.symbols import SECTIONS, SymbolAnswer
 from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
+from grepo_indexer.languages import all_languages
+from grepo_indexer.languages.unparsed import text_languages
 from grepo_model.results import Hunk, ShortlistedFile, SuspectCommit
 
 ISSUE = "Brewing tea raises 茶壶是空的"
@@ -219,6 +221,8 @@ def monsters(text):
         **dict.fromkeys(("repository", "index", "model"), text),
         commit=found.commit,
         state="stale",
+        languages={language.name: big for language in all_languages()},
+        text_files=dict.fromkeys(text_languages().values(), big),
         traces=None,
         adapted_at=found.commit,
         syntax_errors=tuple(f"{n}{text}" for n in many),

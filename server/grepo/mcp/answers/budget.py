@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
@@ -16,6 +17,7 @@ from grepo_indexer.escapes import encodable, printable
 DEFAULT_TOKENS = 2_000
 MOST_TOKENS = 8_000
 _BYTES_PER_TOKEN = 2.4  # On the low side: see benchmarks/replies.py.
+_KEY = re.compile(r',"[a-z_]{4,20}":')  # Of JSON. It is a common word, and so costs less.
 # Parts of the budget. What is never left out has to fit even when each takes all of its part.
 _NAME_PART, _NOTES_PART = 1 / 8, 1 / 5
 _LINE_PARTS = (1 / 25, 1 / 50, 1 / 100, 1 / 200)
@@ -88,6 +90,7 @@ def reply(answer: Answer, tokens: int) -> CallToolResult:
 def estimate(text: str) -> int:
     r"""Its tokens, by its bytes. `茶` counts as `\u8336`, and a space of an indent as a token."""
     size = len(text.replace("  ", "").encode("ascii", "backslashreplace"))
+    size -= 2 * len(_KEY.findall(text))
     return math.ceil(size / _BYTES_PER_TOKEN) + 2 * text.count("  ")
 
 
