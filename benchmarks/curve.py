@@ -1,0 +1,97 @@
+"""Accuracy against the number of training tasks, for an MLP and for graph networks.
+
+    python benchmarks/curve.py --data prepared --data mined --runs runs prepared-validation
+
+Every size has all of the real issues, and mined commits for the rest. A network learns from all of
+those, and then from the issues and a few of the commits. Each is compared with the bundled model on
+the subgraphs of the folders at the end. Networks are kept under `--runs`, so a second run resumes.
+"""
+
+import random
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grepo_model.ranking.network import BUNDLED_MODEL
+from grepo_training.cli.tables import cell
+from grepo_training.evaluation.metrics import difference, estimate, score
+from grepo_training.fitting.export import ExportedModel, read_model
+from grepo_training.fitting.fit import fit, predict
+from grepo_training.fitting.learners import Learner, learner_of
+from grepo_training.fitting.prepared import Prepared
+
+_NETWORKS: dict[str, dict[str, Any]] = {
+    "mlp": {"rounds": 0, "match_width": 0},
+    "graph": {},
+    "large-graph": {"rounds": 3, "width": 96},
+}
+_SIZES = (5_000, 10_000, 20_000, 40_000)
+_PASSED = 20_000  # Tasks that the first stage sees at least, in two epochs or more.
+_DECAY_FOR = 4_000  # The default weight decay suits so many tasks, and would forget more.
+_LAST_COMMITS = 800  # They keep the scores of classes and modules alive.
+_SHOWN = ("function_acc@1", "function_acc@10", "mrr")
+
+
+def trained(data: Prepared, size: int, network: str, seed: int, runs: Path) -> Learner:
+    issues = [entry for entry in data.entries if not entry.mined]
+    commits = [entry for entry in data.entries if entry.mined]
+    random.Random(seed).shuffle(commits)
+    recipe = replace(data.recipe, seed=seed, **_NETWORKS[network])
+    run, decay = runs / f"{network}-{size}-{seed}", recipe.weight_decay * _DECAY_FOR / size
+    first = fit(
+        replace(data, entries=(*issues, *commits[: size - len(issues)])),
+        replace(recipe, epochs=max(2, _PASSED // size), weight_decay=decay),
+        run / "first",
+    )
+    return fit(
+        replace(data, entries=(*issues, *commits[:_LAST_COMMITS])),
+        replace(recipe, epochs=2, weight_decay=0.4, learning_rate=0.001),
+        run / "last",
+        parent=ExportedModel(recipe, first.network.state_dict(), {}),
+    )
+
+
+def scores(learner: Learner, data: Prepared) -> list[dict[str, float]]:
+    labelled = ((entry, data.names(entry)[1]) for entry in data.entries)
+    return [score(predict(learner, data, entry), labels) for entry, labels in labelled if labels]
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=Path, required=True, multiple=True)
+@click.option("--runs", type=Path, required=True)
+@click.option("--size", "sizes", type=int, multiple=True, default=_SIZES)
+@click.option("--network", "networks", type=click.Choice(list(_NETWORKS)), multiple=True)
+@click.option("--seed", default=0)
+@click.argument("tested", type=Path, nargs=-1, required=True)
+def main(
+    data: tuple[Path, ...],
+    runs: Path,
+    sizes: tuple[int, ...],
+    networks: tuple[str, ...],
+    seed: int,
+    tested: tuple[Path, ...],
+) -> None:
+    training = reduce(Prepared.joined, map(Prepared.open, data))
+    if max(sizes) > len(training.entries):
+        raise click.ClickException(f"there are only {len(training.entries):,} tasks: mine more")
+    model = read_model(BUNDLED_MODEL)
+    bundled = learner_of(model.recipe, pools=False)
+    bundled.network.load_state_dict(model.weights)
+    baselines = {folder: scores(bundled, Prepared.open(folder)) for folder in tested}
+    for folder, own in baselines.items():
+        means = estimate(own)
+        print(f"bundled | {folder} ({len(own)})", *(cell(means[it]) for it in _SHOWN), sep=" | ")
+    for size in sizes:
+        for network in networks or _NETWORKS:
+            learner = trained(training, size, network, seed, runs)
+            for folder, baseline in baselines.items():
+                gains = difference(scores(learner, Prepared.open(folder)), baseline)
+                cells = (cell(gains[metric], "+.1f") for metric in _SHOWN)
+                print(network, size, folder, *cells, sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    main()
