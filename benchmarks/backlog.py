@@ -8,6 +8,7 @@ It exits with 1 if triage is over its target, or its memory is not level.
 """
 
 import json
+import random
 import statistics
 import subprocess
 import time
@@ -68,7 +69,9 @@ def triage(checkout: Path, issues: list[str]) -> tuple[float, float, list[float]
 @click.option("--tasks", type=click.Path(path_type=Path), required=True, help="Issues to ask.")
 @click.option("--issues", "size", type=click.IntRange(8), default=1000, show_default=True)
 def main(repository: str, tasks: Path, size: int) -> None:
-    texts = islice(cycle(task.problem_statement for task in read_tasks(tasks)), size)
+    known = [task.problem_statement for task in read_tasks(tasks)]
+    random.Random(0).shuffle(known)  # Some projects' issues take more memory: keep quarters alike.
+    texts = islice(cycle(known), size)
     issues = [f"{text}\n\nSeen {number} times." for number, text in enumerate(texts)]
     with fresh_clone(repository) as (checkout, _):
         subprocess.run([*GREPO, "index"], cwd=checkout, check=True, capture_output=True)

@@ -128,6 +128,7 @@ def triage(
 
 def _answer_all(work: Triage, as_json: bool) -> None:
     """The bars of indexing make way for one of a single line, which each result can push down."""
+    from grepo.background.tuning import release_free_memory
     from grepo.triage.answering import record_of
 
     rows = work.backlog.rows
@@ -135,6 +136,7 @@ def _answer_all(work: Triage, as_json: bool) -> None:
     with ExitStack() as indexing, progress_bar(fewest_steps=2) as advance:
         outcomes = work.outcomes(indexing.enter_context(views.progress()))
         for done, outcome in enumerate(outcomes, 1):
+            release_free_memory()
             if work.findings.answered:
                 indexing.close()
                 advance("Triaging", done, len(rows))
