@@ -1,9 +1,8 @@
+from grepo_model.answer.explain import LITTLE_TO_GO_ON as DOUBT
 from grepo_model.results import Localization, RelatedTest, Result
 from grepo_training.evaluation.answer_quality import Share, Shown, build_shown
 from grepo_training.evaluation.evaluate import Outcome
 from grepo_training.tasks.task import Task
-
-DOUBT = "the issue gives little to go on: add a traceback"
 
 
 def result(name, score=0.0, changes_with=()):

@@ -46,7 +46,7 @@ export const STARTING_SETTINGS = ["grepo.path", "grepo.model", "grepo.thorough"]
 
 export function chosenModels(): string[] {
   const settings = vscode.workspace.getConfiguration("grepo");
-  const thorough = settings.get("thorough", false) ? ["--thorough"] : [];
+  const thorough = settings.get<boolean>("thorough", false) ? ["--thorough"] : [];
   return [...modelArguments(settings.get("model", "")), ...thorough];
 }
 
