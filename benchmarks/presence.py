@@ -40,7 +40,7 @@ from grepo_training.tasks.labels import source_patches
 from grepo_training.tasks.task import Task, read_tasks
 from regression import logistic_regression
 
-_FOLDERS = 4  # Of each task, right ones and twice as many wrong ones.
+_FOLDERS = 4  # Of each task, so many right ones and up to twice as many wrong ones.
 _FEW_FUNCTIONS = 10
 # How much a case counts, by whether it is of a tiny project, and its form.
 _COUNTS = {
