@@ -11,7 +11,6 @@ fix edits. And its own is asked under folders that hold an edited file, and fold
 `questions.jsonl` has model-written questions that need no fix. The first half is for fitting.
 """
 
-import json
 import math
 import random
 import shutil
@@ -20,11 +19,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import click
 import numpy as np
 
+from cases import Case, add_cases, read_cases, uncollected
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.index import Index
 from grepo_indexer.languages import language_for
@@ -49,8 +48,6 @@ _COUNTS = {
     (True, "issue"): 0.5,
     (True, "title"): 0.25,
 }
-
-Case = dict[str, Any]
 
 
 def evidence_of(pipeline: Pipeline, text: str, at: str | None) -> Evidence:
@@ -102,10 +99,6 @@ def cases_of(index: Index, task: Task, others: Sequence[Task], scratch: Path) ->
             yield from asked_of(Pipeline(tiny, shallow=True, tests=False), [task, others[0]], None)
 
 
-def read_cases(paths: Sequence[Path]) -> list[Case]:
-    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
-
-
 def questions(half: int) -> list[Case]:
     texts = [row["text"] for row in read_cases([Path(__file__).with_name("questions.jsonl")])]
     middle = len(texts) // 2
@@ -137,16 +130,9 @@ def main() -> None:
 @click.option("--repos", type=click.Path(path_type=Path), required=True)
 @click.option("--most", default=6, show_default=True, help="Tasks of each repository.")
 def collect(out: Path, tasks: Path, repos: Path, most: int) -> None:
-    by_repo: dict[str, list[Task]] = defaultdict(list)
-    languages = {}
-    for task in read_tasks(tasks):
-        if paths := list(source_patches(task)):
-            by_repo[task.repo].append(task)
-            languages[task] = language_for(paths[0]).name
-    done = {case["repo"] for case in read_cases([out])} if out.exists() else set()
-    for name, own in by_repo.items():
-        if name in done or not (path := repos / name.replace("/", "__")).exists():
-            continue
+    edited = ((task, list(source_patches(task))) for task in read_tasks(tasks))
+    languages = {task: language_for(paths[0]).name for task, paths in edited if paths}
+    for name, path, own in uncollected(out, languages, repos):
         dice, found = random.Random(name), []
         foreign = [it for it in languages if it.repo != name and not it.title_only]
         with closing(Index(path, jobs=1)) as index, TemporaryDirectory() as scratch:
@@ -157,8 +143,7 @@ def collect(out: Path, tasks: Path, repos: Path, most: int) -> None:
                     found += [case | {"task": task.instance_id} for case in cases]
                 except GrepoError as error:
                     print(f"{task.instance_id}: {error}")
-        with out.open("a") as file:
-            file.writelines(json.dumps(case | {"repo": name}) + "\n" for case in found)
+        add_cases(out, name, found)
 
 
 @main.command(help="Prints the weights for answer/presence/chances.py.")

@@ -15,7 +15,6 @@ Nothing is parsed or ranked. Whether code holds a phrase too is asked of a secon
 which is brought up to date for every few cases. An edit to a changelog or a lock file is no label.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,11 +23,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
 
+from cases import Case, add_cases, read_cases, uncollected
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.listing import Listing
@@ -54,8 +53,6 @@ _CHORE = re.compile(
     r"(?i)\b(?:bump\w*|releas\w+|revert\w*|merge|version|upgrade\w*|deps|skip ci)\b"
 )
 _BINS = (0.02, 0.05, 0.1, 0.2, 0.4, 1.0)
-
-Case = dict[str, Any]
 
 
 class Cases:
@@ -129,10 +126,6 @@ class Cases:
         }
 
 
-def read_cases(paths: Sequence[Path]) -> list[Case]:
-    return [json.loads(line) for path in paths for line in path.read_text().splitlines()]
-
-
 def shown(case: Case) -> list[str]:
     """At most: the likely ones, beside functions; and ten, without any."""
     found = case["candidates"]
@@ -153,13 +146,7 @@ def main() -> None:
 @click.option("--every", default=4, show_default=True, help="One task in so many is unparsed.")
 @click.option("--commits", default=120, show_default=True, help="Before each last task.")
 def collect(out: Path, tasks: Path, repos: Path, most: int, every: int, commits: int) -> None:
-    by_repo = defaultdict(list)
-    for task in read_tasks(tasks):
-        by_repo[task.repo].append(task)
-    done = {case["repo"] for case in read_cases([out])} if out.exists() else set()
-    for name, own in by_repo.items():
-        if name in done or not (path := repos / name.replace("/", "__")).exists():
-            continue
+    for name, path, own in uncollected(out, read_tasks(tasks), repos):
         found: list[Case] = []
         with closing(Index(path)) as index:
             cases = Cases(index)
@@ -172,8 +159,7 @@ def collect(out: Path, tasks: Path, repos: Path, most: int, every: int, commits:
                 found += cases.of_commits(own[-1].base_commit, commits)
             except GrepoError as error:
                 print(f"{name}: {error}")
-        with out.open("a") as file:
-            file.writelines(json.dumps(case | {"repo": name}) + "\n" for case in found)
+        add_cases(out, name, found)
 
 
 @main.command(help="Prints the weights for answer/text_files/chances.py.")
