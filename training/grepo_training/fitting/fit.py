@@ -44,6 +44,7 @@ def fit(
     """Trains from the start, or from the checkpoint in `run`. Both give the same weights."""
     torch.set_num_threads(1)  # More only wait for each other on graphs of this size.
     torch.manual_seed(recipe.seed)
+    torch.use_deterministic_algorithms(team.device != "cpu")  # A GPU adds up in any order.
     data, recipe = data.part("train"), _suited(recipe, data)
     learner = learner_of(recipe, data.pools)
     network, schedule = learner.network, learner.schedule

@@ -44,6 +44,7 @@ def lone_team(device: str, gpu: int = 0) -> Team:
         return ALONE
     if gpu >= torch.cuda.device_count():
         raise InputError("there are more processes than GPUs: start fewer, or pass --device cpu")
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Its sums can then be repeated.
     torch.cuda.set_device(gpu)
     return Team(device=f"cuda:{gpu}")
 
