@@ -76,6 +76,13 @@ def rewrite(path, **changes):
     record.write_text(json.dumps(json.loads(record.read_text()) | changes))
 
 
+def test_an_upgrade_of_the_bundled_model_keeps_it(shop, contrary_model, is_adapted):
+    rewrite(adapt(shop, contrary_model), parent="00")
+
+    with Localizer(shop.path) as localizer:
+        assert is_adapted(localizer)
+
+
 def give_other_features(path):
     model = onnx.load(path)
     (stored,) = (entry for entry in model.metadata_props if entry.key == METADATA_KEY)
@@ -95,7 +102,6 @@ def give_other_features(path):
         (lambda path: path.with_name(RECORD).write_text("[]"), "is damaged"),
         (lambda path: rewrite(path, commit="HEAD"), "is damaged"),
         (lambda path: rewrite(path, format=2), "has format 2: upgrade"),
-        (lambda path: rewrite(path, parent="00"), "tuned from another release's"),
         (give_other_features, "cannot run the adapted model"),
     ],
 )

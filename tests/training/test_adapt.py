@@ -86,7 +86,7 @@ def adapted(original, tmp_path_factory):
 
     seen = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tuning, "RATE_SHARE", 5)  # So few tasks need bolder steps.
+        patch.setattr(tuning, "RATE", 0.015)  # So few tasks need bolder steps.
         patch.setattr(tuning, "EPOCHS", 4)
         patch.setattr(tuning, "export", export_the_second_time)
         assert _main(*options) == 130

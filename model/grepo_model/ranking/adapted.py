@@ -11,7 +11,7 @@ from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
 from grepo_indexer.runs.layers import is_ancestor
-from grepo_model.ranking.network import BUNDLED_MODEL, Network, load_network
+from grepo_model.ranking.network import Network, load_network
 
 FORMAT = 1
 RECORD = "adapted.json"  # Written last, so a model is installed whole or not at all.
@@ -64,8 +64,6 @@ def read_adapted(repository: Repository) -> Adapted | None:
     path = model_file(folder, record)
     if digest_of(path) != record.model:
         raise _damaged(folder)
-    if digest_of(BUNDLED_MODEL) != record.parent:  # This release's own may well be better.
-        raise InputError(f"the adapted model was tuned from another release's: {_REMEDY}")
     try:
         return Adapted(record.commit, path, load_network(path))
     except InputError:

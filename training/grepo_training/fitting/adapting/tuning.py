@@ -17,14 +17,13 @@ from grepo_training.tasks.task import Task
 from grepo_training.workers.executor import Workers
 
 # Gentle, since commit messages have no tracebacks or snippets, and the model must not forget those.
-RATE_SHARE = 0.1
+RATE = 0.0003
 EPOCHS = 3
 
 
 def _gentle(recipe: Recipe) -> Recipe:
     """Weight decay would wear away whatever these tasks do not exercise."""
-    rate = recipe.learning_rate * RATE_SHARE
-    return recipe.given(epochs=EPOCHS, learning_rate=rate, weight_decay=0.0)
+    return recipe.given(epochs=EPOCHS, learning_rate=RATE, weight_decay=0.0)
 
 
 def tune(
