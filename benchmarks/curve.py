@@ -3,8 +3,9 @@
     python benchmarks/curve.py --data prepared --data mined --runs runs prepared-validation
 
 Every size has all of the real issues, and mined commits for the rest. A network learns from all of
-those, and then from the issues and a few of the commits. Each is compared with the bundled model on
-the subgraphs of the folders at the end. Networks are kept under `--runs`, so a second run resumes.
+those, and then from the issues and a few of the commits. Each is compared with the bundled model,
+or that of `--against`, on the subgraphs of the folders at the end. Networks are kept under
+`--runs`, so a second run resumes.
 """
 
 import random
@@ -18,7 +19,7 @@ import click
 from grepo_model.ranking.network import BUNDLED_MODEL
 from grepo_training.cli.tables import cell
 from grepo_training.evaluation.metrics import difference, estimate, score
-from grepo_training.fitting.export import ExportedModel, read_model
+from grepo_training.fitting.export import export, read_model
 from grepo_training.fitting.fit import fit, predict
 from grepo_training.fitting.learners import Learner, learner_of
 from grepo_training.fitting.prepared import Prepared
@@ -41,16 +42,17 @@ def trained(data: Prepared, size: int, network: str, seed: int, runs: Path) -> L
     random.Random(seed).shuffle(commits)
     recipe = replace(data.recipe, seed=seed, **_NETWORKS[network])
     run, decay = runs / f"{network}-{size}-{seed}", recipe.weight_decay * _DECAY_FOR / size
-    first = fit(
+    fit(
         replace(data, entries=(*issues, *commits[: size - len(issues)])),
         replace(recipe, epochs=max(2, _PASSED // size), weight_decay=decay),
         run / "first",
     )
+    export(run / "first", run / "first.onnx")
     return fit(
         replace(data, entries=(*issues, *commits[:_LAST_COMMITS])),
         replace(recipe, epochs=2, weight_decay=0.4, learning_rate=0.001),
         run / "last",
-        parent=ExportedModel(recipe, first.network.state_dict(), {}),
+        parent=read_model(run / "first.onnx"),
     )
 
 
@@ -65,6 +67,7 @@ def scores(learner: Learner, data: Prepared) -> list[dict[str, float]]:
 @click.option("--size", "sizes", type=int, multiple=True, default=_SIZES)
 @click.option("--network", "networks", type=click.Choice(list(_NETWORKS)), multiple=True)
 @click.option("--seed", default=0)
+@click.option("--against", type=Path, default=BUNDLED_MODEL)
 @click.argument("tested", type=Path, nargs=-1, required=True)
 def main(
     data: tuple[Path, ...],
@@ -72,18 +75,19 @@ def main(
     sizes: tuple[int, ...],
     networks: tuple[str, ...],
     seed: int,
+    against: Path,
     tested: tuple[Path, ...],
 ) -> None:
     training = reduce(Prepared.joined, map(Prepared.open, data))
     if max(sizes) > len(training.entries):
         raise click.ClickException(f"there are only {len(training.entries):,} tasks: mine more")
-    model = read_model(BUNDLED_MODEL)
+    model = read_model(against)
     bundled = learner_of(model.recipe, pools=False)
     bundled.network.load_state_dict(model.weights)
     baselines = {folder: scores(bundled, Prepared.open(folder)) for folder in tested}
     for folder, own in baselines.items():
         means = estimate(own)
-        print(f"bundled | {folder} ({len(own)})", *(cell(means[it]) for it in _SHOWN), sep=" | ")
+        print(f"baseline | {folder} ({len(own)})", *(cell(means[it]) for it in _SHOWN), sep=" | ")
     for size in sizes:
         for network in networks or _NETWORKS:
             learner = trained(training, size, network, seed, runs)

@@ -51,7 +51,7 @@ _INPUTS = ("features", "protocol", "longest_path", "window", "tests", "encoder",
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """The defaults make the bundled model. The manual has each setting's meaning."""
+    """The defaults have the bundled model's shape. The manual has each setting's meaning."""
 
     # What `prepare` builds.
     features: Literal["signals", "paper"] = "signals"
