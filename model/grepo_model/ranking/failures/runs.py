@@ -61,7 +61,12 @@ def cases_of(
 def rank_run(
     executions: Executions, eligible: Bools, words: Words, history: QueryHistory, by: RunNetwork
 ) -> Ranking:
-    cases, issue = cases_of(executions, eligible, words)
+    return rank_cases(*cases_of(executions, eligible, words), history, by)
+
+
+def rank_cases(
+    cases: list[Case], issue: Ranking | None, history: QueryHistory, by: RunNetwork
+) -> Ranking:
     shares = []
     for case in cases:
         functions, ran = case.input.functions, case.executions[0].suspects
