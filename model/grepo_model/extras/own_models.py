@@ -19,7 +19,7 @@ from grepo_model.extras.devices import check_device, refusal, why_no_onnx_gpu
 from grepo_model.issue.reader import Issue
 from grepo_model.issue.rewriter import Query
 from grepo_model.request import Request
-from grepo_model.retrieval.nearest import Nearest, Similarities
+from grepo_model.retrieval.nearest import Lifts, Nearest
 from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
@@ -76,14 +76,14 @@ class OwnModels:
         encoder = self._covering(snapshot, progress)
         return encoder.nearest(query, hints) if encoder else ()
 
-    def similarities(self, query: Query, progress: Progress = silent) -> Similarities | None:
+    def lifts(self, query: Query, progress: Progress = silent) -> Lifts | None:
         """With `thorough`, for the ranking to call on its leaders."""
         if not (self.settings.thorough and (encoder := self._fetched(self._encoder))):
             return None
 
         def read(sources: Sources, nodes: Ints) -> Floats | None:
             until = self.deadline
-            found = encoder.similarities(self._index, query, sources, nodes, progress, until)
+            found = encoder.lifts(self._index, query, sources, nodes, progress, until)
             if found is None:
                 self._notes.append("ranked without the encoder, for lack of time: ask again")
             return found

@@ -31,8 +31,6 @@ _SEAT = 6  # The rank whose logit a message's only holder gets.
 _MOST_SEATS = 2
 _ISSUE_BESIDE_TEST, _ISSUE_BESIDE_SCRIPT = 0.25, 0.6
 READ_FOR_MEANING = 40  # The leading functions.
-MEANING_WEIGHT = 0.4  # Logits for each standard deviation of their similarities.
-_LEAST_SPREAD = 0.005  # Below it, a few functions' similarities differ only by noise.
 
 
 class Step(Flag):
@@ -143,15 +141,15 @@ def _named_variable(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
 
 
 def _near_in_meaning(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
-    """With `thorough`. Standardized similarities mean the same for every encoder."""
-    if evidence.similarities is None:
+    """With `thorough`."""
+    if evidence.lifts is None:
         return scores
     leaders = best_nodes(scores, np.isfinite(scores), READ_FOR_MEANING)
-    found = evidence.similarities(evidence.sources, nodes[leaders]) if len(leaders) > 1 else None
+    found = evidence.lifts(evidence.sources, nodes[leaders]) if len(leaders) > 1 else None
     if found is None:
         return scores
     adjusted = scores.copy()
-    adjusted[leaders] += MEANING_WEIGHT * (found - found.mean()) / max(found.std(), _LEAST_SPREAD)
+    adjusted[leaders] += found
     return adjusted
 
 

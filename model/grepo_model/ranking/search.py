@@ -14,7 +14,7 @@ from grepo_model.ranking.ranker import Ranker
 from grepo_model.request import Request
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.executions import Executions
-from grepo_model.retrieval.nearest import Similarities
+from grepo_model.retrieval.nearest import Lifts
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.suite.suite import Suite
@@ -44,8 +44,8 @@ class Search:
 
     def of_issue(self, wanted: Sequence[int] = ()) -> Ranking:
         query, phrases = self.own.rewritten(self.request, self.query)
-        similarities = self.own.similarities(self.query, self.progress)
-        return self._with_hints(query, phrases, wanted, similarities)
+        lifts = self.own.lifts(self.query, self.progress)
+        return self._with_hints(query, phrases, wanted, lifts)
 
     def of_report(self, text: str, wanted: Sequence[int] = ()) -> Ranking:
         """Of one failure. The caller's hints count here, unless a run's issue has had them."""
@@ -58,9 +58,9 @@ class Search:
         query: Query,
         phrases: Sequence[str],
         wanted: Sequence[int],
-        similarities: Similarities | None,
+        lifts: Lifts | None,
     ) -> Ranking:
-        ranking = self._ranked(query, phrases, wanted, similarities)
+        ranking = self._ranked(query, phrases, wanted, lifts)
         if Part.HINT not in query.queries:
             return ranking
         given = rewrite(query.issue, self.request.queries, self.request.entities)
@@ -69,7 +69,7 @@ class Search:
             "the LLM's": given.lines != query.lines,
         }
         whose = " or ".join(hinter for hinter, has_given in hinters.items() if has_given)
-        unhinted = self._ranked(rewrite(query.issue), (), wanted, similarities)
+        unhinted = self._ranked(rewrite(query.issue), (), wanted, lifts)
         return unhinted.with_hints(ranking, whose)
 
     def _ranked(
@@ -77,9 +77,9 @@ class Search:
         query: Query,
         phrases: Sequence[str],
         wanted: Sequence[int],
-        similarities: Similarities | None,
+        lifts: Lifts | None,
     ) -> Ranking:
         corpus = self.corpus
         nearest = self.own.nearest(corpus.snapshot, query, phrases, self.progress)
         parts = self.history, self.suite, self.eligible
-        return self.ranker.rank(Context.of(corpus, query, *parts, nearest, wanted, similarities))
+        return self.ranker.rank(Context.of(corpus, query, *parts, nearest, wanted, lifts))

@@ -8,8 +8,8 @@ from grepo_model.retrieval.sources import Sources
 
 NEAREST = 1000  # Functions for each query.
 
-Similarities = Callable[[Sources, Ints], Floats | None]
-"""Reads those functions, and gives each one's similarity to the issue. None if it cannot now."""
+Lifts = Callable[[Sources, Ints], Floats | None]
+"""Reads those functions, and gives what to add to each one's logit. None if it cannot now."""
 
 
 class Nearest(NamedTuple):

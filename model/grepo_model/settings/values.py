@@ -13,7 +13,8 @@ Device = Literal["auto", "cpu", "cuda"]
 Pooling = Literal["mean", "cls", "last", "max"]
 DEVICES: tuple[Device, ...] = get_args(Device)
 # What `thorough` brings, where no source says otherwise.
-FOR_THOROUGH = {"encoder": "ibm-granite/granite-embedding-small-english-r2", "encoder_length": 192}
+THOROUGH_ENCODER, THOROUGH_LENGTH = "ibm-granite/granite-embedding-small-english-r2", 192
+FOR_THOROUGH = {"encoder": THOROUGH_ENCODER, "encoder_length": THOROUGH_LENGTH}
 
 _OFF = ("", "none")
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}

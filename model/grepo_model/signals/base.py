@@ -12,7 +12,7 @@ from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns, Formula
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import Matches
-from grepo_model.retrieval.nearest import Nearest, Similarities
+from grepo_model.retrieval.nearest import Lifts, Nearest
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.sources import Sources
@@ -35,7 +35,7 @@ class Context:
     matches: Matches
     sources: Sources
     wanted: Sequence[int]  # Functions to score whatever their words, as those that ran.
-    similarities: Similarities | None  # With the setting `thorough`.
+    lifts: Lifts | None  # With the setting `thorough`.
 
     @staticmethod
     def of(
@@ -46,12 +46,12 @@ class Context:
         eligible: Eligible,
         nearest: tuple[Nearest, ...] = (),
         wanted: Sequence[int] = (),
-        similarities: Similarities | None = None,
+        lifts: Lifts | None = None,
     ) -> "Context":
         query = query.with_marks(corpus.snapshot.named)
         matches, sources = Matches(corpus, query), Sources(corpus.snapshot, corpus.read_files)
         given = corpus, query, history, suite, *eligible, nearest
-        return Context(*given, matches, sources, wanted, similarities)
+        return Context(*given, matches, sources, wanted, lifts)
 
 
 class Signal:

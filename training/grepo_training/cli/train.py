@@ -4,6 +4,7 @@ import click
 
 from grepo_indexer.terminal import run_command
 from grepo_training.cli.adapt import adapt_command
+from grepo_training.cli.encoders import leaders_command, tune_encoder_command
 from grepo_training.cli.experiments import experiment_command
 from grepo_training.cli.models import export_command, fit_command, prepare_command
 from grepo_training.cli.runs import fit_runs_command, record_command
@@ -15,7 +16,7 @@ from grepo_training.cli.tasks import collect_command, import_command, mine_comma
     commands=[
         *(collect_command, import_command, mine_command, stats_command, record_command),
         *(prepare_command, fit_command, export_command, adapt_command, experiment_command),
-        fit_runs_command,
+        *(fit_runs_command, leaders_command, tune_encoder_command),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

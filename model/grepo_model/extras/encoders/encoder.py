@@ -24,6 +24,7 @@ class Encoder(ABC):
         self.path, self.conventions = files[0], conventions
         self.length = min(length, conventions.length)  # The tokens read of each function.
         self.step = 32  # How many functions to give it at once.
+        self.scale: float | None = None  # If it is tuned: logits for each unit of similarity.
         *usual, further = astuple(conventions)
         parts = [[fingerprint(file, "encoder") for file in files], usual, length, *further]
         self.identity = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

@@ -21,6 +21,7 @@ from grepo_model.extras.encoders.runtimes.onnx_encoder import (
     SafetensorsEncoder,
     prefers_int8,
 )
+from grepo_model.extras.encoders.runtimes.tuning import TUNING
 from grepo_model.extras.gguf_file import find_gguf
 from grepo_model.extras.hub import Hosted, NotDownloadedError, local_path, stamp
 from grepo_model.settings.values import Settings
@@ -47,8 +48,15 @@ def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
         files, tokenizer = (path,), folder / _TOKENIZER
         folder = folder_with_modules(path) or folder
         conventions = read_conventions(folder.name if local else name, folder, settings)
-    length = settings.encoder_length
-    return _load(files, tokenizer, conventions, length, settings.device, stamp(files))
+    length, device = settings.encoder_length, settings.device
+    stamped = stamp([*files, *files[0].parent.glob(TUNING)])
+    return _load(files, tokenizer, conventions, length, device, _is_tuned(settings), stamped)
+
+
+def _is_tuned(settings: Settings) -> bool:
+    """A tuning is for ordering the leaders, with the model's own pooling and prefixes."""
+    own = settings.encoder_pooling, settings.encoder_query_prefix, settings.encoder_code_prefix
+    return settings.thorough and not any(own)
 
 
 @lru_cache(maxsize=2)
@@ -58,12 +66,14 @@ def _load(
     conventions: Conventions,
     length: int,
     device: str,
+    tuned: bool,
     stamp: object,
 ) -> Encoder:
     if tokenizer is None:
         return GgufEncoder(files, conventions, length, device)
-    kind = SafetensorsEncoder if files[0].name == modernbert.WEIGHTS else OnnxEncoder
-    return kind(files[0], tokenizer, conventions, length, device)
+    if files[0].name == modernbert.WEIGHTS:
+        return SafetensorsEncoder(files[0], tokenizer, conventions, length, device, tuned)
+    return OnnxEncoder(files[0], tokenizer, conventions, length, device)
 
 
 def _gguf(name: str, download: bool) -> tuple[Path, ...]:

@@ -11,7 +11,7 @@ from grepo_indexer.progress import Progress
 from grepo_model.extras.encoders.embeddings import Embeddings
 from grepo_model.extras.encoders.encoder import Encoder, Vectors
 from grepo_model.extras.encoders.loading import load_encoder
-from grepo_model.extras.encoders.texts import function_text, query_texts
+from grepo_model.extras.encoders.texts import function_text, query_texts, whole_and_title
 from grepo_model.extras.hub import NotDownloadedError
 from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.nearest import NEAREST, Nearest
@@ -19,6 +19,8 @@ from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
 _SAMPLE = 2000  # So many functions say what similarity is usual for a query.
+_UNTUNED_WEIGHT = 0.4  # Logits for each standard deviation of the leaders' similarities.
+_LEAST_SPREAD = 0.005  # Below it, a few functions' similarities differ only by noise.
 
 
 class OwnEncoder:
@@ -54,7 +56,7 @@ class OwnEncoder:
     def nearest(self, query: Query, hints: Sequence[str]) -> tuple[Nearest, ...]:
         return self._covered[2].nearest(query_texts(query, hints)) if self._covered else ()
 
-    def similarities(
+    def lifts(
         self,
         index: Index,
         query: Query,
@@ -63,7 +65,7 @@ class OwnEncoder:
         progress: Progress,
         until: float,
     ) -> Floats | None:
-        """Each function's mean with the issue and its title. None if there is no time for it."""
+        """By each function's mean similarity with the issue and its title. None if out of time."""
         encoder, snapshot = load_encoder(self._settings), sources.snapshot
         paths = {node: snapshot.path(node) for node in nodes.tolist()}
         sources.load(paths.values())
@@ -71,11 +73,14 @@ class OwnEncoder:
             function_text(snapshot, node, sources.of_file(path), encoder.length)
             for node, path in paths.items()
         ]
-        asked = [text for kind, text in query_texts(query, ()) if kind != "detail"]
+        asked = whole_and_title(query)
         vectors = Embeddings(index, encoder).of_texts(texts, asked, progress, until)
         if vectors is None:
             return None
-        return np.asarray(vectors[: len(texts)] @ vectors[len(texts) :].mean(axis=0), float)
+        found = np.asarray(vectors[: len(texts)] @ vectors[len(texts) :].mean(axis=0), float)
+        # Standardized similarities mean the same for every encoder.
+        scale = encoder.scale or _UNTUNED_WEIGHT / max(float(found.std()), _LEAST_SPREAD)
+        return np.asarray(scale * (found - found.mean()))
 
 
 class _Search:

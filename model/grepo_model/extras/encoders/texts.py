@@ -24,6 +24,11 @@ def function_text(snapshot: Snapshot, node: int, lines: Sequence[str], tokens: i
     return " ".join(text.split())[: int(tokens * _CHARACTERS_PER_TOKEN)]
 
 
+def whole_and_title(query: Query) -> list[str]:
+    """What `thorough` reads of an issue."""
+    return [text for kind, text in query_texts(query, ()) if kind != "detail"]
+
+
 def query_texts(query: Query, hints: Sequence[str]) -> list[tuple[str, str]]:
     """Each with what it is: `issue`, `title`, `detail` or `hint`."""
     title, prose, code, error = (

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from grepo_model.extras.encoders.conventions import read_table
 from grepo_model.extras.encoders.runtimes.onnx_graph import FLOAT, INT32, INT64, Graph
 from grepo_model.extras.encoders.runtimes.safetensors_file import as_floats, read_tensors
+from grepo_model.extras.encoders.runtimes.tuning import Tuning
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 _BIASES = ("attention_bias", "mlp_bias", "norm_bias")
@@ -27,19 +28,23 @@ def is_modernbert(config: Path | None) -> bool:
     return table.get("model_type") == "modernbert" and is_usual and "local_rope_theta" in table
 
 
-def as_onnx(weights: Path, longest: int, *, int8: bool) -> bytes:
+def as_onnx(weights: Path, longest: int, tuning: Tuning | None, *, int8: bool) -> bytes:
     """For texts of up to `longest` tokens. Damaged files raise whatever reading them does."""
     config = read_table(weights.with_name(CONFIG))
     # Those that were saved with a head have the prefix.
     tensors = {name.removeprefix("model."): it for name, it in read_tensors(weights).items()}
-    return _Builder(config, tensors, int8).model(longest)
+    return _Builder(config, tensors, tuning, int8).model(longest)
 
 
 class _Builder:
     def __init__(
-        self, config: dict[str, Any], tensors: dict[str, NDArray[Any]], int8: bool
+        self,
+        config: dict[str, Any],
+        tensors: dict[str, NDArray[Any]],
+        tuning: Tuning | None,
+        int8: bool,
     ) -> None:
-        self._config, self._tensors, self._int8 = config, tensors, int8
+        self._config, self._tensors, self._tuning, self._int8 = config, tensors, tuning, int8
         self._graph = graph = Graph()
         self._heads = int(config["num_attention_heads"])
         self._positions = graph.input("position_ids", INT64)
@@ -98,6 +103,8 @@ class _Builder:
 
     def _linear(self, states: str, name: str) -> str:
         apply, weights = self._graph.apply, as_floats(self._tensors[f"{name}.weight"])
+        if self._tuning:
+            weights += self._tuning.change(name)
         if not self._int8:
             return apply("MatMul", states, weights.T)
         scales = np.maximum(np.abs(weights).max(axis=1), _TINY) / _LARGEST_WEIGHT

@@ -15,6 +15,7 @@ from grepo_model.extras.devices import NoGpuError, has_onnx_gpu, open_session
 from grepo_model.extras.encoders.conventions import Conventions
 from grepo_model.extras.encoders.encoder import Encoder, Vectors, pooled
 from grepo_model.extras.encoders.runtimes import modernbert
+from grepo_model.extras.encoders.runtimes.tuning import tuning_for
 from grepo_model.extras.hub import damaged
 
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
@@ -37,10 +38,14 @@ class OnnxEncoder(Encoder):
         self._threads = min(cores(), _MOST_THREADS)
         self.step = 32 * self._threads
 
-    def _embed(self, texts: Sequence[str], length: int, bulk: bool) -> Vectors:
+    def tokens(self, text: str, length: int) -> list[int]:
         # "[SEP]" in a text is those five characters, and no separator.
         encode = partial(self._tokenizer.encode, encode_special_tokens=True, padding=None)
-        tokens = [encode(text, truncation=Truncation(length)).ids or [0] for text in texts]
+        plain = text.encode(errors="replace").decode()
+        return encode(plain, truncation=Truncation(length)).ids or [0]
+
+    def _embed(self, texts: Sequence[str], length: int, bulk: bool) -> Vectors:
+        tokens = [self.tokens(text, length) for text in texts]
         wants_gpu = self._device == "cuda" or (bulk and self._device == "auto")
         if wants_gpu and (session := self._gpu_session) is not None:
             return self._in_batches(session, tokens)
@@ -121,14 +126,24 @@ class SafetensorsEncoder(OnnxEncoder):
     _FAULT = "is damaged, or does not fit its config.json"
 
     def __init__(
-        self, path: Path, tokenizer: Path, conventions: Conventions, length: int, device: str
+        self,
+        path: Path,
+        tokenizer: Path,
+        conventions: Conventions,
+        length: int,
+        device: str,
+        tuned: bool,
     ) -> None:
         super().__init__(path, tokenizer, conventions, length, device)
         self._int8 = prefers_int8(device)
         self.identity += "-int8" * self._int8
+        self._tuning = tuning_for(path) if tuned else None
+        if self._tuning:
+            self.scale = self._tuning.scale
+            self.identity += f"-{self._tuning.digest()}"
 
     def _model(self) -> bytes:
-        return modernbert.as_onnx(self.path, self.conventions.length, int8=self._int8)
+        return modernbert.as_onnx(self.path, self.conventions.length, self._tuning, int8=self._int8)
 
 
 def prefers_int8(device: str) -> bool:
