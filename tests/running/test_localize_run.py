@@ -66,6 +66,44 @@ def test_several_tests_of_one_fault_give_one_group(shop):
     assert reason(group["results"][0]).startswith("ran in 2 of 2 failing tests and 2 of 6 passing")
 
 
+def test_the_cause_of_most_failures_is_first(shop):
+    test = "def test_{0}(): assert checkout([({0}, 2)], 'HALF') == {0}"
+    tests = "\n".join(["from shop.prices import checkout", *map(test.format, range(3, 30))])
+    shop.break_("rebate", "Stock.find").add({"tests/test_more.py": tests})
+
+    found = shop.localize("python -m pytest")
+
+    first, second, *_ = found["results"]
+    assert [len(group["tests"]) for group in found["failures"]] == [28, 1]
+    assert (first["name"], second["name"]) == ("rebate", "Stock.find")
+    assert first["score"] < second["score"]
+
+
+def test_a_projects_own_assertion_is_not_blamed_for_raising(shop):
+    support = """
+        def assert_total(found, expected):
+            if found != expected:
+                raise AssertionError(f"the total is {found}, not {expected}")
+        """
+    test = """
+        from shop.prices import checkout
+        from shop.{} import assert_total
+
+        def test_total():
+            assert_total(checkout([(90, 1)], "HALF"), 45)
+        """
+    shop.break_("rebate")
+    odds = {}
+    for module in ("checking", "testing"):
+        shop.add({f"shop/{module}.py": support, "tests/test_more.py": test.format(module)})
+        found = shop.localize("pytest -k test_total", "--contrast", "0")
+        (score,) = (it["score"] for it in found["results"] if it["name"] == "assert_total")
+        odds[module] = score / (1 - score)
+        shop.repo.write({f"shop/{module}.py": None})
+
+    assert odds["testing"] < odds["checking"] / 2
+
+
 def test_a_script_that_prints_a_wrong_value_is_a_run(shop):
     script = (
         "from shop.prices import checkout\ndef main(): print(checkout([(9, 2)], 'HALF'))\nmain()"

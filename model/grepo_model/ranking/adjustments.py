@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_indexer.languages import Role
+from grepo_indexer.graph.snapshot import Snapshot
+from grepo_indexer.languages import Role, module_of
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.query_history import QueryHistory
 from grepo_model.retrieval.recent_work import RecentWork
@@ -27,6 +28,8 @@ _ABOUT_EXAMPLES = re.compile(r"\b(?:example|benchmark|tutorial|script|demo|noteb
 _POINTERS = ("frame_file", "file_named", "line_named", "named_with_owner")
 _CLEARLY = 0.7
 _LOWERING = 2.0
+_TEST_SUPPORT = re.compile(r"(?:^|/)test(?:ing|_?utils?)?(?:/|$)")
+_SUPPORT_LOWERING = 2.3
 _SEAT = 6  # The rank whose logit a message's only holder gets.
 _MOST_SEATS = 2
 _ISSUE_BESIDE_TEST, _ISSUE_BESIDE_SCRIPT = 0.25, 0.6
@@ -98,6 +101,12 @@ def with_issue(logits: Floats, of_issue: Floats, is_script: bool) -> Floats:
     """
     weight = _ISSUE_BESIDE_SCRIPT if is_script else _ISSUE_BESIDE_TEST
     return (1 - weight) * logits + weight * of_issue
+
+
+def below_test_support(snapshot: Snapshot, nodes: Ints, logits: Floats) -> Floats:
+    """For the network of runs. A project's own assertions raise for faults that lie elsewhere."""
+    is_support = [bool(_TEST_SUPPORT.search(module_of(snapshot.path(it)))) for it in nodes.tolist()]
+    return np.asarray(logits - _SUPPORT_LOWERING * np.array(is_support))
 
 
 def after_run(history: QueryHistory, nodes: Ints, logits: Floats, ran: Collection[int]) -> Floats:

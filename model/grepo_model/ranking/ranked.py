@@ -45,12 +45,14 @@ class Ranking:
 
     def best(self, count: int) -> list[tuple[int, float]]:
         """The nodes to show, with their scores: functions, and the likely containers among them."""
-        functions = zip(self.nodes[:count].tolist(), self.scores[:count].tolist(), strict=True)
+        functions = [*zip(self.nodes[:count].tolist(), self.scores[:count].tolist(), strict=True)]
         least = min(_LIKELY_CONTAINER, self.scores.max(initial=0))
         likely = [(node, score) for node, score in self.containers.items() if score > least]
         several = self.groups if len(self.groups) > 1 else ()
         leaders = {node for group in several for node in group.ranking.nodes[:1].tolist()}
-        return sorted([*functions, *likely], key=lambda it: (it[0] not in leaders, -it[1]))[:count]
+        # Leaders stay in their own order, which goes by their groups' sizes too.
+        first, rest = functions[: len(leaders)], [*functions[len(leaders) :], *likely]
+        return [*first, *sorted(rest, key=lambda it: -it[1])][:count]
 
     def with_hints(self, hinted: "Ranking", hinter: str) -> "Ranking":
         """The mean of the two, so that a wrong guess leaves the issue's own suspects standing."""

@@ -1,5 +1,6 @@
 """Failures that point at the same functions probably have one cause."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import combinations
@@ -59,7 +60,10 @@ def pooled(failures: Sequence[Shares]) -> dict[int, float]:
 
 
 def together(groups: Sequence[Group], whole: Ranking | None = None) -> Ranking:
-    """Each node has its best score in any group, or the `whole`. The largest group is first."""
+    """Each node has its best score in any group, or the `whole`. The largest group is first.
+
+    Each group's leader comes before the rest, and the sooner the more failures it would explain.
+    """
     ordered = tuple(sorted(groups, key=lambda group: -len(group.tests)))
     scores: dict[int, float] = {}
     containers: dict[int, float] = {}
@@ -69,8 +73,12 @@ def together(groups: Sequence[Group], whole: Ranking | None = None) -> Ranking:
             scores[node] = max(score, scores.get(node, 0))
         for node, score in ranking.containers.items():
             containers[node] = max(score, containers.get(node, 0))
-    leaders = [node for group in ordered for node in group.ranking.nodes[:1].tolist()]
-    by_score = sorted(scores, key=lambda node: (node not in leaders, -scores[node]))
+    explained: Counter[int] = Counter()
+    for group in ordered:
+        explained.update(dict.fromkeys(group.ranking.nodes[:1].tolist(), len(group.tests) or 1))
+    by_score = sorted(
+        scores, key=lambda it: (it not in explained, -scores[it] * (explained[it] or 1) ** 0.5)
+    )
     return replace(
         rankings[0],
         nodes=np.array(by_score, np.int64),

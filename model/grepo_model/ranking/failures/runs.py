@@ -8,7 +8,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
 from grepo_indexer.runs.commands.wording import as_report, headline
-from grepo_model.ranking.adjustments import after_run, with_issue
+from grepo_model.ranking.adjustments import after_run, below_test_support, with_issue
 from grepo_model.ranking.calibration import share_odds
 from grepo_model.ranking.failures.grouping import by_cause, pooled, representatives, together
 from grepo_model.ranking.failures.inputs import RunInput, build_input, leading_suspects, wanted_from
@@ -70,7 +70,7 @@ def rank_cases(
     shares = []
     for case in cases:
         functions, ran = case.input.functions, case.executions[0].suspects
-        logits = by.logits(case.input)
+        logits = below_test_support(case.report.snapshot, functions, by.logits(case.input))
         if issue:
             is_script = not case.executions[0].failure.test.name
             logits = with_issue(logits, case.input.columns["issue.log_score"], is_script)
