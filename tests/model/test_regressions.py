@@ -105,7 +105,8 @@ def test_a_good_revision_must_exist(repo, localize, good):
     "text", ["It worked in 1.0, in 0.5 seconds", "Fine with Shop 1.0.0, not with 1.1"]
 )
 def test_the_issue_may_say_which_release_worked(repo, localize, text):
-    _, since, notes = localize(repo, f"{ISSUE}\n{text}", at="v1.1.0", top=3)
+    names, since, notes = localize(repo, f"{ISSUE}\n{text}", at="v1.1.0", top=4)
+    assert names.index("nearest") < localize(repo, at="v1.1.0", top=50)[0].index("nearest")
     assert since == {"nearest": f"changed since v1.0.0 in {repo.broke[:12]} (Simplify)"}
     assert notes == ("the issue says that v1.0.0 worked, so later changes rise",)
 

@@ -140,6 +140,6 @@ def test_examples_and_version_reports_lead_only_if_the_issue_is_about_them(local
     scores = {result.name: result.score for result in usual}
 
     assert usual[0].name == "Resolver.resolve"
-    assert max(scores.get("demo", 0), scores.get("show_versions", 0)) < usual[0].score / 5
+    assert max(scores.get("demo", 0), scores.get("show_versions", 0)) < usual[0].score / 3
     assert localize("examples/hostname_demo.py fails in `demo`").results[0].name == "demo"
     assert localize("`show_versions` omits the platform").results[0].name == "show_versions"

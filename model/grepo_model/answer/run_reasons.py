@@ -33,12 +33,13 @@ def run_reason(executions: Sequence[Execution], node: int) -> Reason | None:
     return Reason("run", "; ".join([_counts(executions, len(ran), node), *findings]))
 
 
-def focus_lines(executions: Sequence[Execution], node: int) -> list[int]:
+def suspect_lines(executions: Sequence[Execution], node: int) -> dict[int, float]:
     """Lines that ran, the most suspect first: where it raised, and where it left the usual path."""
     scores: Counter[int] = Counter()
     for execution in executions:
         scores.update(_line_scores(execution, node))
-    return sorted(filter(None, scores), key=lambda line: (-scores[line], line))
+    lines = sorted(filter(None, scores), key=lambda line: (-scores[line], line))
+    return {line: scores[line] / len(executions) for line in lines}
 
 
 def _counts(executions: Sequence[Execution], count: int, node: int) -> str:

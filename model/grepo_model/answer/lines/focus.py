@@ -1,4 +1,4 @@
-"""A result's focus lines: those that ran, else those that the issue points at and the likeliest."""
+"""A result's focus lines: the likeliest that ran, else those pointed at and the likeliest."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from grepo_indexer.terms import tokenize_each
 from grepo_model.answer.excerpts import FOCUS_LINES
 from grepo_model.answer.lines.features import IssueWords, line_features
 from grepo_model.answer.lines.learned import likely_lines
-from grepo_model.answer.run_reasons import focus_lines
+from grepo_model.answer.run_reasons import suspect_lines
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.retrieval.matches import Matches
 from grepo_model.signals.evidence import Evidence
@@ -29,17 +29,18 @@ class Focus:
         """Some of the node's `lines`, best first."""
         subgraph, snapshot = ranking.hinted or ranking.subgraph, ranking.snapshot
         assert subgraph is not None
-        if ran := [line for line in focus_lines(ranking.executions, node) if line in lines]:
-            return ran
+        suspects = suspect_lines(ranking.executions, node)
+        ran = {line: score for line, score in suspects.items() if line in lines}
         evidence, language, kind = subgraph.evidence, snapshot.language(node), snapshot.kinds[node]
-        pointed = pointed_lines(evidence, node, lines)
+        pointed = list(ran) or pointed_lines(evidence, node, lines)
         if kind != Kind.FUNCTION or not lines:
             return pointed or wordiest_lines(evidence.matches, language, lines, kind == Kind.CLASS)
         if (key := id(evidence.query)) not in self._words:
             self._words[key] = IssueWords(evidence.query)
         texts = list(lines.values())
         features = line_features(self._words[key], language, snapshot.names[node], texts)
-        return likely_lines(features, np.array(list(lines)), snapshot.scope(node).spans, pointed)
+        numbers, spans = np.array(list(lines)), snapshot.scope(node).spans
+        return likely_lines(features, numbers, spans, () if ran else pointed, ran)
 
 
 def pointed_lines(evidence: Evidence, node: int, lines: Mapping[int, str]) -> list[int]:

@@ -10,6 +10,7 @@ from grepo_model.answer.excerpts import FOCUS_LINES
 NEAR = 2  # A reader who is sent to a line also sees so many on each side.
 _OWN_SHARE = 0.6  # What a line's own chance counts again, beside that of all that are near.
 _WORTH_A_LINE = 0.03  # Of the chance.
+_RUN_WEIGHT = 2.0  # Chosen on replayed fixes and planted faults of training repositories.
 _SEEN_AT_ONCE = 10  # In a function of so many lines, one guess is enough.
 
 # The terms of a softmax over a function's lines, from `benchmarks/focus_lines.py fit`.
@@ -65,15 +66,20 @@ def likely_lines(
     numbers: Ints,
     spans: Sequence[Sequence[int]],
     pointed: Sequence[int] = (),
+    ran: Mapping[int, float] | None = None,
 ) -> list[int]:
     """Those `pointed` at, and then each time the line near which most of the chance is left.
 
-    All are in one of the `spans`, which are the definitions of the function's name.
+    All are in one of the `spans`, which are the definitions of the function's name. If some lines
+    `ran`, all are among those, and the more suspect the run makes one, the likelier it is.
     """
     scores = np.array(list(WEIGHTS.values())) @ np.array([features[name] for name in WEIGHTS])
+    may_be_shown = features["code"] + features["header"]
+    if ran:
+        scores += _RUN_WEIGHT * np.array([ran.get(line, 0) for line in numbers.tolist()])
+        may_be_shown = np.isin(numbers, list(ran)).astype(float)
     # Documentation is edited too, but that follows from the real change.
     left = np.exp(scores - scores.max()) * (1 - features["aside"])
-    may_be_shown = features["code"] + features["header"]
 
     def best() -> tuple[int, float]:
         near = np.convolve(left, np.ones(2 * NEAR + 1))[NEAR:-NEAR] * may_be_shown
