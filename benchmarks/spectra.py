@@ -92,6 +92,7 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
     records = Records(options.runs.resolve())
     tasks = records.tasks()
     names = [task.instance_id for task in tasks]

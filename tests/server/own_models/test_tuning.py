@@ -151,6 +151,11 @@ def test_what_cannot_be_tuned_or_read_is_named(encoder, folder, tmp_path):
 
     write_leaders(file := tmp_path / "a__b.jsonl.gz", tasks()[:1])
     record = json.loads(gzip.decompress(file.read_bytes()))
-    file.write_text(json.dumps(record | {"text_format": 0}))
-    with pytest.raises(InputError, match="line 1: not this release's leaders"):
-        read_leaders(tmp_path)
+    for change, cause in (
+        ({"text_format": 0}, "not this release's leaders"),
+        ({"logits": [float("nan")] * 4}, "logits is damaged"),
+        ({"edited": [4]}, "its texts and numbers do not match"),
+    ):
+        file.write_text(json.dumps(record | change))
+        with pytest.raises(InputError, match=f"line 1: {cause}"):
+            read_leaders(tmp_path)

@@ -29,12 +29,10 @@ class TunedBert(nn.Module):
     def __init__(self, weights: Path, rank: int, pooling: str | None, device: str) -> None:
         super().__init__()
         self._config, self._pooling = read_table(weights.with_name(CONFIG)), pooling
-        self._frozen = {
-            name.removeprefix("model.").removesuffix(".weight"): torch.from_numpy(as_floats(it)).to(
-                device
-            )
-            for name, it in read_tensors(weights).items()
-        }
+        self._frozen: dict[str, Tensor] = {}
+        for name, stored in read_tensors(weights).items():
+            short = name.removeprefix("model.").removesuffix(".weight")
+            self._frozen[short] = torch.from_numpy(as_floats(stored)).to(device)
         count = self._config["num_hidden_layers"]
         self._linear = [f"layers.{n}.{name}" for n in range(count) for name in _LINEAR]
         shapes = [self._frozen[name].shape for name in self._linear]
@@ -66,9 +64,8 @@ class TunedBert(nn.Module):
             tokens, mask = (torch.from_numpy(it).to(device) for it in (ids, present))
             with sdpa_kernel(_ATTENTION):
                 states = self._states(weights, tokens, mask)
-            vectors.append(
-                states[:, 0] if self._pooling == "cls" else (states * mask[..., None]).sum(1)
-            )
+            is_cls = self._pooling == "cls"
+            vectors.append(states[:, 0] if is_cls else (states * mask[..., None]).sum(dim=1))
         back = torch.from_numpy(np.argsort(order)).to(device)
         return functional.normalize(torch.cat(vectors)[back])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import InputError
@@ -39,7 +40,7 @@ class Leaders(NamedTuple):
     mined: bool
     queries: list[str]
     texts: list[str]
-    logits: list[float]
+    logits: list[FiniteFloat]
     edited: list[int]  # Places in those two.
     label_count: int  # Also those beyond them.
 
@@ -48,6 +49,9 @@ class Leaders(NamedTuple):
         order = np.argsort(-(np.array(self.logits) + lifts), kind="stable")
         labels = [*self.edited, *range(-1, len(self.edited) - self.label_count - 1, -1)]
         return score(list(map(str, order)), list(map(str, labels)))
+
+
+_RECORD = TypeAdapter(Leaders)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +108,13 @@ def read_leaders(folder: Path) -> list[Leaders]:
 
 
 def _read(record: dict[str, Any]) -> tuple[str, Leaders]:
-    formats = record.pop("format", None), record.pop("text_format", None)
-    if formats != (_FORMAT, TEXT_FORMAT) or record.keys() != set(Leaders._fields):
-        raise InputError("not this release's leaders: delete it, and run `grepo-train leaders`")
-    return record["instance_id"], Leaders(**record)
+    remedy = "delete the file, and run `grepo-train leaders`"
+    if (record.pop("format", None), record.pop("text_format", None)) != (_FORMAT, TEXT_FORMAT):
+        raise InputError(f"not this release's leaders: {remedy}")
+    try:
+        task = _RECORD.validate_python(record)
+    except ValidationError as error:
+        raise InputError(f"{error.errors()[0]['loc'][0]} is damaged: {remedy}") from None
+    if len(task.logits) != len(task.texts) or set(task.edited) - set(range(len(task.texts))):
+        raise InputError(f"its texts and numbers do not match: {remedy}")
+    return task.instance_id, task
