@@ -14,6 +14,7 @@ PAGE_OF = dict.fromkeys(("prepare", "fit", "export"), "training.md")
 PAGE_OF["experiment"] = "benchmark.md"
 PAGE_OF["adapt"] = "adapting.md"
 PAGE_OF |= dict.fromkeys(("record", "fit-runs"), "runs.md")
+PAGE_OF |= dict.fromkeys(("leaders", "tune-encoder"), "encoder.md")
 PAGES = [
     ("evaluation.md", "## Options", eval_cli.command),
     *(

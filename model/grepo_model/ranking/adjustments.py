@@ -139,6 +139,8 @@ def _lowered(role: Role, evidence: Evidence, nodes: Ints, scores: Floats) -> Flo
         return scores
     is_meant = np.max([column(name) for name in _POINTERS], axis=0) >= _CLEARLY
     is_meant |= column("named_in_title") * column("named_alone") >= _CLEARLY
+    if role is Role.AUXILIARY:  # A library's message is mostly the caller's fault.
+        is_meant |= np.isin(nodes, list(evidence.signal(Messages).sole_holders))
     has_role = evidence.corpus.snapshot.roles[nodes] == role
     return np.asarray(scores - _LOWERING * (has_role & ~is_meant))
 

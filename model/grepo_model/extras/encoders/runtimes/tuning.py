@@ -32,9 +32,8 @@ class Tuning:
         return np.asarray(up @ down)
 
     def digest(self) -> str:
-        return hashlib.sha256(b"".join(it.tobytes() for it in self.factors.values())).hexdigest()[
-            :8
-        ]
+        content = b"".join(factor.tobytes() for factor in self.factors.values())
+        return hashlib.sha256(content).hexdigest()[:8]
 
     def write(self, path: Path) -> None:
         header: dict[str, Any] = {"format": _FORMAT, "base": self.base, "scale": self.scale}
