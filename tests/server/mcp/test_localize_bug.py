@@ -24,13 +24,14 @@ def test_every_option_reaches_the_ranking(agent_for, shop, crash):
         {"commits": True},
         {"precise": True},
     ]
+    with Localizer(shop.path) as localizer:  # First, since `precise` sets the server's Jedi going.
+        expected = [localizer.localize(crash, **option).to_dict() for option in options]
     agent = agent_for(shop.path)
 
     found = [agent.call("localize_bug", issue=crash, detailed=True, **one) for one in options]
     with_blanks = agent.call("localize_bug", issue=crash, repo="", at="", good="", under=None)
 
-    with Localizer(shop.path) as localizer:
-        assert found == [localizer.localize(crash, **option).to_dict() for option in options]
+    assert found == expected
     assert found[0] not in found[1:]
     assert with_blanks == found[0]
 
