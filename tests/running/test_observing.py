@@ -157,6 +157,21 @@ def test_after_a_long_loop_functions_are_still_noted(shop, python):
     assert sorted(names(run, failure.functions)) == ["rebate", "refund"]
 
 
+def test_what_one_test_called_in_a_long_loop_is_noted_in_the_next_too(shop, python):
+    tests = """
+        from shop.prices import rebate
+        def test_long():
+            for _ in range(2_500_000):
+                rebate(0, None)
+        def test_next():
+            assert rebate(0, None) == 1
+        """
+    shop.add({"tests/test_long.py": tests})
+    run = shop.observe(*PYTEST, "tests/test_long.py", python=python, contrast=0)
+    (failure,) = run.failures
+    assert (names(run, failure.functions), failure.is_whole) == (["rebate"], False)
+
+
 def test_coverage_keeps_its_tracer_and_the_failure_is_followed_again(shop):
     shop.break_("rebate")
     run = shop.observe(*PYTEST, "-k", "half", "--cov=shop", "--cov-report=json", "--junitxml=r.xml")

@@ -10,21 +10,32 @@ from typing import Any
 from .functions import Functions
 
 _TOOL = 4  # One that Python sets aside for no kind of tool.
+_MOST_REPORTS = 5_000  # They take about as long as having every function report anew.
 
 
 class Outline:
-    """Since Python 3.12 each function reports once. Before, the profiler in C is the quickest."""
+    """Since Python 3.12 functions report until they are silenced. Before, a profiler in C does.
+
+    Monitoring is left on between tests: each change to it makes Python rewrite all code that runs.
+    """
 
     def __init__(self, functions: Functions) -> None:
-        self._functions = functions
+        self._functions, self._known = functions, functions.known
         self._ran: dict[int, int] = {}  # With the count of its calls, as far as it is known.
         self._edges: set[tuple[int, int]] = set()
         self._profiler: Any = None
         self._monitoring: Any = None
+        self._is_on, self._reports = False, 0
 
-    def start(self) -> None:
+    def start(self, with_callers: bool) -> None:
+        """Without them the profiler takes a quarter less."""
         monitoring = getattr(sys, "monitoring", None)
-        if monitoring and monitoring.get_tool(_TOOL) is None:
+        self._is_on = True
+        if self._monitoring:
+            if self._reports > _MOST_REPORTS:  # So some of the project's have been silenced.
+                self._monitoring.restart_events()
+            self._reports = 0
+        elif monitoring and monitoring.get_tool(_TOOL) is None:
             self._monitoring = monitoring
             monitoring.use_tool_id(_TOOL, "grepo")
             monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._started)
@@ -32,17 +43,20 @@ class Outline:
             monitoring.restart_events()
         elif not monitoring and self._profiler is None and sys.getprofile() is None:
             self._profiler = Profiler()
-            self._profiler.enable(builtins=False)
+            self._profiler.enable(subcalls=with_callers, builtins=False)
 
     def stop(self) -> None:
-        if monitoring := self._monitoring:
-            self._monitoring = None
-            monitoring.set_events(_TOOL, 0)
-            monitoring.free_tool_id(_TOOL)
+        self._is_on = False
         if profiler := self._profiler:
             self._profiler = None
             profiler.disable()
             self._add_profile(profiler.getstats())
+
+    def close(self) -> None:
+        if monitoring := self._monitoring:
+            self._monitoring = None
+            monitoring.set_events(_TOOL, 0)
+            monitoring.free_tool_id(_TOOL)
 
     def take(self) -> tuple[dict[int, int], set[tuple[int, int]]]:
         self.stop()
@@ -50,7 +64,12 @@ class Outline:
         return ran.copy(), edges.copy()  # Another thread may be about to add to them.
 
     def _started(self, code: CodeType, offset: int) -> Any:
-        self.note(sys._getframe(1))
+        if function := self._known.get(id(code)) or self._functions.of(code):
+            if self._is_on and function.number not in self._ran:
+                self.note(sys._getframe(1))
+            self._reports += 1
+            if self._reports <= _MOST_REPORTS:
+                return None
         return sys.monitoring.DISABLE  # type: ignore[attr-defined]
 
     def note(self, frame: FrameType) -> None:

@@ -22,7 +22,7 @@ from .outline import Outline
 from .runners import watch_runners
 
 # In events, each about a quarter of a microsecond. What a process has spent, it only outlines.
-_ALLOWANCE, _FOR_EACH_TEST, _LEAST = 2_000_000, 4_000, 50_000
+_ALLOWANCE, _FOR_EACH_TEST, _LEAST = 2_000_000, 500, 50_000
 _PARENT = "GREPO_RUN_PARENT"
 
 observer: Observer | None = None
@@ -99,8 +99,8 @@ class Observer:
         if allowance and sys.gettrace() is None:  # Else a debugger or coverage.py is at work.
             sys.settrace(self._tracer.enter)
         else:
-            self._tracer.allowance = 0
-            self._outline_the_rest()
+            self._tracer.allowance, self._is_whole = 0, False
+            self._outline.start(with_callers=bool(allowance))  # Not for each of a long suite.
 
     def compare(self, one: Any, other: Any) -> None:
         if self._tracer:
@@ -136,6 +136,7 @@ class Observer:
             self._write()
         else:
             self.fail(None if self.test else getattr(sys, "last_value", None))
+        self._outline.close()
 
     def forked(self) -> None:
         self.pause()
@@ -188,7 +189,7 @@ class Observer:
             sys.settrace(self.in_thread)
         elif self._tracer:
             self._is_whole = False
-            self._outline.start()
+            self._outline.start(with_callers=True)
 
     def _write(self, ending: Ending | None = None) -> None:
         self.pause()
