@@ -14,7 +14,7 @@ from grepo_model.retrieval.executions import Execution
 from grepo_model.retrieval.query_history import QueryHistory
 
 # A class or module is a vaguer answer than a function, so it must pass this, or all functions.
-_LIKELY_CONTAINER = 0.15
+_LIKELY_CONTAINER = 0.1
 
 
 class Group(NamedTuple):
