@@ -9,10 +9,14 @@ from pathlib import Path
 from random import Random
 from textwrap import dedent
 
+import numpy as np
 import pytest
+import torch
 
 from grepo_indexer.errors import GrepoError
-from grepo_training.fitting.runs.examples import Preparer, read_examples
+from grepo_training.fitting.runs.batches import Batcher
+from grepo_training.fitting.runs.examples import Example, Preparer, read_examples
+from grepo_training.networks.runs import RunRanker
 from grepo_training.tasks.recording import checkout
 from grepo_training.tasks.recording.environments import BUNDLED, check_sandbox, read_needs
 from grepo_training.tasks.recording.mutations import mutate, statements_in
@@ -142,6 +146,30 @@ def test_a_trained_model_is_measured_and_saw_no_planted_edit(recorded):
     for how in (("--run-model", model, "--given", "run"), ("--method", "ochiai")):
         done = command("evaluate", "--runs", runs / "fixes", *shared, *how, "--json")
         assert json.loads(done.stdout)["overall"]["metrics"]["mrr"]["value"] == 1, done.stderr
+
+
+@pytest.mark.parametrize("has_edges", [True, False])
+def test_failures_in_one_batch_do_not_hear_of_each_other(has_edges):
+    names, random = (
+        ["executed.is_assertion", "issue.score", "order.entered"],
+        np.random.default_rng(0),
+    )
+
+    def example(size):
+        edges = np.column_stack([random.integers(top, size=20) for top in (size, size, 4)])
+        nodes, groups = random.normal(size=(size, 3)), random.integers(3, size=(size, 2))
+        return Example(
+            names, nodes, edges, groups, np.arange(size) == 0, np.zeros(size, bool), 1, ""
+        )
+
+    examples, batcher = [example(5), example(9), example(4)], Batcher(names, ["order"])
+    network = RunRanker(2, 8, 2, 0.0, has_edges).eval()
+    with torch.no_grad():
+        for parameter in network.parameters():  # A new round does nothing.
+            parameter.copy_(torch.from_numpy(random.normal(scale=0.3, size=parameter.shape)))
+        together = network.stages(batcher.joined(examples)[0])[-1]
+        alone = [network(*batcher.joined([it])[0][:3]) for it in examples]
+    assert together.tolist() == pytest.approx(torch.cat(alone).tolist(), abs=1e-4)
 
 
 @pytest.mark.parametrize(

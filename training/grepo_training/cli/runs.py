@@ -87,7 +87,7 @@ def record_command(
 @click.option("--hold-out", metavar="REPOS", help="Learn nothing from these: owner/name, ...")
 @click.option(
     "--without",
-    type=click.Choice([*_LEFT_OUT, "edges", "planted", "fixes"]),
+    type=click.Choice([*_LEFT_OUT, "edges", *KINDS]),
     multiple=True,
     help="Leave out this evidence, or this data, to measure its worth.",
 )
@@ -104,7 +104,7 @@ def fit_runs_command(
     jobs: int | None,
     **given: int | None,
 ) -> None:
-    """Train the network that ranks from a run, on recorded fixes and planted faults.
+    """Train the network that ranks from a run, on all that `record` has made.
 
     Each run's input is kept in the folder, so training again is quick.
 
@@ -117,7 +117,7 @@ def fit_runs_command(
 
     examples, learned = {}, set()
     with progress_bar() as progress:
-        for kind in ("fixes", "planted"):
+        for kind in KINDS:
             preparer = Preparer(Records(runs.resolve() / kind))
             tasks = [] if kind in without else preparer.records.tasks()
             held = set(tasks_in(tasks, hold_out)) if hold_out else set()
@@ -132,8 +132,10 @@ def fit_runs_command(
         if not any(example.edited.any() for some in examples.values() for example in some):
             raise InputError(f"{runs} has no run to learn from: see `grepo-train record`")
         chosen: dict[str, Any] = {name: it for name, it in given.items() if it is not None}
-        trainer = Trainer(Plan(without=without, **chosen), examples["fixes"], examples["planted"])
+        plan, real = Plan(without=without, **chosen), examples["fixes"] + examples["snippets"]
+        trainer = Trainer(plan, real, examples["planted"])
         network, chances = trainer.fit(progress)
     faults = {kind: len({it.fault for it in some}) for kind, some in examples.items()}
     export_runs(trainer, network, chances, {"repositories": sorted(learned), **faults}, out)
-    print_lines([f"Wrote {out}, from {faults['fixes']:,} fixes and {faults['planted']:,} faults."])
+    said = "Wrote {}, from {fixes:,} fixes, {snippets:,} snippets and {planted:,} planted faults."
+    print_lines([said.format(out, **faults)])

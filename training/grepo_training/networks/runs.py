@@ -1,5 +1,7 @@
 """The network that ranks one failure's functions, by passing messages over its run's graph."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -8,8 +10,17 @@ from grepo_training.networks.parts import mlp, summed
 
 _TYPES = len(RUN_EDGE_TYPES)
 _SMALLEST_SHARE = 1 / 300
-_EDGE_DROPOUT = 0.2
 _MESSAGE = 2  # Numbers that a function sends along each edge, beside its belief.
+_TINY = 1e-30
+
+
+class Graph(NamedTuple):
+    """Of one failure; or of several side by side, with no edge or group between them."""
+
+    nodes: Tensor
+    edges: Tensor
+    groups: Tensor
+    failures: Tensor  # The number of each node's.
 
 
 class Round(nn.Module):
@@ -26,8 +37,10 @@ class Round(nn.Module):
         for parameter in self.update[-1].parameters():  # A round starts by doing nothing.
             nn.init.zeros_(parameter)
 
-    def forward(self, states: Tensor, beliefs: Tensor, edges: Tensor, groups: Tensor) -> Tensor:
-        count = states.shape[0]
+    def forward(self, states: Tensor, logits: Tensor, graph: Graph) -> Tensor:
+        count, (_, edges, groups, failures) = states.shape[0], graph
+        odds = (logits - logits.max().detach()).exp() + _TINY
+        beliefs = odds / summed(odds, failures, count).index_select(0, failures)
         sources, cells = edges[:, 0], edges[:, 1] * _TYPES + edges[:, 2]
         sent = torch.cat(
             [self.message(states).tanh(), beliefs[:, None], torch.ones_like(beliefs)[:, None]],
@@ -41,7 +54,9 @@ class Round(nn.Module):
             (summed(beliefs, group, count).index_select(0, group) - beliefs).clamp(min=0)
             for group in groups.unbind(dim=1)
         ]
-        suspect = (beliefs[:, None] * states).sum(dim=0).expand_as(states)
+        places = failures[:, None].expand_as(states)
+        suspects = torch.zeros_like(states).scatter_add(0, places, beliefs[:, None] * states)
+        suspect = suspects.index_select(0, failures)
         near = _heard(torch.stack([*around, beliefs], dim=1))
         change: Tensor = self.update(torch.cat([states, along.view(count, -1), near, suspect], 1))
         return change
@@ -65,19 +80,19 @@ class RunRanker(nn.Module):
         self.rounds = nn.ModuleList(Round(width, dropout) for _ in range(rounds))
 
     def forward(self, nodes: Tensor, edges: Tensor, groups: Tensor) -> Tensor:
-        return self.stages(nodes, edges, groups)[-1]
+        return self.stages(Graph(nodes, edges, groups, torch.zeros_like(groups[:, 0])))[-1]
 
-    def stages(self, nodes: Tensor, edges: Tensor, groups: Tensor) -> list[Tensor]:
+    def stages(self, graph: Graph) -> list[Tensor]:
         """The logits before each round, and at the end."""
+        nodes = graph.nodes
         if not self.has_edges:
-            edges, groups = edges[:0], torch.arange(nodes.shape[0])[:, None].expand_as(groups)
-        elif self.training:
-            edges = edges[torch.rand(len(edges)) >= _EDGE_DROPOUT]
+            alone = torch.arange(nodes.shape[0])[:, None]
+            graph = graph._replace(edges=graph.edges[:0], groups=alone.expand_as(graph.groups))
         inputs = self.dropout((nodes - self.mean) / self.scale)
         states, direct = self.encode(inputs), self.direct(inputs)[:, 0]
         stages = [self.decode(states)[:, 0] + direct]
         for one in self.rounds:
-            states = states + one(states, stages[-1].softmax(dim=0), edges, groups)
+            states = states + one(states, stages[-1], graph)
             stages.append(self.decode(states)[:, 0] + direct)
         return stages
 

@@ -1,7 +1,6 @@
 """Trains the network of runs on planted faults and real fixes together, and exports it."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -13,7 +12,9 @@ import numpy as np
 import onnx
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
+from grepo_indexer.arrays import Floats
 from grepo_indexer.files import replace_file
 from grepo_indexer.progress import Progress, silent
 from grepo_model.ranking.calibration import Calibration, share_odds
@@ -21,21 +22,16 @@ from grepo_model.ranking.failures.inputs import RUN_EDGE_TYPES
 from grepo_model.ranking.model_file import METADATA_KEY, MODEL_FORMAT
 from grepo_training.fitting.calibrating import Tally, fit_calibration, tally
 from grepo_training.fitting.export import to_onnx
+from grepo_training.fitting.runs.batches import Batcher
 from grepo_training.fitting.runs.examples import Example
+from grepo_training.networks.parts import summed
 from grepo_training.networks.runs import Committee, RunRanker
 
-_BATCH = 8
 _EARLIER_STAGES = 0.3  # The weight of the logits before the last round.
 _LEAST_SCALE = 0.3  # So that a rare flag is not made huge.
 _CALIBRATING = 0.1  # The share of real fixes that the last member does not learn from.
-# How often an example goes without a kind of evidence, as a user's run may.
-_HIDDEN = {"issue": 0.4, "tests": 0.1, "statements": 0.05, "values": 0.05, "history": 0.1}
-# A failed assertion stands in for a script that printed a wrong value, once these are hidden.
-_AS_SCRIPT = 0.2
-_OF_TESTS = re.compile(
-    r"tests\.|statements\.\w*check|values\.(has_)?(wrong|piece|right)|report\.(named_in|title|error)"
-    r"|executed\.(has_error|is_assertion|ran_outside_tests|ran_in_setup|(?!ran)\w+_(of|in)_test)"
-)
+_FOR_SCALES = 500  # Examples.
+_TINY = 1e-100
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +41,7 @@ class Plan:
     dropout: float = 0.3
     members: int = 4
     steps: int = 10_000  # Examples that each member is shown.
+    batch: int = 8
     real_share: float = 0.4
     rate: float = 2.5e-3
     decay: float = 0.3
@@ -58,15 +55,10 @@ class Trainer:
         self._real, self._planted = (
             [it for it in some if it.edited.any()] for some in (real, planted)
         )
-        names = [*real, *planted][0].names
-        self.names = [name for name in names if name.partition(".")[0] not in plan.without]
-        self._columns = [names.index(name) for name in self.names]
-        kinds = np.array([name.partition(".")[0] for name in self.names])
-        self._masks = {kind: kinds == kind for kind in _HIDDEN}
-        self._masks["script"] = np.array([bool(_OF_TESTS.match(name)) for name in self.names])
-        self._assertion = names.index("executed.is_assertion")
+        self.batcher = Batcher([*real, *planted][0].names, plan.without)
 
     def fit(self, progress: Progress = silent) -> tuple[Committee, Calibration]:
+        torch.set_num_threads(1)  # More only wait for each other on graphs of this size.
         faults = sorted({example.fault for example in self._real})
         aside = set(Random(self.plan.seed).sample(faults, round(_CALIBRATING * len(faults))))
         members = []
@@ -77,75 +69,64 @@ class Trainer:
         seen: Tally = Counter()
         for example in (it for it in self._real if it.fault in aside):
             for hidden in (set(), {"issue"}):
-                *given, edited = self.tensors(example, hidden)
+                graph, edited = self.batcher.joined([self.batcher.without(example, hidden)])
                 with torch.no_grad():
-                    logits = members[-1](*given).double().numpy()
+                    logits = members[-1].stages(graph)[-1].double().numpy()
                 seen += tally(share_odds(logits), edited.numpy())
         return Committee(members).eval(), fit_calibration(seen)
 
-    def tensors(self, example: Example, hidden: set[str]) -> list[Tensor]:
-        """Nodes, edges, groups, and which are edited."""
-        nodes = example.nodes[:, self._columns].astype(np.float32)
-        for kind in hidden:
-            nodes[:, self._masks[kind]] = 0
-        edges, groups, edited = example.edges, example.groups, example.edited
-        if "issue" in hidden and example.of_issue.any():
-            kept = ~example.of_issue
-            edges = edges[kept[edges[:, :2]].all(axis=1)]
-            edges = np.column_stack(((np.cumsum(kept) - 1)[edges[:, :2]], edges[:, 2]))
-            groups = np.column_stack(
-                [np.unique(it, return_inverse=True)[1] for it in groups[kept].T]
-            )
-            nodes, edited = nodes[kept], edited[kept]
-        return [torch.from_numpy(it) for it in (nodes, edges, groups, edited)]
-
     def _member(self, number: int, real: list[Example], progress: Progress) -> RunRanker:
-        plan = self.plan
+        plan, batcher = self.plan, self.batcher
         torch.manual_seed(seed := 100 * plan.seed + number)
-        random, has_edges = Random(seed), "edges" not in plan.without
-        network = RunRanker(len(self.names), plan.width, plan.rounds, plan.dropout, has_edges)
-        rows = torch.cat([self.tensors(it, set())[0] for it in (real or self._planted)[:500]])
+        random, has_edges = np.random.default_rng(seed), "edges" not in plan.without
+        network = RunRanker(len(batcher.names), plan.width, plan.rounds, plan.dropout, has_edges)
+        some = real or self._planted
+        sample = [batcher.without(it, set()) for it in some[:: len(some) // _FOR_SCALES + 1]]
+        rows = batcher.joined(sample)[0].nodes
         network.mean, network.scale = rows.mean(dim=0), rows.std(dim=0).clamp(min=_LEAST_SCALE)
         optimizer = torch.optim.AdamW(
             network.parameters(), plan.rate, weight_decay=plan.decay, fused=True
         )
-        updates = max(plan.steps // _BATCH, 1)
+        updates = max(plan.steps // plan.batch, 1)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda update: min(10 * (update + 1) / updates, 1.1 - 1.1 * update / updates)
         )
-        shown = self._drawn(real, updates * _BATCH, random)
-        for step, example in enumerate(shown, 1):
-            hidden = {kind for kind, share in _HIDDEN.items() if random.random() < share}
-            if example.nodes[0, self._assertion] and random.random() < _AS_SCRIPT:
-                hidden.add("script")
-            *given, edited = self.tensors(example, hidden)
-            if edited.any():
-                torch.autograd.backward(_loss(network.stages(*given), edited) / _BATCH)
-            if not step % _BATCH:
+        examples, weights = [*real, *self._planted], self._weights(real)
+        drawn = random.choice(len(examples), (updates, plan.batch), p=weights / weights.sum())
+        for update, rows_drawn in enumerate(drawn, 1):
+            shown = [batcher.thinned(examples[row], random) for row in rows_drawn]
+            if shown := [it for it in shown if it.edited.any()]:
+                graph, edited = batcher.joined(shown)
+                loss = _loss(network.stages(graph), edited, graph.failures, len(shown))
+                torch.autograd.backward(loss / plan.batch)
                 torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
                 optimizer.step()
                 optimizer.zero_grad()
                 schedule.step()
-                progress("Training", number * len(shown) + step, plan.members * len(shown))
+            progress("Training", number * updates + update, plan.members * updates)
         return network.eval()
 
-    def _drawn(self, real: list[Example], count: int, random: Random) -> list[Example]:
+    def _weights(self, real: list[Example]) -> Floats:
         """Each fault counts alike, however many tests it fails."""
         share = self.plan.real_share if real and self._planted else float(bool(real))
         weights = []
         for examples, whole in ((real, share), (self._planted, 1 - share)):
             failures = Counter(example.fault for example in examples)
             weights += [whole / len(failures) / failures[it.fault] for it in examples]
-        return random.choices([*real, *self._planted], weights, k=count)
+        return np.array(weights)
 
 
-def _loss(stages: list[Tensor], edited: Tensor) -> Tensor:
+def _loss(stages: list[Tensor], edited: Tensor, failures: Tensor, count: int) -> Tensor:
     """One edited function should be first, and each of them before all that are not."""
-    losses = []
+    sizes, losses = summed(edited.float(), failures, count), []
     for logits in stages:
-        others = logits.masked_fill(edited, -1e4).logsumexp(dim=0)
-        first = torch.nn.functional.softplus(others - logits[edited].logsumexp(dim=0))
-        losses.append(first + torch.nn.functional.softplus(others - logits[edited]).mean())
+        logits = logits.double() - logits.max().detach()
+        others, own = (
+            (summed(logits.exp() * some, failures, count) + _TINY).log()
+            for some in (~edited, edited)
+        )
+        each = softplus(others.index_select(0, failures) - logits) * edited
+        losses.append((softplus(others - own) + summed(each, failures, count) / sizes).sum())
     return losses[-1] + _EARLIER_STAGES * sum(losses[:-1])
 
 
@@ -153,14 +134,14 @@ def export_runs(
     trainer: Trainer, network: Committee, chances: Calibration, data: dict[str, Any], path: Path
 ) -> None:
     sample = {
-        "nodes": torch.zeros(5, len(trainer.names)),
+        "nodes": torch.zeros(5, len(trainer.batcher.names)),
         "edges": torch.zeros(7, 3, dtype=torch.int64),
         "groups": torch.zeros(5, 2, dtype=torch.int64),
     }
     model = to_onnx(network, sample)
     metadata = {
         "format": MODEL_FORMAT,
-        "run_columns": trainer.names,
+        "run_columns": trainer.batcher.names,
         "run_edge_types": RUN_EDGE_TYPES,
         "calibration": chances,
         "plan": asdict(trainer.plan),
