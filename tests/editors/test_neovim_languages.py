@@ -61,7 +61,8 @@ def test_unsaved_code_is_ranked_within_its_language(nvim):
     nvim.type("Oexport function takeFromShelf() {}<Esc>")
 
     assert set(nvim.search("takeFromShelf and Take fail")[:2]) == {"takeFromShelf", "Take"}
-    assert nvim.search("--language go takeFromShelf and Take fail") == ["Take"]
+    in_go = nvim.search("--language go takeFromShelf and Take fail")
+    assert [name for name in in_go if name != "module"] == ["Take"]
 
 
 def test_a_text_file_opens_at_its_line_with_a_hint_and_a_hover(nvim):

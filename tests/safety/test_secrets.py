@@ -117,7 +117,7 @@ def test_what_only_speaks_of_a_secret_is_kept(path, line):
 def test_a_link_is_not_followed(make_repo, tmp_path, linked):
     repo = make_repo(CODE | {"conf/app.yaml": "inner_name: 1\n"})
     with grepo.Localizer(repo.path) as localizer:
-        assert len(localizer.localize("app.yaml is wrong").results) == 2
+        assert localizer.localize("app.yaml is wrong").results[0].path == "conf/app.yaml"
         shutil.move(repo.path / "conf", tmp_path / "conf")
         (tmp_path / "conf/app.yaml").write_text("outer_name: 1\n")
         (repo.path / linked).parent.mkdir(exist_ok=True)

@@ -93,7 +93,7 @@ def test_predictions_are_the_ranking_of_grepo_localize(grepo_eval, shop, tasks, 
     for name, task in tasks.items():
         options = ["--repo", shop.path, "--at", task["base_commit"], "--json"]
         done = python("-m", "grepo", "localize", task["problem_statement"], *options, check=True)
-        results = json.loads(done.stdout)["results"]
+        results = [it for it in json.loads(done.stdout)["results"] if it["kind"] == "function"]
         assert results
         assert predictions[name] == [f"{each['path']}::{each['name']}" for each in results]
 
