@@ -4,14 +4,16 @@
 
 Every size has all of the real issues, and mined commits for the rest. A network learns from all of
 those, and then from the issues and a few of the commits. Each is compared with the bundled model,
-or that of `--against`, on the subgraphs of the folders at the end. Networks are kept under
-`--runs`, so a second run resumes.
+or that of `--against`, on the subgraphs of the folders at the end. A task's score is the mean of
+the seeds'. Networks are kept under `--runs`, so a second run resumes.
 """
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import click
@@ -56,9 +58,13 @@ def trained(data: Prepared, size: int, network: str, seed: int, runs: Path) -> L
     )
 
 
-def scores(learner: Learner, data: Prepared) -> list[dict[str, float]]:
-    labelled = ((entry, data.names(entry)[1]) for entry in data.entries)
-    return [score(predict(learner, data, entry), labels) for entry, labels in labelled if labels]
+def scores(learners: Sequence[Learner], data: Prepared) -> list[dict[str, float]]:
+    means = []
+    for entry in data.entries:
+        if labels := data.names(entry)[1]:
+            each = [score(predict(learner, data, entry), labels) for learner in learners]
+            means.append({metric: fmean(one[metric] for one in each) for metric in _SHOWN})
+    return means
 
 
 @click.command(help=__doc__)
@@ -66,7 +72,7 @@ def scores(learner: Learner, data: Prepared) -> list[dict[str, float]]:
 @click.option("--runs", type=Path, required=True)
 @click.option("--size", "sizes", type=int, multiple=True, default=_SIZES)
 @click.option("--network", "networks", type=click.Choice(list(_NETWORKS)), multiple=True)
-@click.option("--seed", default=0)
+@click.option("--seed", "seeds", type=int, multiple=True, default=(0, 1, 2))
 @click.option("--against", type=Path, default=BUNDLED_MODEL)
 @click.argument("tested", type=Path, nargs=-1, required=True)
 def main(
@@ -74,7 +80,7 @@ def main(
     runs: Path,
     sizes: tuple[int, ...],
     networks: tuple[str, ...],
-    seed: int,
+    seeds: tuple[int, ...],
     against: Path,
     tested: tuple[Path, ...],
 ) -> None:
@@ -84,15 +90,15 @@ def main(
     model = read_model(against)
     bundled = learner_of(model.recipe, pools=False)
     bundled.network.load_state_dict(model.weights)
-    baselines = {folder: scores(bundled, Prepared.open(folder)) for folder in tested}
+    baselines = {folder: scores([bundled], Prepared.open(folder)) for folder in tested}
     for folder, own in baselines.items():
         means = estimate(own)
         print(f"baseline | {folder} ({len(own)})", *(cell(means[it]) for it in _SHOWN), sep=" | ")
     for size in sizes:
         for network in networks or _NETWORKS:
-            learner = trained(training, size, network, seed, runs)
+            learners = [trained(training, size, network, seed, runs) for seed in seeds]
             for folder, baseline in baselines.items():
-                gains = difference(scores(learner, Prepared.open(folder)), baseline)
+                gains = difference(scores(learners, Prepared.open(folder)), baseline)
                 cells = (cell(gains[metric], "+.1f") for metric in _SHOWN)
                 print(network, size, folder, *cells, sep=" | ", flush=True)
 

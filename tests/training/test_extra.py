@@ -106,3 +106,9 @@ def test_prepared_commits_teach_places_count_less_and_do_not_calibrate(task, rep
     assert [learner.loss(data, entry)[1] for entry in (real, function)] == [1, 0.4]
     tuned = fit(replace(data, entries=(function, table)), Recipe(epochs=1), tmp_path / "run")
     assert tuned.network.calibration.tolist() == [[1, 0], [1, 0]]
+
+
+def test_mining_from_head_reaches_the_commits_after_the_newest_task(task, repos):
+    *_, last = reworded_commits([task], repos, 1, start="HEAD")
+
+    assert last.problem_statement == "The fix of the real task"

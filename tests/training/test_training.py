@@ -159,6 +159,13 @@ def test_a_model_is_exported_with_the_calibration_of_its_tasks(folder):
     assert network.chances.slope > 1  # Every task is ranked right.
 
 
+def test_only_a_network_that_can_do_without_edges_scores_further_candidates(folder, data, tmp_path):
+    fit(data, Recipe(epochs=1, layers=1), tmp_path)
+
+    assert load_network(folder / "model.onnx").candidates == Recipe().candidates
+    assert read_checkpoint(tmp_path).origin["candidates"] == 0
+
+
 def test_a_model_records_its_origin_but_no_local_path(folder):
     metadata = load_network(folder / "model.onnx").metadata
     assert metadata["recipe"]["epochs"] == 12

@@ -67,6 +67,7 @@ class Recipe:
     routed_seeds: _Size = 150
     routed_budget: _Size = 200
     # What the network is shown of that.
+    candidates: _Size = 800
     edges: bool = True
     without: tuple[Ablation, ...] = ()
     virtual_edges: bool = False

@@ -98,16 +98,17 @@ def cut(
         dict.fromkeys([*static, *evidence.ran.get(test.node, ())])
         for test, static in zip(evidence.tests, evidence.covered, strict=True)
     ]
-    terms, matches = _term_inputs(evidence.matches, nodes)
     similarity = similarity_of(corpus, evidence.history.timeline, functions)
     edges = edges_among(corpus, nodes, similarity, covered, suite.traces if suite else None)
-    network_input = NetworkInput(
-        _node_inputs(evidence, nodes, unread),
-        edges.astype(np.int64),
-        terms.astype(np.float32),
-        matches.astype(np.int64),
-    )
+    network_input = unlinked_input(evidence, nodes, unread)._replace(edges=edges.astype(np.int64))
     return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, standing)
+
+
+def unlinked_input(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NetworkInput:
+    """With no edges, which take most of the time."""
+    terms, matches = _term_inputs(evidence.matches, nodes)
+    features, edges = _node_inputs(evidence, nodes, unread), np.zeros((0, 3), np.int64)
+    return NetworkInput(features, edges, terms.astype(np.float32), matches.astype(np.int64))
 
 
 def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:

@@ -13,12 +13,13 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.extras.devices import NoGpuError
 from grepo_model.ranking.adjustments import GOOD_REVISION, Adjustment, Step, adjust, adjustments_for
 from grepo_model.ranking.calibration import Calibration, share_odds
-from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut
+from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut, unlinked_input
 from grepo_model.ranking.layouts import Layout, can_serve, kept_rows, narrowed
 from grepo_model.ranking.model_file import RETRIEVER_KEY, ModelFile, damaged
 from grepo_model.ranking.paper.inputs import Extraction, build_paper_input
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_model.ranking.ranked import Ranking
+from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Context
 from grepo_model.signals.evidence import weigh
 
@@ -47,6 +48,7 @@ class Network:
         self._file, self.metadata = file, file.metadata
         self.layout: Layout = self.metadata["layout"]
         self.budget, self.window = int(self.metadata["budget"]), int(self.metadata["window"])
+        self.candidates = int(self.metadata.get("candidates", 0))
         self.longest_path = bool(self.metadata.get("longest_path"))
         self.unread = frozenset(LAYOUT["nodes"]).difference(self.layout["nodes"])
         self.adjustments = adjustments_for(self.unread)
@@ -72,6 +74,7 @@ class Network:
         """From the logits of the subgraph's rows, once they are adjusted."""
         evidence, functions, containers = subgraph.evidence, subgraph.functions, subgraph.containers
         logits, beyond, _ = np.split(logits, np.cumsum([len(functions), len(containers)]))
+        functions, logits = self._widened(subgraph, logits)
         logits = adjust(by, Step.FUNCTIONS, evidence, functions, logits)
         ranking = self._best_first(subgraph, functions, logits)
         if not self.place_chances:
@@ -79,6 +82,21 @@ class Network:
         chances = self.place_chances(adjust(by, Step.CONTAINERS, evidence, containers, beyond))
         scored = zip(containers.tolist(), chances.tolist(), strict=True)
         return replace(ranking, containers=dict(scored))
+
+    def _widened(self, subgraph: Subgraph, logits: Floats) -> tuple[Ints, Floats]:
+        """The subgraph's functions and the other candidates, which are scored with no edges.
+
+        Those that are scored both ways put the two on one scale. A run brings its own candidates.
+        """
+        evidence, functions = subgraph.evidence, subgraph.functions
+        if evidence.wanted or self.candidates <= self.budget:
+            return functions, logits
+        candidates = best_nodes(subgraph.standing, evidence.eligible, self.candidates)
+        if not (is_outside := ~np.isin(candidates, functions)).any():
+            return functions, logits
+        alone = self.logits(unlinked_input(evidence, candidates, self.unread))[: len(candidates)]
+        alone += logits[np.isin(functions, candidates)].mean() - alone[~is_outside].mean()
+        return np.append(functions, candidates[is_outside]), np.append(logits, alone[is_outside])
 
     def _best_first(self, subgraph: Subgraph, nodes: Ints, logits: Floats) -> Ranking:
         order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]

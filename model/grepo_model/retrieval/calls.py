@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from grepo_indexer.languages import Language
 from grepo_indexer.languages.linker import Links
 from grepo_model.retrieval.corpus import Corpus, Step
 
@@ -10,20 +11,26 @@ GUESS = 0.7  # What a call on a receiver of unknown type counts for, among all i
 _MOST_GUESSES = 6
 
 
-def guessed_callees(corpus: Corpus, links: Links) -> Iterator[list[int]]:
+def guessed_callees(corpus: Corpus, links: Links) -> Iterator[tuple[int, ...]]:
     """For each call on a receiver of unknown type: the methods of that name, if they are few.
 
     They are of the caller's own family of languages, or else offered to it.
     """
-    snapshot, family, offers = corpus.snapshot, links.family, corpus.edges.offers
     for name in links.open:
-        namesakes = snapshot.named.get(name, ())
-        if family:
-            own = (node for node in namesakes if snapshot.language(node).family is family)
-            offered = offers.to(family, name) if offers else ()
-            namesakes = [*islice(own, _MOST_GUESSES + 1), *dict.fromkeys(it.node for it in offered)]
-        if 0 < len(namesakes) <= _MOST_GUESSES:
-            yield [target for target in namesakes if corpus.functions[target]]
+        if (key := (links.family, name)) not in corpus.guesses:
+            corpus.guesses[key] = _namesakes(corpus, *key)
+        if targets := corpus.guesses[key]:
+            yield targets
+
+
+def _namesakes(corpus: Corpus, family: Language | None, name: str) -> tuple[int, ...]:
+    snapshot, offers = corpus.snapshot, corpus.edges.offers
+    found = snapshot.named.get(name, ())
+    if family:
+        own = (node for node in found if snapshot.language(node).family is family)
+        offered = offers.to(family, name) if offers else ()
+        found = [*islice(own, _MOST_GUESSES + 1), *dict.fromkeys(it.node for it in offered)]
+    return tuple(it for it in found if corpus.functions[it]) if len(found) <= _MOST_GUESSES else ()
 
 
 def steps_from(corpus: Corpus, node: int) -> list[Step]:

@@ -12,11 +12,14 @@ from grepo_indexer.graph.edges import Edges
 from grepo_indexer.graph.grouping import Grouping
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
+from grepo_indexer.languages import Language
 from grepo_indexer.languages.parsed import Field, Kind
 from grepo_indexer.terms import name_term
 from grepo_model.retrieval.columns import Nodes
 from grepo_model.retrieval.reported_paths import ReportedPaths
 from grepo_model.retrieval.sources import ReadFiles
+
+NAMING = ("constructor", "special", "private")
 
 
 def fold(name: str) -> str:
@@ -39,7 +42,9 @@ class Corpus:
         )
         self.function_count = max(len(self.function_nodes), 1)
         self.steps: dict[int, list[Step]] = {}  # Filled by `steps_from`.
+        self.guesses: dict[tuple[Language | None, str], tuple[int, ...]] = {}  # `guessed_callees`.
         self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
+        self._naming = np.full(len(snapshot), -1, np.int8)
 
     @cached_property
     def edges(self) -> Edges:
@@ -100,6 +105,17 @@ class Corpus:
         new = nodes[self._name_terms[nodes] == 0]
         self._name_terms[new] = [name_term(self.snapshot.own_name(node)) for node in new.tolist()]
         return self._name_terms[nodes]
+
+    def naming(self, nodes: Nodes) -> Ints:
+        """What each node's language makes of its name, with a bit for each of `NAMING`."""
+        snapshot, nodes = self.snapshot, np.arange(len(self.snapshot))[nodes]
+        for node in nodes[self._naming[nodes] < 0].tolist():
+            language, own = snapshot.language(node), snapshot.own_name(node)
+            is_constructor = language.is_initializer(snapshot.names[node])
+            self._naming[node] = (
+                is_constructor | language.is_special(own) << 1 | language.is_private(own) << 2
+            )
+        return self._naming[nodes]
 
     @cached_property
     def functions_per_file(self) -> Floats:

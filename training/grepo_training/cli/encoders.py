@@ -36,6 +36,7 @@ _REPORTED = {"Acc@1": "function_acc@1", "Acc@10": "function_acc@10", "MRR": "mrr
 @click.option("--data", type=FOLDER, required=True, multiple=True, help="The same tasks, prepared.")
 @click.option("--out", type=FOLDER, required=True, help="Gets a file for each repository.")
 @click.option("--mine", "mined", type=COUNT, help="As for `prepare`.")
+@click.option("--mine-from", metavar="REVISION", help="As for `prepare`.")
 @click.option(
     "--count",
     type=click.IntRange(min=4),
@@ -49,6 +50,7 @@ def leaders_command(
     data: tuple[Path, ...],
     out: Path,
     mined: int | None,
+    mine_from: str | None,
     count: int,
     jobs: int | None,
 ) -> None:
@@ -64,7 +66,8 @@ def leaders_command(
     by_repo, written = defaultdict(list), 0
     with progress_bar() as progress:
         tasks = options.open_tasks(tasks_file, repos, None, False, progress)
-        tasks += list(reworded_commits(tasks, repos, mined, progress, note)) if mined else []
+        if mined:
+            tasks += list(reworded_commits(tasks, repos, mined, progress, note, mine_from))
         for task in (it for it in tasks if it.instance_id in entries):
             by_repo[task.repo].append(task)
         if not by_repo:

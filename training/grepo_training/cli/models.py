@@ -30,6 +30,7 @@ from grepo_training.workers.executor import Workers
     "--tests", is_flag=True, default=None, help="Let the network read the tests like an issue."
 )
 @click.option("--mine", "mined", type=COUNT, help="Add up to this many commits of each repository.")
+@click.option("--mine-from", metavar="REVISION", help="Where to begin: HEAD, say.")
 @click.option("--pools", is_flag=True, help="Prepare what the temporal retriever learns from.")
 @click.option("--retriever", type=FILE, help="The exported retriever that routes subgraphs.")
 def prepare_command(
@@ -44,6 +45,7 @@ def prepare_command(
     out: Path,
     recipe_name: str | None,
     mined: int | None,
+    mine_from: str | None,
     pools: bool,
     retriever: Path | None,
     **settings: Any,
@@ -52,12 +54,14 @@ def prepare_command(
     recipe = (read_recipe(recipe_name) if recipe_name else Recipe()).given(**settings)
     if test_repos and not split:
         raise InputError("--test-repos chooses within a split: add --split")
+    if mine_from and not mined:
+        raise InputError("--mine-from says where to mine: add --mine")
     if mined and split:
         raise InputError("mined commits would hold the fixes of a split's tests: leave out --mine")
     with progress_bar() as progress:
         tasks = options.open_tasks(tasks_file, repos, only, clone, progress)
         if mined:
-            tasks += list(reworded_commits(tasks, repos, mined, progress, note))
+            tasks += list(reworded_commits(tasks, repos, mined, progress, note, mine_from))
         prepared, failures = prepare(
             tasks,
             Workers(repos, jobs, scheduler),

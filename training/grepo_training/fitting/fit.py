@@ -142,6 +142,8 @@ def _origin(
         "recipe": asdict(recipe),
         "layout": learner.layout,
         "budget": recipe.budget,
+        # Layers that have only ever seen a graph cannot score without one.
+        "candidates": 0 if recipe.layers or recipe.features == "paper" else recipe.candidates,
         "window": recipe.window,
         "longest_path": recipe.longest_path,
         "data": data.summary(),

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
-from grepo_indexer.languages import Language, Role
+from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind, Trait
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.columns import Columns, Formula, Nodes
-from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.corpus import NAMING, Corpus
 from grepo_model.signals.base import Earlier, Signal
 
 _SIZES = ("lines", "statements", "branches", "calls")
@@ -91,20 +91,15 @@ def _flags(corpus: Corpus) -> dict[str, _Flag]:
     def has(trait: Trait, nodes: Nodes) -> Bools:
         return np.asarray(snapshot.nodes["traits"][nodes] & trait.value > 0)
 
-    def is_named(rule: Callable[[Language, int], bool], nodes: Nodes) -> Bools:
-        chosen = np.arange(len(snapshot))[nodes].tolist()
-        return np.array([rule(snapshot.language(node), node) for node in chosen], np.bool_)
+    def is_named(bit: int, nodes: Nodes) -> Bools:
+        return np.asarray(corpus.naming(nodes) & 1 << bit > 0)
 
     return {f"is_{trait.name}".lower(): partial(has, trait) for trait in Trait} | {
         "is_class": lambda nodes: snapshot.kinds[nodes] == Kind.CLASS,
         "is_module": lambda nodes: snapshot.kinds[nodes] == Kind.MODULE,
         "is_method": corpus.in_class.__getitem__,
         "is_auxiliary": lambda nodes: np.isin(snapshot.roles[nodes], _AUXILIARY),
-        "is_constructor": partial(
-            is_named, lambda it, node: it.is_initializer(snapshot.names[node])
-        ),
-        "is_special": partial(is_named, lambda it, node: it.is_special(snapshot.own_name(node))),
-        "is_private": partial(is_named, lambda it, node: it.is_private(snapshot.own_name(node))),
+        **{f"is_{name}": partial(is_named, bit) for bit, name in enumerate(NAMING)},
         "is_uncalled": lambda nodes: corpus.popularity(nodes) == 0,
     }
 

@@ -33,15 +33,16 @@ def reworded_commits(
     count: int,
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda text: None,
+    start: str | None = None,
 ) -> Iterator[Task]:
-    """Of each repository, up to `count` small fixes: the latest before its newest task."""
+    """Of each repository, the `count` latest small fixes up to `start`, or to its newest task."""
     newest = {task.repo: task for task in sorted(tasks, key=lambda task: task.created_at)}
     filters = Filters(count, _MOST_FILES, _MOST_LINES, only_fixes=True, or_tested=True)
     known = {task.instance_id for task in tasks}
     for done, (name, task) in enumerate(sorted(newest.items()), 1):
         try:
             path = find_repo(repos, name)
-            mined, _ = mine(path, name, task.base_commit, filters)
+            mined, _ = mine(path, name, start or task.base_commit, filters)
             unknown = [one for one in mined if one.instance_id not in known]
             yield from map(_reworded, _on_shared_bases(Repository.find(path), unknown))
         except GrepoError as error:
