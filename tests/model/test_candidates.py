@@ -22,17 +22,18 @@ def index(make_repo):
         yield index
 
 
-def test_further_candidates_mix_with_the_subgraph_and_leave_its_order_alone(index, monkeypatch):
+def test_further_candidates_mix_with_the_subgraph_and_leave_its_scores_alone(index, monkeypatch):
     network, wide = load_network(), Pipeline(index).rank(REQUEST)
     assert len(set(wide.nodes.tolist())) == len(wide.nodes) == network.candidates
     assert (np.diff(wide.scores) <= 0).all()
 
     monkeypatch.setattr(network, "candidates", 0)
-    narrow = Pipeline(index).rank(REQUEST).nodes
+    narrow = Pipeline(index).rank(REQUEST)
 
-    is_inside = np.isin(wide.nodes, narrow)
-    assert wide.nodes[is_inside].tolist() == narrow.tolist()
-    assert not is_inside[: len(narrow)].all()
+    is_inside = np.isin(wide.nodes, narrow.nodes)
+    assert wide.nodes[is_inside].tolist() == narrow.nodes.tolist()
+    assert wide.scores[is_inside] == pytest.approx(narrow.scores)
+    assert not is_inside[: len(narrow.nodes)].all()
 
 
 def test_a_result_from_beyond_the_subgraph_has_its_lines(index):

@@ -19,7 +19,7 @@ class Calibration(NamedTuple):
         return np.asarray(np.exp(-np.logaddexp(0, -self.slope * log_odds - self.offset)))
 
 
-def share_odds(logits: Floats) -> Floats:
-    """The log-odds of each one's softmax share."""
-    log_shares = logits - np.logaddexp.reduce(logits, initial=-np.inf)
+def share_odds(logits: Floats, among: int | None = None) -> Floats:
+    """The log-odds of each one's softmax share. With `among`, only so many make up the whole."""
+    log_shares = np.minimum(logits - np.logaddexp.reduce(logits[:among], initial=-np.inf), 0)
     return np.asarray(log_shares - np.log1p(-_SUREST * np.exp(log_shares)))

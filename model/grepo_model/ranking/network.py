@@ -76,7 +76,8 @@ class Network:
         logits, beyond, _ = np.split(logits, np.cumsum([len(functions), len(containers)]))
         functions, logits = self._widened(subgraph, logits)
         logits = adjust(by, Step.FUNCTIONS, evidence, functions, logits)
-        ranking = self._best_first(subgraph, functions, logits)
+        # The calibration is of shares of the subgraph.
+        ranking = self._best_first(subgraph, functions, logits, len(subgraph.functions))
         if not self.place_chances:
             return ranking
         chances = self.place_chances(adjust(by, Step.CONTAINERS, evidence, containers, beyond))
@@ -98,9 +99,11 @@ class Network:
         alone += logits[np.isin(functions, candidates)].mean() - alone[~is_outside].mean()
         return np.append(functions, candidates[is_outside]), np.append(logits, alone[is_outside])
 
-    def _best_first(self, subgraph: Subgraph, nodes: Ints, logits: Floats) -> Ranking:
+    def _best_first(
+        self, subgraph: Subgraph, nodes: Ints, logits: Floats, among: int | None = None
+    ) -> Ranking:
         order = np.lexsort((nodes, -logits))[: np.isfinite(logits).sum()]
-        scores = self.chances(share_odds(logits[order]))
+        scores = self.chances(share_odds(logits, among)[order])
         return Ranking(subgraph.evidence.corpus.snapshot, nodes[order], scores, subgraph)
 
 
