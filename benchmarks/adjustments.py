@@ -31,7 +31,7 @@ from grepo_training.evaluation.metrics import difference, estimate, reciprocal_r
 from grepo_training.tasks.labels import derive_edits, request_for
 from grepo_training.tasks.task import Task, read_tasks
 from grepo_training.workers.executor import Workers
-from grepo_training.workers.runner import Failure
+from workload import results_of
 
 _ALL = "all"
 _NONE = "all together"
@@ -107,9 +107,7 @@ def _row(*cells: object) -> str:
 @click.option("--thorough", is_flag=True, help="As for `grepo localize`.")
 def main(tasks: Path, repos: Path, jobs: int | None, out: Path | None, thorough: bool) -> None:
     records = []
-    for task, found in Workers(repos, jobs).run(partial(measure, thorough), read_tasks(tasks)):
-        if isinstance(found, Failure):
-            raise click.ClickException(f"{task.instance_id}: {found.reason}")
+    for _, found in results_of(Workers(repos, jobs), partial(measure, thorough), read_tasks(tasks)):
         if found["labels"]:
             records.append(found)
     records.sort(key=lambda record: record["id"])

@@ -35,7 +35,7 @@ from grepo_training.tasks.recording.records import Records, run_of
 from grepo_training.tasks.sets import tasks_in
 from grepo_training.tasks.task import Task
 from grepo_training.workers.executor import Workers
-from grepo_training.workers.runner import Failure
+from workload import results_of
 
 _FOR_HAVING_RUN = 3.0  # Logits.
 _FAILURES = 3  # Of a planted fault.
@@ -115,9 +115,7 @@ def main(
     tasks = tasks_in(records.tasks(), only) if only else records.tasks()
     files = {task: out / "tasks" / f"{task.instance_id}.json" for task in tasks}
     pending = [task for task in tasks if not files[task].exists()]
-    for task, outcome in Workers(repos, jobs).run(Ranker(records, models), pending):
-        if isinstance(outcome, Failure):
-            raise click.ClickException(f"{task.instance_id}: {outcome.reason}")
+    for task, outcome in results_of(Workers(repos, jobs), Ranker(records, models), pending):
         replace_file(files[task], json.dumps(outcome).encode())
     each = (pair for file in files.values() for pair in json.loads(file.read_bytes()).items())
     found = {name: own for name, own in each if own["labels"]}

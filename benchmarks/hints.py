@@ -22,7 +22,7 @@ from grepo_training.evaluation.metrics import difference, score
 from grepo_training.tasks.labels import derive_edits, request_for
 from grepo_training.tasks.task import Task, read_tasks
 from grepo_training.workers.executor import Workers
-from grepo_training.workers.runner import Failure
+from workload import results_of
 
 _METRICS = ("function_acc@1", "function_acc@10", "mrr")
 _WRONG_AMONG = 30
@@ -74,11 +74,8 @@ def measure(index: Index, task: Task) -> dict[str, dict[str, float]]:
 @click.option("--repos", type=Path, required=True)
 @click.option("--jobs", type=int, help="Default: one for each core.")
 def main(tasks: Path, repos: Path, jobs: int | None) -> None:
-    found = []
-    for task, result in Workers(repos, jobs).run(measure, read_tasks(tasks)):
-        if isinstance(result, Failure):
-            raise click.ClickException(f"{task.instance_id}: {result.reason}")
-        found += [result] if result else []
+    results = results_of(Workers(repos, jobs), measure, read_tasks(tasks))
+    found = [result for _, result in results if result]
     print(f"{len(found)} tasks", *_METRICS, sep=" | ")
     for kind in ("right", "wrong"):
         gains = difference([it[kind] for it in found], [it["none"] for it in found])

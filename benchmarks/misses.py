@@ -21,7 +21,7 @@ from grepo_training.evaluation.metrics import accuracy, difference, estimate, sc
 from grepo_training.tasks.labels import derive_edits, request_for
 from grepo_training.tasks.task import Task, read_tasks
 from grepo_training.workers.executor import Workers
-from grepo_training.workers.runner import Failure
+from workload import results_of
 
 _SHOWN = 10
 _DEPTHS = {"listed": _SHOWN + SHORTLISTED, "in 200": 200, "ranked": None}
@@ -65,11 +65,8 @@ def _cause(ranked: Sequence[str], labels: set[str]) -> str:
 @click.option("--repos", type=Path, required=True)
 @click.option("--jobs", type=int, help="Default: one for each core.")
 def main(tasks: Path, repos: Path, jobs: int | None) -> None:
-    found = []
-    for task, result in Workers(repos, jobs).run(measure, read_tasks(tasks)):
-        if isinstance(result, Failure):
-            raise click.ClickException(f"{task.instance_id}: {result.reason}")
-        found += [result] if result else []
+    results = results_of(Workers(repos, jobs), measure, read_tasks(tasks))
+    found = [result for _, result in results if result]
     wide, narrow = [it.wide for it in found], [it.narrow for it in found]
     print(f"{len(found)} tasks", *_METRICS, sep=" | ")
     for name, means, form in (
