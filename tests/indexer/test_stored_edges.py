@@ -44,6 +44,10 @@ def compare(index):
             {"__init__", "base", "cart", "till"},
         ),
         ({"shop/base.py": "class Base:\n    def twin(self): ..."}, {"__init__", "alone"}),
+        (
+            {"shop/base.py": FILES["shop/base.py"].replace("ret", "b = Base(); b.save(); ret")},
+            {"__init__", "cart", "till", "alone"},
+        ),
         ({"shop/__init__.py": ""}, {"base", "cart", "alone"}),
         ({"shop/base/__init__.py": "class Base: ..."}, set()),
     ],
@@ -57,6 +61,42 @@ def test_an_edit_voids_only_what_rests_on_it(make_repo, open_index, edit, left):
     assert compare(index) == left
     index.store_edges()
     assert compare(index) == {"__init__", "base", "cart", "till", "alone"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("__all__ = ['One', 'make']", "__all__ = ['Two', 'make']"),
+        ("made = One()", "made = Two()"),
+    ],
+    ids=["a string", "a local"],
+)
+def test_a_small_edit_that_others_see_voids_their_edges(make_repo, open_index, before, after):
+    kit = """
+        __all__ = ['One', 'make']
+        class One:
+            def run(self): ...
+        class Two:
+            def run(self): ...
+        class Box:
+            def __init__(self):
+                made = One()
+                self.held = made
+        def make() -> Box: ...
+        """
+    user = "from kit import *\ndef use():\n    make().held.run()\n    One()\n"
+    repo = make_repo({"kit.py": kit, "user.py": user})
+    index = open_index(repo.path)
+
+    def links():
+        snapshot = index.snapshot()
+        return Edges(snapshot).links(len(snapshot) - 1)
+
+    earlier = links()
+    index.store_edges()
+    repo.write({"kit.py": kit.replace(before, after)})
+    assert links() != earlier
+    assert compare(index) == set()
 
 
 def test_edits_of_real_code(make_repo, open_index):
@@ -74,9 +114,9 @@ def test_edits_of_real_code(make_repo, open_index):
 
 GO = {
     "go.mod": "module example.org/shop\n",
-    "cart/cart.go": "package cart\n\nfunc Total() {}\n",
+    "cart/cart.go": "package cart\n\nfunc Total() { print() }\n",
     "till.go": 'package shop\n\nimport "example.org/shop/cart"\n\nfunc Pay() { cart.Total() }\n',
-    "tool.py": "def one(): ...\n",
+    "tool.py": "def one(): print()\n",
 }
 
 
@@ -85,10 +125,15 @@ GO = {
     [
         ({}, {"cart", "till", "tool"}),
         ({"cart/cart.go": "package cart\n\nfunc New() {}\nfunc Total() {}\n"}, {"tool"}),
+        (
+            {"cart/cart.go": "package cart\n\nfunc Total() {\n\tsum := New()\n\tTotal()\n}\n"},
+            {"till", "tool"},
+        ),
+        ({"tool.py": "def one():\n    one()\n"}, {"cart", "till"}),
         ({"go.mod": "module example.org/other\n"}, {"tool"}),
     ],
 )
-def test_edges_by_name_hold_until_anything_changes(make_repo, open_index, edit, left):
+def test_edges_by_name_hold_until_any_interface_changes(make_repo, open_index, edit, left):
     repo = make_repo(GO)
     index = open_index(repo.path)
     index.snapshot()

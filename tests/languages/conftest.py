@@ -1,7 +1,32 @@
+from copy import copy
+
 import pytest
 
 from grepo_indexer.graph.edges import Edges
+from grepo_indexer.graph.file_table import FileTable
 from grepo_indexer.index import Index
+from grepo_indexer.languages.interface import shown_bindings
+from grepo_indexer.languages.parsed import Kind
+
+
+class Interfaces(FileTable):
+    """All files but one are cut down to their interfaces."""
+
+    def __init__(self, edges, whole):
+        super().__init__(edges.snapshot.files.pieces)
+        self.edges, self.whole = edges, whole
+
+    def __getitem__(self, file):
+        parsed = copy(super().__getitem__(file))
+        if file != self.whole:
+            marks = self.edges.of(self.edges.snapshot.modules[file]).MARKS
+            scopes = [
+                it._replace(bindings=shown_bindings(it, marks)) if kind == Kind.FUNCTION else it
+                for it, kind in zip(parsed.scopes, parsed.nodes["kind"], strict=True)
+            ]
+            lacking = dict.fromkeys(["spans", "parameters", "calls", "reads"])
+            vars(parsed).update(scopes=[it._replace(**lacking) for it in scopes], accesses=None)
+        return parsed
 
 
 class Graph:
@@ -11,6 +36,17 @@ class Graph:
         self.snapshot = index.snapshot()
         self.edges = Edges(self.snapshot)
         self.nodes = {self.snapshot.symbol(node): node for node in range(len(self.snapshot))}
+
+    def check_interfaces(self):
+        """Stored edges outlive an edit only because a linker reads no more of other files."""
+        for file, module in enumerate(self.snapshot.modules.tolist()):
+            cut = copy(self.snapshot)
+            cut.files = Interfaces(self.edges, file)
+            edges = Edges(cut).of(module)
+            for node in range(module, module + len(cut.files[file].names)):
+                whole = self.edges.of(node)
+                for question in ("links", "lineage", "overridden"):
+                    assert getattr(edges, question)(node) == getattr(whole, question)(node)
 
     def symbols(self, nodes):
         return sorted(map(self.snapshot.symbol, nodes))
@@ -42,7 +78,10 @@ def graph_of(make_repo):
 
     def make(files):
         opened.append(Index(make_repo(files).path))
-        return Graph(opened[-1])
+        graph = Graph(opened[-1])
+        if len(files) <= 50:
+            graph.check_interfaces()
+        return graph
 
     yield make
     for index in opened:

@@ -1,5 +1,8 @@
 """Edges that were resolved ahead of time. Those of a file hold while all that they rest on does.
 
+That is the file itself, and the `Linker.interface` of others, so an edit inside a function leaves
+those of other files standing.
+
 A query never stores them. It resolves what is missing or out of date, for the nodes that it needs.
 """
 
@@ -8,6 +11,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from functools import cache
 from operator import attrgetter, ne
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -23,15 +27,30 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.progress import Progress
 from grepo_indexer.storage.array_files import ArrayFile, write_arrays
 
-_FORMAT = 2  # Raise it when a linker gives anything else for the same files.
+_FORMAT = 3  # Raise it when a linker gives anything else for the same files.
 # `ends` cuts `targets` in three for each node. A target is a file and a position in it.
 _COLUMNS = ("first_rows", "ends", "targets", "open_ends", "consulted_ends", "consulted")
+_TEXTS = ("blobs", "interfaces")
 _LOW = (1 << 32) - 1
+_MOST_COMPARED = 40  # Edited files. Each takes about as long as the edges of a few nodes.
 
 
 class Resolved(NamedTuple):
     links: Links
     inherited: tuple[int, ...]  # A class's ancestors, or the method that one overrides.
+
+
+class _Linkers:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._paths = snapshot.paths
+        self._of_family = cache(lambda family: family.linker(snapshot))
+
+    def of(self, file: int) -> Linker:
+        linker: Linker = self._of_family(language_for(self._paths[file]).family)
+        return linker
+
+    def interface(self, file: int) -> str:
+        return _digest(ascii(self.of(file).interface(file)))[:24]
 
 
 class StoredEdges:
@@ -40,12 +59,16 @@ class StoredEdges:
         self._columns = {name: file.buffers[name].cast("q") for name in _COLUMNS}
         self._open = file.buffers["open"]
         self._known: dict[int, Resolved] = {}
-        blobs = str(file.buffers["blobs"], "ascii").split()
-        changed = np.fromiter(map(ne, blobs, _blobs(snapshot)), np.bool_)
+        blobs, self._interfaces = (str(file.buffers[it], "ascii").split() for it in _TEXTS)
+        self._edited = edited = np.fromiter(map(ne, blobs, _blobs(snapshot)), np.bool_)
+        changed, files = edited.copy(), np.flatnonzero(edited[:-1]).tolist()
+        if len(files) <= _MOST_COMPARED:
+            linkers = _Linkers(snapshot)
+            changed[files] = [linkers.interface(it) != self._interfaces[it] for it in files]
         changed[-1] = changed.any()
         stale = np.cumsum(np.append(0, changed[np.asarray(self._columns["consulted"])]))
         ends = np.asarray(self._columns["consulted_ends"])
-        self.holds: list[bool] = (np.diff(stale[ends]) == 0).tolist()
+        self.holds: list[bool] = ((np.diff(stale[ends]) == 0) & ~edited[:-1]).tolist()
 
     @classmethod
     def read(cls, snapshot: Snapshot, path: Path) -> Self | None:
@@ -65,6 +88,10 @@ class StoredEdges:
             links = Links(nodes[: calls - start], nodes[calls - start : reads - start], still_open)
             self._known[node] = Resolved(links, nodes[reads - start :])
         return self._known.get(node)
+
+    def interface(self, file: int) -> str | None:
+        """Unless the file has been edited."""
+        return None if self._edited[file] else self._interfaces[file]
 
     def consulted(self, file: int) -> list[int]:
         ends = self._columns["consulted_ends"]
@@ -92,7 +119,11 @@ def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
         columns["consulted_ends"].append(len(columns["consulted"]))
         progress("Resolving calls", done, len(snapshot.paths))
     buffers = {name: memoryview(column) for name, column in columns.items()}
-    buffers |= {"open": memoryview(names), "blobs": memoryview(" ".join(_blobs(snapshot)).encode())}
+    linkers, files = _Linkers(snapshot), range(len(snapshot.paths))
+    interfaces = ((earlier and earlier.interface(it)) or linkers.interface(it) for it in files)
+    for name, texts in zip(_TEXTS, (_blobs(snapshot), interfaces), strict=True):
+        buffers[name] = memoryview(" ".join(texts).encode())
+    buffers["open"] = memoryview(names)
     with suppress(OSError):
         write_arrays(path, _version(snapshot), buffers.items())
 
@@ -104,10 +135,9 @@ def _resolve_files(
     watched = copy(snapshot)
     watched.files = files = _Watched(snapshot.files.pieces)
     files.seen = set()
-    linkers = {language: language.family.linker(watched) for language in snapshot.languages}
-    bounds = [*snapshot.modules.tolist(), len(snapshot)]
-    for file, path in enumerate(snapshot.paths):
-        nodes, linker = range(bounds[file], bounds[file + 1]), linkers[language_for(path)]
+    linkers, bounds = _Linkers(watched), [*snapshot.modules.tolist(), len(snapshot)]
+    for file in range(len(snapshot.paths)):
+        nodes, linker = range(bounds[file], bounds[file + 1]), linkers.of(file)
         if earlier and earlier.holds[file]:
             yield [found for node in nodes if (found := earlier.of(node))], earlier.consulted(file)
         elif linker.IS_LOCAL:
@@ -135,12 +165,15 @@ class _Watched(FileTable):
 
 def _blobs(snapshot: Snapshot) -> list[str]:
     """Each file's. The last stands for everything: the manifests, and any of the others."""
-    manifests = hashlib.sha256(ascii(sorted(snapshot.listing.manifests.items())).encode())
-    return [*snapshot.files.listed("files", attrgetter("blobs")), manifests.hexdigest()]
+    manifests = _digest(ascii(sorted(snapshot.listing.manifests.items())))
+    return [*snapshot.files.listed("files", attrgetter("blobs")), manifests]
 
 
 def _version(snapshot: Snapshot) -> str:
     """Any file that comes or goes may change what an import names."""
     paths = "\0".join((*snapshot.listing.source_roots, "", *snapshot.paths))
-    digest = hashlib.sha256(paths.encode(errors="surrogatepass")).hexdigest()
-    return f"{VERSION}, edges {_FORMAT} of {digest}"
+    return f"{VERSION}, edges {_FORMAT} of {_digest(paths)}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from grepo_indexer.languages import all_languages, language_for
 from grepo_indexer.languages.code import Code
+from grepo_indexer.languages.interface import interface_of
 from grepo_indexer.languages.language import Language
 from grepo_indexer.languages.parsed import Kind
 
@@ -72,8 +73,10 @@ class Linker:
     """
 
     # Whether a node's edges depend only on the paths, and on the `files` that it has read since
-    # `forget`. Else those that are stored hold only until any file changes.
+    # `forget`. Else those that are stored hold only until any file's `interface` changes.
     IS_LOCAL = False
+    # What other files look for among a function's bindings, though it is spelled like a variable.
+    MARKS: tuple[str, ...] = ()
 
     def __init__(self, snapshot: Code, language: Language) -> None:
         self.snapshot, self.language = snapshot, language
@@ -101,6 +104,10 @@ class Linker:
     def ours(self, nodes: Iterable[int]) -> Iterator[int]:
         """Those in this language, or another of its family."""
         return (node for node in nodes if self.snapshot.path(node).endswith(self.suffixes))
+
+    def interface(self, file: int) -> list[object]:
+        """All that it reads of a file, to find the edges from a node of another."""
+        return interface_of(self.snapshot.files[file], self.MARKS)
 
     # From a node
 

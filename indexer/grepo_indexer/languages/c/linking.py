@@ -37,6 +37,7 @@ class _Namespace(Files):
 
 
 class CLinker(ScopedLinker):
+    MARKS = (IS_STATIC,)
     PARENTS = ()
     SEES_MEMBERS = True
     BUILT_IN = frozenset(_STANDARD.split())

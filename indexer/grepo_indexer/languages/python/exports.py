@@ -13,11 +13,20 @@ _COMPUTED = re.compile(r'[.:]__all__|__all__\.|"(?:dir|globals|locals|vars)["(]'
 
 
 def export_rule(file: ParsedFile) -> Callable[[str], bool]:
-    """The list is not parsed, but a name that no string of the module spells is not in it."""
     if "__all__" not in file.scopes[0].bindings:
         return lambda name: not name.startswith("_")
-    if _COMPUTED.search(file.scope_json):
+    if (terms := listed_terms(file)) is None:
         return lambda name: True
-    own = np.frombuffer(file.posting_bytes, POSTING, file.nodes["postings"][0])
-    spelt = set(own["term"][own["fields"] & int(Field.STRING) > 0].tolist())
+    spelt = set(terms)
     return lambda name: name_term(name) in spelt or split(name) == ([], None)
+
+
+def listed_terms(file: ParsedFile) -> list[int] | None:
+    """`__all__` is not parsed, but a name that no string of the module spells is not in it.
+
+    None if there is no such list, or it is computed.
+    """
+    if "__all__" not in file.scopes[0].bindings or _COMPUTED.search(file.scope_json):
+        return None
+    own = np.frombuffer(file.posting_bytes, POSTING, file.nodes["postings"][0])
+    return list(own["term"][own["fields"] & int(Field.STRING) > 0].tolist())

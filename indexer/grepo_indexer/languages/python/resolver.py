@@ -10,7 +10,7 @@ from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.linker import Linker, Snippet, Uses, Variable
 from grepo_indexer.languages.parsed import Kind, ParsedFile, Trait
 from grepo_indexer.languages.python import LANGUAGE
-from grepo_indexer.languages.python.exports import export_rule
+from grepo_indexer.languages.python.exports import export_rule, listed_terms
 from grepo_indexer.languages.python.imports import Imports
 from grepo_indexer.languages.python.memo import Memo
 from grepo_indexer.languages.python.paths import module_of
@@ -54,6 +54,9 @@ class Resolver(Linker):
         self._exports: dict[int, Callable[[str], bool]] = {}
         self._stars: dict[int, list[int]] = {}
         self._memo = Memo()
+
+    def interface(self, file: int) -> list[object]:
+        return [*super().interface(file), listed_terms(self.snapshot.files[file])]
 
     def reads(self, node: int) -> list[int]:
         reads: list[int] = []

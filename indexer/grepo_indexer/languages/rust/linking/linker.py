@@ -23,6 +23,7 @@ _CALL = "()"
 class RustLinker(ScopedLinker):
     RECEIVERS, PARENTS = ("self", "Self"), ()
     BUILT_IN = standard.PRELUDE
+    MARKS = (IMPLEMENTS, IS_MACRO)
 
     def __init__(self, snapshot: Code, language: Language) -> None:
         super().__init__(snapshot, language)
