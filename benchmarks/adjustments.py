@@ -52,7 +52,7 @@ def measure(thorough: bool, index: Index, task: Task) -> dict[str, Any]:
     def without(*left_out: Adjustment) -> Ranking:
         kept = [one for one in network.adjustments if one not in left_out]
         if is_cut_adjusted and any(Step.CUT in one.steps for one in left_out):
-            other = cut(subgraph.evidence, network.budget, kept, network.unread)
+            other = cut(subgraph.evidence, network.budget, kept, network.unread, network.candidates)
             return network.order(other, network.logits(other.input), kept)
         return network.order(subgraph, logits, kept)
 

@@ -48,7 +48,7 @@ _YEAR = 365 * 86_400
 _EXPECTED = {"suspects": 1.0, "cited": 4.0}  # What the penalty pulls towards, if not 0.
 # These are set, and tasks whose label has one are not fitted on. A line's last writer is often
 # outside the versions that an issue gives, and then it is the label that is wrong.
-_SET = {"before_good": -3.0, "after_reported": -2.0}
+_SET = {"before_good": -4.0, "after_reported": -2.0}
 _PENALTY = 2.0
 _BINS = (0, 0.05, 0.1, 0.2, 0.4, 1.0)
 

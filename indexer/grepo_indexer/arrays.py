@@ -43,15 +43,15 @@ def occurrences(ordered: Ints, wanted: Ints) -> Ints:
 def find(hashes: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """The positions in `hashes` that hold one of the distinct `wanted`, and which one each holds.
 
-    A table of the low bits discards most of a long array in one pass.
+    A table of the low bits discards most of a long array in one pass, and places most others.
     """
     if not len(wanted):
         return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    table = np.zeros(1 << 16, np.bool_)
-    table[wanted.astype(np.uint16)] = True
-    positions = np.flatnonzero(table.take(hashes.astype(np.uint16)))
-    order = np.argsort(wanted)
-    found = hashes[positions]
-    slots = order[np.minimum(np.searchsorted(wanted[order], found), len(wanted) - 1)]
+    table, low = np.full(1 << 16, -1, np.int32), hashes.astype(np.uint16)
+    table[wanted.astype(np.uint16)] = np.arange(len(wanted))
+    positions = np.flatnonzero((table >= 0).take(low))
+    found, slots = hashes[positions], table.take(low.take(positions)).astype(np.int64)
+    order, others = np.argsort(wanted), np.flatnonzero(wanted[slots] != found)
+    slots[others] = order[np.minimum(wanted[order].searchsorted(found[others]), len(wanted) - 1)]
     exact = wanted[slots] == found
     return positions[exact], slots[exact]

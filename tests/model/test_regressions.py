@@ -105,10 +105,16 @@ def test_a_good_revision_must_exist(repo, localize, good):
     "text", ["It worked in 1.0, in 0.5 seconds", "Fine with Shop 1.0.0, not with 1.1"]
 )
 def test_the_issue_may_say_which_release_worked(repo, localize, text):
-    names, since, notes = localize(repo, f"{ISSUE}\n{text}", at="v1.1.0", top=4)
-    assert names.index("nearest") < localize(repo, at="v1.1.0", top=50)[0].index("nearest")
+    _, since, notes = localize(repo, f"{ISSUE}\n{text}", at="v1.1.0", top=50)
     assert since == {"nearest": f"changed since v1.0.0 in {repo.broke[:12]} (Simplify)"}
-    assert notes == ("the issue says that v1.0.0 worked, so later changes rise",)
+    assert notes == ()
+
+
+def test_what_was_only_moved_has_not_changed_since_a_release_that_worked(repo, localize):
+    repo.git("mv", "shop/money.py", "shop/cash.py")
+    repo.commit({"shop/tax.py": "def tax(): ...\n"})
+    since = localize(repo, f"{ISSUE}\nIt worked in 1.1", top=50)[1]
+    assert sorted(since) == ["invoice_total", "tax"]
 
 
 def test_the_callers_good_revision_overrides_the_issues(repo, localize):

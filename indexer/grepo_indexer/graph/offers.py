@@ -53,7 +53,7 @@ class Offers:
     def _bound(self) -> Iterator[tuple[str, int]]:
         """A table may name a function of another file."""
         snapshot = self._snapshot
-        for file in snapshot.files.holding(f'"{OFFERED}'.encode()):
+        for file in snapshot.files.joined("files")["may_offer"].nonzero()[0].tolist():
             family = language_for(snapshot.paths[file]).family
             for key, qualified in snapshot.files[file].module_scope.bindings.items():
                 if key.startswith(OFFERED) and qualified:

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Bools, Ints, offsets
 from grepo_indexer.languages import Role, language_for, module_of, role_of
-from grepo_indexer.languages.parsed import NODE, POSTING, Field, Kind, Mark, ParsedFile
+from grepo_indexer.languages.parsed import NODE, OFFERED, POSTING, Field, Kind, Mark, ParsedFile
 from grepo_indexer.storage.array_files import ArrayFile
 from grepo_indexer.terms import phrase_hashes, tokenize_each
 
 # Raise it when a column, a file's role or what counts as a test is no longer what it was.
-FORMAT = 1
-_FILE = np.dtype([("clean", "?"), ("mentions_tests", "?"), ("role", "u1")])
+FORMAT = 2
+_FILE = np.dtype([("clean", "?"), ("mentions_tests", "?"), ("may_offer", "?"), ("role", "u1")])
 _LENGTHS = np.dtype([("all", "<i4"), ("code", "<i4"), ("name", "<i4")])  # In terms.
 # The fields that each sorted column of terms is about, and whether only in test code.
 _TERMS: dict[str, tuple[int, bool]] = {
@@ -92,7 +92,12 @@ class Segment:
             buffers[name] = terms.tobytes()
             buffers[f"{name}_starts"] = offsets(np.bincount(owners, minlength=len(paths))).tobytes()
         rows = [
-            (file.clean, "test" in file.scope_json, role_of(path) if role is None else role)
+            (
+                file.clean,
+                "test" in file.scope_json,
+                f'"{OFFERED}' in file.scope_json,
+                role_of(path) if role is None else role,
+            )
             for path, file in zip(paths, parsed, strict=True)
         ]
         return cls(

@@ -13,6 +13,7 @@ from grepo_indexer.languages.outline import Outline
 
 # Of those that no new file resembles. A sparse checkout lacks thousands, and none has moved.
 _MOST_LOST = 100
+_MOST_KEPT = 200  # Of files that are asked for one by one.
 _Edit = tuple[str | None, str | None, Language]  # The blobs before and after.
 
 
@@ -31,7 +32,7 @@ class Overlay:
         self._compared: dict[_Edit, tuple[Outline | None, Outline | None] | None] = {}
 
     def changes(self, snapshot: Snapshot, paths: Collection[str] | None = None) -> Difference:
-        """In these of the snapshot's files, or all. A lost file counts only as a move's origin."""
+        """In these of the snapshot's files, or all. Among all, a lost file may be an origin."""
         now = snapshot.listing.blobs
         edits: dict[str, _Edit] = {
             path: (self._blobs.get(path), now[path], language_for(path))
@@ -40,13 +41,14 @@ class Overlay:
         }
         changes = self._compare(snapshot, edits)
         added = {change.place.path for change in changes if change.how is How.ADDED}
-        if added and (lost := sorted(self._blobs.keys() - now.keys())):
+        if added and paths is None and (lost := sorted(self._blobs.keys() - now.keys())):
             clues = {clue for path in added for clue in (basename(path), now[path])}
             renamed = [path for path in lost if {basename(path), self._blobs[path]} & clues]
             for path in (*renamed, *lost[:_MOST_LOST]):
                 edits[path] = self._blobs[path], None, language_for(path)
             changes = self._compare(snapshot, edits)
-        self._compared = {edit: self._compared[edit] for edit in edits.values()}
+        if paths is None or len(self._compared) > _MOST_KEPT:
+            self._compared = {edit: self._compared[edit] for edit in edits.values()}
         unreadable = [path for path, (old, new, _) in edits.items() if new and old in self._absent]
         return Difference(changes, unreadable)
 

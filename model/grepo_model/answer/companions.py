@@ -22,8 +22,9 @@ def companions(ranking: Ranking, node: int) -> list[int]:
         return []
     functions, resemblance, co_change = holding[0].similarity
     row, file_of = functions.tolist().index(node), ranking.snapshot.file_of
-    ranked = dict(zip(ranking.nodes.tolist(), ranking.scores.tolist(), strict=True))
-    scores = np.array([ranked.get(other, 0) for other in functions.tolist()]) + np.finfo(float).tiny
+    ranked = np.zeros(len(file_of))
+    ranked[ranking.nodes] = ranking.scores
+    scores = ranked[functions] + np.finfo(float).tiny
     log_odds = (
         _RESEMBLANCE * resemblance[row]
         + _CO_CHANGE * co_change[row]

@@ -21,9 +21,8 @@ from grepo_model.signals.suite.traced import TracedTests
 from grepo_model.signals.wording.messages import Messages
 
 # How much likelier the fault is among the functions changed since a good revision, all together,
-# than among the rest. An issue's word for it is less sure than the caller's.
-_ODDS_IF_GIVEN = 4.0
-_ODDS_IF_READ = 1.0
+# than among the rest.
+_ODDS_IF_CHANGED = 4.0
 _ABOUT_EXAMPLES = re.compile(r"\b(?:example|benchmark|tutorial|script|demo|notebook)", re.I)
 _POINTERS = ("frame_file", "file_named", "line_named", "named_with_owner")
 _CLEARLY = 0.7
@@ -55,7 +54,6 @@ def adjustments_for(unread: Collection[str] = ()) -> tuple[Adjustment, ...]:
     both, logits = Step.CUT | Step.FUNCTIONS, Step.FUNCTIONS | Step.CONTAINERS
     return (
         GOOD_REVISION,
-        Adjustment("release that worked", both, partial(_changed_since, False)),
         Adjustment("recent work", both, _recently_changed),
         Adjustment("only a trace leads there", both, _only_traced),
         Adjustment("unread columns", Step.FUNCTIONS, partial(_as_in_prior, unread)),
@@ -76,17 +74,17 @@ def adjust(
     return scores
 
 
-def _changed_since(is_given: bool, evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
+def _changed_since(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
     """The fewer functions have changed since a revision without the bug, the more each gains."""
-    good = evidence.history.good if evidence.history.is_good_given == is_given else None
+    good = evidence.history.given
     if not good or not (suspects := good.changed | good.unsure):
         return scores
     share = len(suspects) / evidence.corpus.function_count
-    gain = np.log1p((_ODDS_IF_GIVEN if is_given else _ODDS_IF_READ) / share)
+    gain = np.log1p(_ODDS_IF_CHANGED / share)
     return np.asarray(scores + gain * np.isin(nodes, list(suspects)))
 
 
-GOOD_REVISION = Adjustment("--good", Step.CUT | Step.FUNCTIONS, partial(_changed_since, True))
+GOOD_REVISION = Adjustment("--good", Step.CUT | Step.FUNCTIONS, _changed_since)
 
 
 def _recently_changed(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
@@ -111,8 +109,8 @@ def below_test_support(snapshot: Snapshot, nodes: Ints, logits: Floats) -> Float
 
 def after_run(history: QueryHistory, nodes: Ints, logits: Floats, ran: Collection[int]) -> Floats:
     """For the network of runs: "--good" and "recent work", among the functions that ran."""
-    if history.good and history.is_good_given:
-        changed = RecentWork(history.good.changed | history.good.unsure)
+    if good := history.given:
+        changed = RecentWork(good.changed | good.unsure)
         return logits + changed.gains(nodes, ran)
     return logits + history.recent.gains(nodes, ran)
 

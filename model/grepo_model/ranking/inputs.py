@@ -1,6 +1,6 @@
 """From a snapshot and a query to the network's input. Training and serving both come here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -61,6 +61,8 @@ class Subgraph:
     input: NetworkInput
     evidence: Evidence
     standing: Floats  # Of every node: the adjusted prior, by which the functions were chosen.
+    candidates: Ints  # If the model asks for more than those: all that it does, best first.
+    unlinked: NetworkInput | None  # Of the candidates, with no edges, which take most of the time.
 
     @property
     def functions(self) -> Ints:
@@ -86,8 +88,12 @@ def cut(
     budget: int,
     adjustments: Sequence[Adjustment] = (),
     unread: Collection[str] = (),
+    candidates: int = 0,
 ) -> Subgraph:
-    """Keeps about `budget` eligible functions. The `unread` features are left at zero."""
+    """Keeps about `budget` eligible functions. The `unread` features are left at zero.
+
+    A run brings its own candidates, and gets no others.
+    """
     corpus, suite, prior = evidence.corpus, evidence.suite, evidence.prior
     standing = adjust(adjustments, Step.CUT, evidence, np.arange(len(prior)), prior)
     functions = _candidates(evidence, standing, budget)
@@ -95,20 +101,32 @@ def cut(
     containers = best_nodes(prior, evidence.eligible_containers, _CONTAINERS)
     nodes = with_containers(corpus, functions, containers)
     covered = [
-        dict.fromkeys([*static, *evidence.ran.get(test.node, ())])
-        for test, static in zip(evidence.tests, evidence.covered, strict=True)
+        dict.fromkeys([*evidence.covered(test.node), *evidence.ran.get(test.node, ())])
+        for test in (() if "test_match" in unread else evidence.tests)
     ]
     similarity = similarity_of(corpus, evidence.history.timeline, functions)
     edges = edges_among(corpus, nodes, similarity, covered, suite.traces if suite else None)
-    network_input = unlinked_input(evidence, nodes, unread)._replace(edges=edges.astype(np.int64))
-    return Subgraph(similarity, nodes[len(functions) :], network_input, evidence, standing)
+    is_wider = candidates > budget and not evidence.wanted
+    wider = best_nodes(standing, evidence.eligible, candidates) if is_wider else functions[:0]
+    if np.isin(wider, functions).all():
+        wider = wider[:0]
+    linked, *rest = _inputs(evidence, [nodes, wider] if len(wider) else [nodes], unread)
+    linked, containers = linked._replace(edges=edges.astype(np.int64)), nodes[len(functions) :]
+    return Subgraph(
+        similarity, containers, linked, evidence, standing, wider, next(iter(rest), None)
+    )
 
 
-def unlinked_input(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NetworkInput:
-    """With no edges, which take most of the time."""
-    terms, matches = _term_inputs(evidence.matches, nodes)
-    features, edges = _node_inputs(evidence, nodes, unread), np.zeros((0, 3), np.int64)
-    return NetworkInput(features, edges, terms.astype(np.float32), matches.astype(np.int64))
+def _inputs(evidence: Evidence, sets: list[Ints], unread: Collection[str]) -> list[NetworkInput]:
+    """With no edges. A column is worked out once for all the sets."""
+    features = _node_inputs(evidence, np.concatenate(sets), unread)
+    *own, tests = np.split(features, np.cumsum(list(map(len, sets))))
+    edges = np.zeros((0, 3), np.int64)
+    words = _term_inputs(evidence.matches, sets)
+    return [
+        NetworkInput(np.vstack((rows, tests)).copy("C"), edges, terms.astype(np.float32), matches)
+        for rows, (terms, matches) in zip(own, words, strict=True)
+    ]
 
 
 def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:
@@ -124,7 +142,7 @@ def _candidates(evidence: Evidence, standing: Floats, budget: int) -> Ints:
 
 def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> NDArray[np.float32]:
     names, tests = LAYOUT["nodes"], evidence.tests
-    features = np.zeros((len(nodes) + len(tests), len(names)), np.float32)
+    features = np.zeros((len(nodes) + len(tests), len(names)), np.float32, "F")
     for column, name in enumerate(names):
         if name not in unread:
             features[: len(nodes), column] = evidence.columns.at(name, nodes)
@@ -132,41 +150,40 @@ def _node_inputs(evidence: Evidence, nodes: Ints, unread: Collection[str]) -> ND
     return features
 
 
-def _term_inputs(matches: Matches, nodes: Ints) -> tuple[Floats, Ints]:
+def _term_inputs(matches: Matches, sets: list[Ints]) -> Iterator[tuple[Floats, NDArray[np.int64]]]:
     """Keywords are described by where they stand and how rare they are, never by what they are."""
-    positions = np.full(len(matches.corpus.snapshot), -1)
-    positions[nodes] = np.arange(len(nodes))
-    input_rows = positions.take(matches.nodes)
-    inside = input_rows >= 0
-    rows = np.flatnonzero(inside & (matches.rarity > _COMMON)[matches.terms])
-    columns = (
-        input_rows,
-        matches.terms,
-        matches.fields,
-        matches.counts,
-        matches.code_counts,
-        matches.holders_in_file,
-    )
-
     total = matches.corpus.function_count
     counts = matches.part_counts.copy()
     counts[:, Part.TITLE] += counts[:, Part.HINT]
     usages = np.array([keyword.usage for keyword in matches.keywords], np.int64)
     firsts = np.array([keyword.first for keyword in matches.keywords], np.float64)
     weights = matches.weights * (matches.holders > 0)
-    terms = np.column_stack(
-        (
-            np.log1p(counts[:, _TERM_PARTS]),
-            *([slot in keyword.slots for keyword in matches.keywords] for slot in _TERM_SLOTS),
-            *(usages & way.value > 0 for way in Usage),
-            matches.rarity / np.log(2 * total + 2),
-            rarity(matches.per_term(matches.fields & int(Field.NAME) > 0), total)
-            / np.log(2 * total + 2),
-            rarity(matches.per_term(inside), len(nodes)) / 6,
-            matches.per_term(matches.code_counts > 0)
-            / np.maximum(matches.per_term(matches.counts > 0), 1),
-            1 / np.log2(2 + firsts / 4),
-            np.sqrt(weights / max(float(weights.sum()), 1e-6)),
-        )
+    before: tuple[Any, ...] = (
+        np.log1p(counts[:, _TERM_PARTS]),
+        *([slot in keyword.slots for keyword in matches.keywords] for slot in _TERM_SLOTS),
+        *(usages & way.value > 0 for way in Usage),
+        matches.rarity / np.log(2 * total + 2),
+        rarity(matches.per_term(matches.fields & int(Field.NAME) > 0), total)
+        / np.log(2 * total + 2),
     )
-    return terms, np.stack([column[rows].astype(np.int64) for column in columns], axis=1)
+    after = (
+        matches.per_term(matches.code_counts > 0)
+        / np.maximum(matches.per_term(matches.counts > 0), 1),
+        1 / np.log2(2 + firsts / 4),
+        np.sqrt(weights / max(float(weights.sum()), 1e-6)),
+    )
+    columns = matches.terms, matches.fields, matches.counts, matches.code_counts
+    for nodes in sets:
+        positions = np.full(len(matches.corpus.snapshot), -1)
+        positions[nodes] = np.arange(len(nodes))
+        input_rows = positions.take(matches.nodes)
+        rows = np.flatnonzero(input_rows >= 0)
+        holders = np.bincount(matches.terms[rows], minlength=len(matches.keywords))
+        rows = rows[(matches.rarity > _COMMON)[matches.terms[rows]]]
+        found = [
+            it[rows].astype(np.int64) for it in (input_rows, *columns, matches.holders_in_file)
+        ]
+        yield (
+            np.column_stack((*before, rarity(holders, len(nodes)) / 6, *after)),
+            np.stack(found, 1),
+        )

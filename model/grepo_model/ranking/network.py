@@ -13,13 +13,12 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.extras.devices import NoGpuError
 from grepo_model.ranking.adjustments import GOOD_REVISION, Adjustment, Step, adjust, adjustments_for
 from grepo_model.ranking.calibration import Calibration, share_odds
-from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut, unlinked_input
+from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut
 from grepo_model.ranking.layouts import Layout, can_serve, kept_rows, narrowed
 from grepo_model.ranking.model_file import RETRIEVER_KEY, ModelFile, damaged
 from grepo_model.ranking.paper.inputs import Extraction, build_paper_input
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_model.ranking.ranked import Ranking
-from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Context
 from grepo_model.signals.evidence import weigh
 
@@ -60,7 +59,7 @@ class Network:
         )
 
     def rank(self, context: Context) -> Ranking:
-        subgraph = cut(weigh(context), self.budget, self.adjustments, self.unread)
+        subgraph = cut(weigh(context), self.budget, self.adjustments, self.unread, self.candidates)
         return self.order(subgraph, self.logits(subgraph.input), self.adjustments)
 
     def logits(self, network_input: NetworkInput) -> Floats:
@@ -87,15 +86,13 @@ class Network:
     def _widened(self, subgraph: Subgraph, logits: Floats) -> tuple[Ints, Floats]:
         """The subgraph's functions and the other candidates, which are scored with no edges.
 
-        Those that are scored both ways put the two on one scale. A run brings its own candidates.
+        Those that are scored both ways put the two on one scale.
         """
-        evidence, functions = subgraph.evidence, subgraph.functions
-        if evidence.wanted or self.candidates <= self.budget:
+        functions, candidates = subgraph.functions, subgraph.candidates
+        if subgraph.unlinked is None:
             return functions, logits
-        candidates = best_nodes(subgraph.standing, evidence.eligible, self.candidates)
-        if not (is_outside := ~np.isin(candidates, functions)).any():
-            return functions, logits
-        alone = self.logits(unlinked_input(evidence, candidates, self.unread))[: len(candidates)]
+        is_outside = ~np.isin(candidates, functions)
+        alone = self.logits(subgraph.unlinked)[: len(candidates)]
         alone += logits[np.isin(functions, candidates)].mean() - alone[~is_outside].mean()
         return np.append(functions, candidates[is_outside]), np.append(logits, alone[is_outside])
 

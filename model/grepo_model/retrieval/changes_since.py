@@ -31,6 +31,7 @@ class ChangesSince:
     ) -> None:
         self.revision, self.timeline = revision, timeline
         self._history = history
+        self._of_files: dict[str, Difference] = {}
         window = timeline.window
         is_spanned = revision.distance <= len(window) and not window.incomplete
         # Two releases of one branch leave the line at the same commit, and nothing lies between.
@@ -39,13 +40,8 @@ class ChangesSince:
 
     @cached_property
     def changed(self) -> frozenset[int]:
-        """All functions that were added or edited."""
-        changed = self._written(self._whole)
-        if self._until:
-            timeline = self.timeline
-            between = timeline.nodes[timeline.written & self.is_between(timeline.ages)]
-            return frozenset(changed & set(between.tolist()))
-        return frozenset(changed)
+        """All functions that were added or edited. It reads every file that differs."""
+        return frozenset(self._written(self._whole, How.ADDED | How.EDITED))
 
     @cached_property
     def unsure(self) -> frozenset[int]:
@@ -56,8 +52,14 @@ class ChangesSince:
         return frozenset(np.flatnonzero(inside).tolist())
 
     def has_changed(self, node: int) -> bool:
-        """It reads only that node's file. A change that was backported or reverted is none."""
-        return node in self._written(self._compare([self.timeline.snapshot.path(node)]))
+        """It reads only that node's file, so the timeline tells an addition from a move."""
+        is_written = len(self.ages(node)) > 0 or (not self._until and self.is_dirty(node))
+        if self._until and not is_written:
+            return False
+        if (path := self.timeline.snapshot.path(node)) not in self._of_files:
+            self._of_files[path] = self._compare([path])
+        hows = How.ADDED | How.EDITED if is_written else How.EDITED
+        return node in self._written(self._of_files[path], hows)
 
     def ages(self, node: int) -> Ints:
         """Of the commits since the revision that wrote the node, newest first."""
@@ -80,10 +82,10 @@ class ChangesSince:
     def _compare(self, paths: Collection[str] | None) -> Difference:
         return self._history.changes(self.revision.commit, self.timeline.snapshot, paths)
 
-    def _written(self, difference: Difference) -> set[int]:
+    def _written(self, difference: Difference, hows: How) -> set[int]:
         places = (
             place
             for place, kind, how, _ in difference.changes
-            if kind is Kind.FUNCTION and how & (How.ADDED | How.EDITED)
+            if kind is Kind.FUNCTION and how & hows
         )
         return set(nodes_of(self.timeline.snapshot, places))

@@ -45,6 +45,7 @@ class Corpus:
         self.guesses: dict[tuple[Language | None, str], tuple[int, ...]] = {}  # `guessed_callees`.
         self._name_terms = np.zeros(len(snapshot), np.uint32)  # Zero until they are asked for.
         self._naming = np.full(len(snapshot), -1, np.int8)
+        self._popularity = np.full(len(snapshot), -1, np.float32)
 
     @cached_property
     def edges(self) -> Edges:
@@ -86,6 +87,12 @@ class Corpus:
 
     def popularity(self, nodes: Nodes) -> Floats:
         """How many nodes call something of each one's name, whatever it resolves to."""
+        wanted = np.arange(len(self.snapshot))[nodes]
+        if len(new := wanted[self._popularity[wanted] < 0]):
+            self._popularity[new] = self._callers_of(new)
+        return self._popularity[wanted].astype(np.float64)
+
+    def _callers_of(self, nodes: Ints) -> Floats:
         snapshot = self.snapshot
         counts = snapshot.nodes["postings"][nodes]
         rows = ranges(self.posting_starts[:-1][nodes], counts)

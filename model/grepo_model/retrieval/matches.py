@@ -59,15 +59,21 @@ class Matches:
         """For each row, how many nodes of its file hold its keyword."""
         return np.bincount(self.cells)[self.cells]
 
+    def file_bm25(self, emphasis: Floats) -> Floats:
+        """Each file's score, as one document."""
+        files, terms, gains = self._file_gains
+        return np.bincount(files, gains * emphasis[terms], len(self.in_path)).astype(np.float64)
+
     @cached_property
-    def file_gains(self) -> Floats:
-        """BM25's weight of each keyword in each file, taken as one document."""
-        files, terms = self.in_path.shape
-        in_text = np.bincount(self.cells, self.counts, files * terms).reshape(files, terms)
-        counts = in_text + _PATH_REPEATS * self.in_path
+    def _file_gains(self) -> tuple[Ints, Ints, Floats]:
+        """Each file and keyword that it holds, and what that weighs there."""
+        counts = np.bincount(self.cells, self.counts, self.in_path.size).astype(float, copy=False)
+        counts[np.flatnonzero(self.in_path > 0)] += _PATH_REPEATS
+        cells = np.flatnonzero(counts > 0)
+        files, terms = np.divmod(cells, max(len(self.hashes), 1))
         lengths = self.corpus.file_lengths
-        gains = saturate(counts, lengths[:, None] / max(float(lengths.mean()), 1.0))
-        return gains * rarity(np.count_nonzero(counts, axis=0), files)
+        gains = saturate(counts[cells], lengths[files] / max(float(lengths.mean()), 1.0))
+        return files, terms, gains * rarity(np.bincount(terms), len(lengths))[terms]
 
     def _by_file(self, terms: Ints, files: Ints) -> Floats:
         table = np.zeros((len(self.corpus.snapshot.files), len(self.hashes)), np.float32)

@@ -25,6 +25,11 @@ class QueryHistory:
     notes: tuple[str, ...] = ()
     recent: RecentWork = field(default_factory=RecentWork)  # Only for a failure here and now.
 
+    @property
+    def given(self) -> ChangesSince | None:
+        """Only the caller's good revision changes the ranking."""
+        return self.good if self.is_good_given else None
+
 
 def read_history(
     history: History,

@@ -28,9 +28,10 @@ def similarity_of(corpus: Corpus, timeline: Timeline, functions: Ints) -> Simila
 
 def nearest(closeness: Floats) -> Ints:
     """Pairs of positions: each of the few that are closest to a function, and that function."""
-    best = np.argsort(-closeness, axis=1, kind="stable")[:, :_NEAREST]
-    rows, places = np.nonzero(np.take_along_axis(closeness, best, axis=1) >= LEAST_CLOSENESS)
-    return np.column_stack((best[rows, places], rows))
+    rows, others = np.nonzero(closeness >= LEAST_CLOSENESS)
+    others = others[np.lexsort((-closeness[rows, others], rows))]
+    is_near = np.arange(len(rows)) - rows.searchsorted(rows) < _NEAREST
+    return np.column_stack((others, rows))[is_near]
 
 
 def _resembling(corpus: Corpus, functions: Ints) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from grepo_indexer.arrays import Floats
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.suite.static import Reach
+from grepo_model.retrieval.suite.static import Covered
 from grepo_model.retrieval.suite.suite import MatchedTest
 from grepo_model.signals.base import Context, Earlier, Signal, SomeSignal
 from grepo_model.signals.history import History
@@ -80,7 +80,7 @@ class Evidence(Context):
         return self.signal(SimilarTests).tests
 
     @property
-    def covered(self) -> list[dict[int, Reach]]:
+    def covered(self) -> Covered:
         return self.signal(SimilarTests).covered
 
     @property

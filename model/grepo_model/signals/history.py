@@ -164,6 +164,8 @@ class History(Signal):
     def _cited_commits(self) -> Bools:
         cited = {text[:_SHORTEST_ID] for text in _COMMIT_ID.findall(self.query.issue.text)}
         records = self._timeline.window.records
+        if not cited:
+            return np.zeros(len(records), np.bool_)
         return np.array([record.id[:_SHORTEST_ID] in cited for record in records], np.bool_)
 
     def _per_node(self, by_commit: Floats | Bools, rows: Bools | slice = slice(None)) -> Floats:

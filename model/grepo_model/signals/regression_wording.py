@@ -21,7 +21,9 @@ _FIXED = "it may be fixed already"
 def reason(history: QueryHistory, node: int, likeness: Floats) -> str | None:
     if not (since := history.good):
         return of_recent_work(history, node)
-    if node not in since.changed:
+    if not history.given and not since.has_changed(node):
+        return None
+    if history.given and node not in since.changed:
         return f"its file has changed since {since.revision.name}" if node in since.unsure else None
     if commit := _likeliest(since, node, likeness):
         return changed_in(since, commit, len(since.ages(node)))
@@ -50,7 +52,7 @@ def of_recent_work(history: QueryHistory, node: int) -> str | None:
 
 
 def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str]:
-    good, found = history.good, []
+    good, found = history.given, []
     if good and good.unsure:
         found.append(
             f"this partial clone lacks files of {good.revision.name}, "
@@ -58,8 +60,6 @@ def notes(history: QueryHistory, nodes: list[int], likeness: Floats) -> list[str
         )
     elif good and not good.changed:
         found.append(f"no function was added or edited since {good.revision.name}")
-    if good and not history.is_good_given:
-        found.append(f"the issue says that {good.revision.name} worked, so later changes rise")
     return found + [note for first in nodes[:1] if (note := _likely_fix(history, first, likeness))]
 
 
@@ -88,7 +88,7 @@ def either_cause_or_fix(found: Localization, history: QueryHistory) -> Localizat
     if good and good.revision.distance > failing.distance:  # It broke between the two.
         return replace(found, commits=found.commits[1:])
     notes = tuple(note for note in found.notes if note not in fixed)
-    if good and history.is_good_given:
+    if history.given:
         return replace(found, notes=notes)
     # "Since 2.1" may name the last release that worked, and "2.1" the one being developed.
     doubt = f"the first commit came after {failing.name}: if that had the bug, it may be the fix"

@@ -39,7 +39,7 @@ class Boundary:
                     "start the server with a --repo for that folder"
                 )
             homes = self._homes | self._new_homes(repository)
-            part = self._part(repository, homes) if self._serves(repository, homes) else None
+            part = self._part(repository, homes) if self._serves(path, repository, homes) else None
             if part and (is_inside or _leads_to(path, part)):
                 return _project(part)
         except GrepoError:
@@ -74,12 +74,12 @@ class Boundary:
             and Repository.find(folder) == repository
         }
 
-    def _serves(self, repository: Repository, homes: dict[Path, Repository]) -> bool:
+    def _serves(self, path: Path, repository: Repository, homes: dict[Path, Repository]) -> bool:
         root, git = repository.root, repository.common_dir
         is_inside, is_home = _is_under(root, self.folders), repository in homes.values()
         if git is None:
             return is_inside
-        if Repository.find(root) != repository:  # A worker is started with its root.
+        if path != root and Repository.find(root) != repository:  # A worker is given the root.
             return False
         if not real_path(git / "objects").is_relative_to(git):
             return is_home

@@ -64,8 +64,8 @@ def count(direct: Ranking, with_tests: Ranking, labels: Collection[str]) -> Coun
     functions = np.flatnonzero(evidence.eligible).tolist()
     edited = {node for node in functions if snapshot.symbol(node) in labels}
     chosen = [
-        set(evidence.ran.get(test.node, static)).intersection(functions)
-        for test, static in zip(evidence.tests[:SHOWN], evidence.covered, strict=False)
+        set(evidence.ran.get(test.node, evidence.covered(test.node))).intersection(functions)
+        for test in evidence.tests[:SHOWN]
     ]
     covered = set[int]().union(*chosen)
     # The subgraph may hold fewer than ten of them. The rest follow by the order of its cut.

@@ -18,7 +18,7 @@ WEIGHTS: dict[str, dict[str, float]] = {
         "message": 0.49,
         "cited_ticket": 0.45,
         "cited": 2.87,
-        "before_good": -3.0,
+        "before_good": -4.0,
     },
     "diffs": {
         "bias": 1.24,
@@ -31,7 +31,7 @@ WEIGHTS: dict[str, dict[str, float]] = {
         "message": 0.35,
         "cited_ticket": 0.5,
         "cited": 2.91,
-        "before_good": -3.0,
+        "before_good": -4.0,
         "after_reported": -2.0,
     },
 }

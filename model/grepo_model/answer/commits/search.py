@@ -88,7 +88,7 @@ class CommitSearch:
         timeline, good = history.timeline, history.good
         ignored = ignored_commits(self._repository, ranking.snapshot.listing)
         candidates = from_timeline(timeline, _suspects(ranking, history), ignored)
-        if good and history.is_good_given:
+        if good and history.given:
             candidates = [one for one in candidates if one.age < good.revision.distance]
         now = int(timeline.window.times[:1].sum())
         good_age = good.revision.distance if good else None
@@ -101,7 +101,7 @@ class CommitSearch:
         assert listing.commit
         suspects, moves = in_best_files(_suspects(ranking, history)), history.timeline.uncommitted
         places = [(it.place in moves and moves[it.place].origin) or it.place for it in suspects]
-        given = history.good.revision.commit if history.good and history.is_good_given else None
+        given = history.given.revision.commit if history.given else None
         past = self._reader.read(listing.commit, places, given, deadline)
         ignored = ignored_commits(self._repository, listing)
         evidence.sources.load(suspect.place.path for suspect in suspects)
@@ -141,7 +141,7 @@ def _is_short(history: QueryHistory) -> bool:
 def _suspects(ranking: Ranking, history: QueryHistory) -> list[Suspect]:
     """A function that is the same as in a revision given as good has no commit to blame."""
     suspects = suspects_of(ranking)
-    if not (good := history.good) or not history.is_good_given:
+    if not (good := history.given):
         return suspects
     changed, kinds = good.changed | good.unsure, ranking.snapshot.kinds
     return [it for it in suspects if it.node in changed or kinds[it.node] != Kind.FUNCTION]
@@ -149,7 +149,7 @@ def _suspects(ranking: Ranking, history: QueryHistory) -> list[Suspect]:
 
 def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Period:
     good, reported = history.good, history.reported() if is_regression else None
-    good_age = good.revision.distance if good and not history.is_good_given else None
+    good_age = good.revision.distance if good and not history.given else None
     age = reported.revision.distance if reported else 0
     # Two releases of one branch leave the line together, and what broke it was backported.
     age = age if not good or age < good.revision.distance else 0
@@ -157,7 +157,7 @@ def _period(history: QueryHistory, times: list[int], is_regression: bool) -> Per
 
 
 def _notes(past: Past, history: QueryHistory) -> Iterator[str]:
-    if past.lacks_versions and not (history.good and history.good.unsure):  # That has its own note.
+    if past.lacks_versions and not (history.given and history.given.unsure):  # It has a note too.
         yield "this partial clone lacks earlier versions of the suspects, so commits may be missing"
     if past.ancestry.is_shallow:
         yield "this shallow clone may lack the commit that broke it: `git fetch --unshallow`"

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
+from operator import methodcaller
 
 import numpy as np
 
@@ -23,16 +25,18 @@ _WORDS: dict[str, Callable[[Occurrences], float]] = {
     "written": lambda word: word.counts[Part.PROSE] > 0 and word.usage & _AS_CODE > 0,
     "whole": lambda word: word.usage & Usage.WHOLE.value > 0,
 }
-_PUNCTUATION = {
-    "assigns": re.compile(r"[^(=]*+(?<![<>!])=(?!=)"),  # size = 1, a.b += c; but not f(size=1)
-    "keyword": re.compile(r"[a-z]++ (?![-+*|]?=)"),  # "return size", "if (a)"; but not "size = 1"
-    "compares": re.compile(r".*?(?:[=!]=| [<>]=? |&&|\|\|)"),  # a == b, a < b; but not List<T>
-    "string": re.compile(r"[^\"']*+[\"']"),
-    "number": re.compile(r".*?\b\d"),
-    "subscript": re.compile(r".*?\w\["),  # rows[0]
-    "listed": re.compile(r".*,$"),
-    "closes": re.compile(r"[)\]}]"),
-    "continues": re.compile(r".*[(\[]$"),
+_PUNCTUATION: dict[str, Callable[[str], object]] = {
+    # size = 1, a.b += c; but not f(size=1)
+    "assigns": re.compile(r"[^(=]*+(?<![<>!])=(?!=)").match,
+    # "return size", "if (a)"; but not "size = 1"
+    "keyword": re.compile(r"[a-z]++ (?![-+*|]?=)").match,
+    "compares": re.compile(r"==|!=| [<>]=? |&&|\|\|").search,  # a == b, a < b; but not List<T>
+    "string": re.compile(r"[\"']").search,
+    "number": re.compile(r"\d(?<!\w\d)").search,
+    "subscript": re.compile(r"\[(?<=\w\[)").search,  # rows[0]
+    "listed": methodcaller("endswith", ","),
+    "closes": methodcaller("startswith", tuple(")]}")),
+    "continues": methodcaller("endswith", tuple("([")),
 }
 _HAS_WORD = re.compile(r"\w")
 
@@ -81,10 +85,9 @@ def _shape(lines: Sequence[str], texts: list[str], is_code: Bools) -> dict[str, 
     depth, step = np.zeros(len(lines)), np.zeros(len(lines))
     depth[code] = np.unique(indents, return_inverse=True)[1]
     step[code[:-1]] = np.diff(indents)
-    columns: dict[str, Floats | Bools] = {
-        feature: np.array([bool(pattern.match(text)) for text in texts]) & is_code
-        for feature, pattern in _PUNCTUATION.items()
-    }
+    marks, code_texts = np.zeros((len(_PUNCTUATION), len(lines))), list(compress(texts, is_code))
+    marks[:, code] = [list(map(bool, map(has, code_texts))) for has in _PUNCTUATION.values()]
+    columns: dict[str, Floats | Bools] = dict(zip(_PUNCTUATION, marks, strict=True))
     return columns | {
         "length": np.log1p([len(text) for text in texts]) / 4 * is_code,
         "calls": np.log1p([text.count("(") for text in texts]) * is_code,

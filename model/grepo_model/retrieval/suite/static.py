@@ -1,6 +1,7 @@
 """What a test reaches, with nothing run: through its helpers, fixtures and setup, and onward."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,6 +23,10 @@ class Reach(NamedTuple):
     calls: int  # The fewest. 1 if test code calls it.
     share: float  # Of the test's attention, which thins out with each call.
     is_sure: bool  # Whether those fewest calls are all resolved, and none guessed by name.
+
+
+Covered = Callable[[int], dict[int, Reach]]
+"""What a test reaches. It is worked out on demand, since the bundled model reads none of it."""
 
 
 def static_coverage(suite: Suite, corpus: Corpus, test: int) -> dict[int, Reach]:

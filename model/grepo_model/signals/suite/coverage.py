@@ -3,7 +3,8 @@
 It gives reasons, and columns for a network that reads them. As a lift it lowers the accuracy.
 """
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,19 +15,23 @@ from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns, Nodes
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.matches import rarity, saturate
+from grepo_model.retrieval.suite.static import Covered
 from grepo_model.retrieval.suite.suite import MatchedTest, TestFiles
 from grepo_model.signals.base import Earlier, Signal, compress
 from grepo_model.signals.suite.similar import SimilarTests
 from grepo_model.signals.suite.traced import TracedTests
 
 _CLEARLY = 0.02  # The share of a test's attention from which it is a reason.
+_OF_REACH = (
+    *(f"test_{view}" for view in ("count", "calls", "nearness", "specificity")),
+    *(f"test_reach{view}" for view in ("", "_of_class", "_of_file")),
+)
 
 
 class Coverage(Signal):
     FEATURES = (
         "test_match",  # Of a test's own node.
-        *(f"test_{view}" for view in ("count", "calls", "nearness", "specificity")),
-        *(f"test_reach{view}" for view in ("", "_of_class", "_of_file")),
+        *_OF_REACH,
         "test_names",
         "test_changed_with",
     )
@@ -37,22 +42,10 @@ class Coverage(Signal):
         self._similar, self._ran = earlier.signal(SimilarTests), earlier.signal(TracedTests).ran
         if suite is None or not (tests := self._similar.tests):
             return columns
-        total, mass = sum(test.weight for test in tests), np.zeros(len(self.snapshot))
-        for test, covered in zip(tests, self._similar.covered, strict=True):
-            if not covered:
-                continue
-            weight = test.weight / total
-            nodes = np.array(list(covered))
-            calls, shares, _ = np.array(list(covered.values())).T
-            mass[nodes] += weight * shares
-            columns["test_count"][nodes] += weight
-            columns["test_calls"][nodes] += weight * (calls == 1)
-            columns.raise_to("test_nearness", nodes, 1 / calls)
-            columns["test_specificity"][nodes] += weight * min(5 / len(nodes) ** 0.5, 1)
-        columns["test_reach"] = compress(mass)
         corpus, timeline = self.corpus, self.context.history.timeline
-        columns["test_reach_of_class"] = partial(_pooled, corpus, mass, self.snapshot.parents)
-        columns["test_reach_of_file"] = partial(_pooled, corpus, mass, self.snapshot.file_of)
+        reach = cache(partial(_reach, corpus, tests, self._similar.covered))
+        for name in _OF_REACH:
+            columns[name] = partial(_one_of, reach, name)
         columns["test_names"] = partial(_like_their_names, corpus, suite.files, tests)
         columns["test_changed_with"] = partial(_changed_with, timeline, suite.files, tests)
         return columns
@@ -63,7 +56,7 @@ class Coverage(Signal):
             return None
         found = []
         for test in suite.shown(similar.tests):
-            reach = similar.covered[similar.tests.index(test)].get(node)
+            reach = similar.covered(test.node).get(node)
             is_disproved = test.node in self._ran and node not in self._ran[test.node]
             if reach and reach.is_sure and reach.share >= _CLEARLY and not is_disproved:
                 found.append((test.weight * reach.share, reach.calls, test.node))
@@ -73,6 +66,31 @@ class Coverage(Signal):
         how = "used by" if calls == 1 else f"{calls} calls from"
         name = suite.files.snapshot.own_name(best)
         return Reason("test", f"{how} {name}, a test like the issue")
+
+
+def _reach(corpus: Corpus, tests: list[MatchedTest], covered_by: Covered) -> Columns:
+    snapshot = corpus.snapshot
+    columns = Columns(_OF_REACH, len(snapshot))
+    total, mass = sum(test.weight for test in tests), np.zeros(len(snapshot))
+    for test in tests:
+        if not (covered := covered_by(test.node)):
+            continue
+        weight = test.weight / total
+        nodes = np.array(list(covered))
+        calls, shares, _ = np.array(list(covered.values())).T
+        mass[nodes] += weight * shares
+        columns["test_count"][nodes] += weight
+        columns["test_calls"][nodes] += weight * (calls == 1)
+        columns.raise_to("test_nearness", nodes, 1 / calls)
+        columns["test_specificity"][nodes] += weight * min(5 / len(nodes) ** 0.5, 1)
+    columns["test_reach"] = compress(mass)
+    columns["test_reach_of_class"] = partial(_pooled, corpus, mass, snapshot.parents)
+    columns["test_reach_of_file"] = partial(_pooled, corpus, mass, snapshot.file_of)
+    return columns
+
+
+def _one_of(columns: Callable[[], Columns], name: str, nodes: Nodes) -> Floats:
+    return columns().formula(name)(nodes)
 
 
 def _pooled(corpus: Corpus, mass: Floats, groups: Ints, nodes: Nodes) -> Floats:

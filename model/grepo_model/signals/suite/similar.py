@@ -1,5 +1,7 @@
 """The tests that describe what an issue describes."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from grepo_indexer.arrays import Floats
@@ -10,7 +12,7 @@ from grepo_model.issue.reader import Part
 from grepo_model.retrieval.columns import Columns
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.subgraph import best_nodes
-from grepo_model.retrieval.suite.static import Reach, static_coverage
+from grepo_model.retrieval.suite.static import Covered, static_coverage
 from grepo_model.retrieval.suite.suite import MatchedTest, TestFiles
 from grepo_model.signals.base import Earlier, Signal
 from grepo_model.signals.history import History
@@ -29,12 +31,12 @@ class SimilarTests(Signal):
     def weigh(self, earlier: Earlier) -> Columns:
         self.likeness: Floats = np.zeros(0)  # Of each test: 1 for the best, 0 with no shared word.
         self.tests: list[MatchedTest] = []  # Best first.
-        self.covered: list[dict[int, Reach]] = []  # By each of those, with nothing run.
+        self.covered: Covered = lambda test: {}
         if suite := self.context.suite:
             self.likeness = likeness = self._likeness(suite.files, earlier)
-            for node in best_nodes(likeness, likeness > 0, _MATCHED).tolist():
-                self.tests.append(MatchedTest(node, float(likeness[node])))
-                self.covered.append(static_coverage(suite, self.corpus, node))
+            best = best_nodes(likeness, likeness > 0, _MATCHED).tolist()
+            self.tests = [MatchedTest(node, float(likeness[node])) for node in best]
+            self.covered = cache(partial(static_coverage, suite, self.corpus))
         return self.zeros()
 
     def _likeness(self, files: TestFiles, earlier: Earlier) -> Floats:
@@ -55,7 +57,7 @@ class SimilarTests(Signal):
             "body": matches.bm25(matches.emphasis()),
             "title": matches.bm25(matches.emphasis(Part.TITLE, Part.HINT)),
             "name": matches.per_node(matches.weights[matches.terms[in_name]], in_name),
-            "file": (matches.file_gains @ matches.emphasis())[files.snapshot.file_of],
+            "file": matches.file_bm25(matches.emphasis())[files.snapshot.file_of],
         }
 
     def _from_history(self, files: TestFiles, earlier: Earlier) -> dict[str, Floats]:

@@ -48,8 +48,8 @@ class TracedTests(Signal):
         found = earlier["all_body"] >= _LIKE_THE_ISSUE
         for column in _OTHER_WAYS:
             found |= earlier[column] > 0
-        for covered in self._similar.covered:
-            found[list(covered)] = True
+        for test in self._similar.tests:
+            found[list(self._similar.covered(test.node))] = True
         return np.asarray(found)
 
     def _run_by_matched(self) -> Floats:

@@ -84,7 +84,7 @@ class Text(Signal):
                 "name": matches.per_node(weights[matches.terms[in_name]], in_name),
                 "owner": matches.per_node(weights[matches.terms[in_owner]], in_owner),
             }
-            of_files = {"stem": matches.in_stem @ weights, "file": matches.file_gains @ emphasis}
+            of_files = {"stem": matches.in_stem @ weights, "file": matches.file_bm25(emphasis)}
             if part in _POOLED:
                 views |= {
                     "statements": matches.per_node(weights[matches.terms] * code_gains),

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Protocol
 
 from mcp.types import CallToolResult, TextContent
@@ -94,6 +94,7 @@ def estimate(text: str) -> int:
     return math.ceil(size / _BYTES_PER_TOKEN) + 2 * text.count("  ")
 
 
+@lru_cache(maxsize=256)  # Each try at a cut clips the same lines.
 def clip(text: str, tokens: int) -> str:
     """At most that many tokens, escapes and all. The middle goes: an error ends with its remedy."""
     length = min(len(text), int(tokens * _BYTES_PER_TOKEN))
