@@ -3,6 +3,7 @@
 import gc
 import os
 import random
+import re
 import shutil
 import signal
 import sqlite3
@@ -15,6 +16,8 @@ import numpy as np
 import pytest
 
 from grepo import Localizer
+from grepo_indexer.graph.grouping import Grouping, name_hashes
+from grepo_indexer.graph.rows import Rows
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages import Role
@@ -68,22 +71,42 @@ def fresh(open_index, tmp_path):
 
 
 def assert_searches_agree_with_a_scan(snapshot):
-    wanted = np.append(np.unique(snapshot.posting_terms)[::2], np.uint32(2**32 - 1))[::-1]
-    holds = snapshot.posting_terms[:, None] == wanted
+    wanted = np.append(np.unique(snapshot.postings[:]["term"])[::2], np.uint32(2**32 - 1))[::-1]
+    holds = snapshot.postings[:]["term"][:, None] == wanted
     terms = TermIndex(snapshot.files, "terms")
     assert np.array_equal(terms.find(wanted), np.nonzero(holds))
     assert np.array_equal(terms.count(wanted), holds.sum(axis=0))
-    is_call = snapshot.postings["fields"] & int(Field.CALL) > 0
-    is_call &= snapshot.roles[snapshot.posting_nodes] == Role.TEST
+    is_call = snapshot.postings[:]["fields"] & int(Field.CALL) > 0
+    is_call &= np.repeat(snapshot.roles, snapshot.nodes["postings"]) == Role.TEST
     assert np.array_equal(
         TermIndex(snapshot.files, "test_calls").count(wanted), is_call @ holds.astype(int)
     )
-    pairs = phrase_hashes(snapshot.words, 2)
+    pairs = phrase_hashes(snapshot.words[:], 2)
     inside = ~np.isin(np.arange(len(pairs)) + 1, snapshot.word_starts)
     wanted = np.unique(pairs)[::2]
     expected = np.nonzero((pairs[:, None] == wanted) & inside[:, None])
     assert len(expected[0])
     assert np.array_equal(TermIndex(snapshot.files, "pairs").find(wanted), expected)
+
+
+@pytest.mark.parametrize("size", [100, 3_000_000], ids=["copied", "in place"])
+def test_rows_read_as_if_their_stretches_were_joined(size):
+    base, overlay = np.arange(size, dtype="u4"), np.arange(size, size + 9, dtype="u4")
+    stretches = [(overlay, 0, 4), (base, 3, 50), (base, 60, 60), (overlay, 4, 9), (base, 70, size)]
+    rows = Rows(stretches, base.dtype)
+    whole = np.concatenate([column[start:end] for column, start, end in stretches])
+    wanted = np.array([len(whole) - 1, *range(70), 3, 0])
+    assert len(rows) == len(whole)
+    for chosen in (wanted, wanted[:0], slice(2, 60), slice(len(whole) - 2, len(whole) + 5)):
+        assert np.array_equal(rows[chosen], whole[chosen])
+
+
+def test_names_of_one_hash_stay_apart():
+    names = ["", "plumless", "Cart.buckeroo", "Till.plumless"]
+    hashes = name_hashes(name.rpartition(".")[2] for name in names)
+    named = Grouping(names, hashes, str)
+    assert hashes[1] == hashes[2]
+    assert (named["plumless"], named["buckeroo"], named.get("")) == ([1, 3], [2], None)
 
 
 def test_any_edits_give_what_a_fresh_index_does(repo, open_index, fresh):
@@ -121,7 +144,7 @@ def flip(path):
 
 def as_another_release(path):
     status = path.stat()
-    data = path.read_bytes().replace(b"grepo snapshot 1", b"grepo snapshot 9")
+    data = re.sub(rb"grepo snapshot \d", b"grepo snapshot 0", path.read_bytes())
     path.write_bytes(b"\xff" * (len(data) // 2) + data[len(data) // 2 :])
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 

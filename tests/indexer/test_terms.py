@@ -50,9 +50,9 @@ def snapshot(snapshot_of):
 
 
 def postings(snapshot, word):
-    found = snapshot.posting_terms == name_term(word)
-    names = [snapshot.names[node] for node in snapshot.posting_nodes[found]]
-    rows = snapshot.postings[found][["fields", "count", "in_code"]].tolist()
+    found = snapshot.postings[:]["term"] == name_term(word)
+    names = [snapshot.names[node] for node in snapshot.holders(found.nonzero()[0])]
+    rows = snapshot.postings[:][found][["fields", "count", "in_code"]].tolist()
     return dict(zip(names, rows, strict=True))
 
 
@@ -90,6 +90,6 @@ def test_counts_stop_at_a_byte(snapshot_of):
 def test_the_running_text_is_grouped_by_node(snapshot_of):
     snapshot = snapshot_of({"a.py": "first\ndef read_all(): 'text'\nlast\n"})
     words = ["first", "last", "def", "read", "all", "text"]
-    assert snapshot.words.tolist() == list(map(hash_term, words))
+    assert snapshot.words[:].tolist() == list(map(hash_term, words))
     assert snapshot.word_starts.tolist() == [0, 2, 6]
-    assert snapshot.word_fields[-1] == Field.DOCSTRING
+    assert snapshot.word_fields[:][-1] == Field.DOCSTRING

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Ints, distinct, run_starts
+from grepo_indexer.graph.rows import Rows, Stretch, joined
 from grepo_indexer.graph.segment import LEVELS, TYPES, Segment
 from grepo_indexer.languages.parsed import ParsedFile
 
@@ -87,12 +88,13 @@ class FileTable(Sequence[ParsedFile]):
             yield segment, int(starts[first]), int(starts[end])
 
     def joined(self, column: str) -> NDArray[Any]:
-        """While no file has changed, it is the mapped array itself."""
-        parts = [its[column][start:end] for its, start, end in self.stretches(LEVELS[column])]
-        if len(parts) == 1:
-            return parts[0]
-        # NumPy copies records field by field, and bytes at once.
-        return np.frombuffer(b"".join(part.view("u1").data for part in parts), TYPES[column])
+        return joined(self._of(column), TYPES[column])
+
+    def rows(self, column: str) -> Rows:
+        return Rows(self._of(column), TYPES[column])
+
+    def _of(self, column: str) -> list[Stretch]:
+        return [(its[column], start, end) for its, start, end in self.stretches(LEVELS[column])]
 
     def counts(self, level: str) -> Ints:
         """How many rows each file has."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grepo_indexer.arrays import Bools, Ints, offsets
+from grepo_indexer.graph.grouping import fold, name_hashes
 from grepo_indexer.languages import Role, language_for, module_of, role_of
 from grepo_indexer.languages.parsed import NODE, OFFERED, POSTING, Field, Kind, Mark, ParsedFile
 from grepo_indexer.storage.array_files import ArrayFile
@@ -30,7 +31,7 @@ _TERMS: dict[str, tuple[int, bool]] = {
 _COUNTED = ("nodes", "postings", "words", "scopes", "path_terms", "stem_terms")
 # Each column's type, and what it has a row for. A sorted column has that row in its low 32 bits.
 _COLUMNS: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["paths", "blobs", "names", "own_names"], ("u1", "text")),
+    **dict.fromkeys(["paths", "blobs", "names"], ("u1", "text")),
     **{f"{level}_starts": ("<i8", "bounds") for level in _COUNTED},
     "files": (_FILE, "files"),
     "nodes": (NODE, "nodes"),
@@ -38,6 +39,8 @@ _COLUMNS: dict[str, tuple[Any, str]] = {
     "tests": ("?", "nodes"),
     "lengths": (_LENGTHS, "nodes"),
     "place_keys": ("<i8", "nodes"),
+    "name_hashes": ("<u4", "nodes"),  # Of the last part of each name,
+    "folded_hashes": ("<u4", "nodes"),  # and of that once it is folded.
     "postings": (POSTING, "postings"),
     "words": ("<u4", "words"),
     "word_fields": ("u1", "words"),
@@ -75,7 +78,7 @@ class Segment:
         """With a `role`, all have that one, whatever their paths say."""
         paths = sorted(files)
         parsed = [files[path] for path in paths]
-        parts = {
+        parts: dict[str, list[bytes | memoryview]] = {
             "nodes": [file.node_bytes for file in parsed],
             "postings": [file.posting_bytes for file in parsed],
             "words": [file.word_bytes for file in parsed],
@@ -133,10 +136,6 @@ class Segment:
     def names(self) -> list[str]:
         return self._texts("names")
 
-    @cached_property
-    def own_names(self) -> list[str]:
-        return self._texts("own_names")
-
     def _texts(self, column: str) -> list[str]:
         return self[column].tobytes().decode(errors="surrogatepass").split("\0")[:-1]
 
@@ -149,10 +148,13 @@ class Segment:
         def rows(column: str) -> slice:
             return slice(*self.starts(LEVELS[column])[number : number + 2].tolist())
 
+        def view(column: str) -> memoryview:
+            return self[column][rows(column)].view("u1").data
+
         columns = ("nodes", "postings", "words", "word_fields", "scopes")
-        nodes, postings, words, fields, scopes = (self[it][rows(it)].tobytes() for it in columns)
+        nodes, postings, words, fields, scopes = map(view, columns)
         clean, names = bool(self["files"]["clean"][number]), "\n".join(self.names[rows("nodes")])
-        return ParsedFile(clean, names, nodes, postings, words, fields, scopes.decode())
+        return ParsedFile(clean, names, nodes, postings, words, fields, str(scopes, "utf-8"))
 
     def terms_in(self, column: str, rows: Ints) -> tuple[Ints, Ints]:
         """The terms of those of these postings that belong in a sorted column, and their rows."""
@@ -171,8 +173,8 @@ def _per_node(segment: Segment, by_file: Ints) -> Ints:
     return np.repeat(by_file, np.diff(segment.starts("nodes")))
 
 
-def _own_names(segment: Segment) -> Ints:
-    return np.frombuffer(_joined([name.rpartition(".")[2] for name in segment.names]), np.uint8)
+def _name_hashes(spelled: Callable[[str], str], segment: Segment) -> Ints:
+    return name_hashes([spelled(name.rpartition(".")[2]) for name in segment.names])
 
 
 def _roles(segment: Segment) -> Ints:
@@ -187,7 +189,7 @@ def _tests(segment: Segment) -> Bools:
     nodes, rules = segment["nodes"], [language_for(path).is_test_name for path in segment.paths]
     tests = (segment["roles"] == Role.TEST) & (nodes["kind"] == Kind.FUNCTION)
     files = _per_node(segment, np.arange(len(segment)))[tests].tolist()
-    names = map(segment.own_names.__getitem__, np.flatnonzero(tests).tolist())
+    names = (segment.names[node].rpartition(".")[2] for node in np.flatnonzero(tests).tolist())
     tests[tests] = [rules[file](name) for file, name in zip(files, names, strict=True)]
     return np.asarray(tests | (nodes["traits"] & int(Mark.TEST) > 0))
 
@@ -227,7 +229,8 @@ def _sorted(hashes: Ints, rows: Ints) -> Ints:
 
 
 _DERIVED: dict[str, Callable[[Segment], NDArray[Any]]] = {
-    "own_names": _own_names,
+    "name_hashes": partial(_name_hashes, str),
+    "folded_hashes": partial(_name_hashes, fold),
     "roles": _roles,
     "tests": _tests,
     "lengths": _lengths,

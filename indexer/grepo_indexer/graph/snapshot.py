@@ -12,10 +12,11 @@ from grepo_indexer.arrays import Bools, Ints, Records, offsets
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.graph.file_table import FileTable
 from grepo_indexer.graph.grouping import Grouping
-from grepo_indexer.languages import Language, Role, all_languages, language_for
+from grepo_indexer.graph.rows import Rows
+from grepo_indexer.languages import Language, all_languages, language_for
 from grepo_indexer.languages.parsed import Access, Kind, Scope
 
-_MOST_DECODED_BYTES = 1_000_000  # Of the test files' scopes as text. Decoded, it is far more.
+_MOST_DECODED_BYTES = 1_500_000  # Of files' scopes as text. Decoded, it is ten times as much.
 
 
 class Snapshot:
@@ -59,7 +60,7 @@ class Snapshot:
     @cached_property
     def named(self) -> Grouping:
         """Classes and functions by the last part of their name."""
-        return Grouping(self.files.listed("nodes", attrgetter("own_names")))
+        return Grouping(self.names, self.files.joined("name_hashes"), str)
 
     @cached_property
     def file_numbers(self) -> dict[str, int]:
@@ -88,39 +89,35 @@ class Snapshot:
         return bool(self.tests[node])
 
     @cached_property
-    def postings(self) -> Records:
+    def postings(self) -> Rows:
         """A row per node and term, ordered by node."""
-        return self.files.joined("postings")
-
-    @property
-    def posting_terms(self) -> Ints:
-        return self.postings["term"]
+        return self.files.rows("postings")
 
     @cached_property
-    def posting_nodes(self) -> Ints:
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.nodes["postings"])
+    def posting_starts(self) -> Ints:
+        return offsets(self.nodes["postings"])
+
+    def holders(self, postings: Ints) -> Ints:
+        """The node of each."""
+        return self.posting_starts.searchsorted(postings, "right") - 1
 
     @cached_property
-    def words(self) -> Ints:
+    def words(self) -> Rows:
         """The running text of each node in turn, as the terms of its words' parts."""
-        return self.files.joined("words")
+        return self.files.rows("words")
 
     @cached_property
-    def word_fields(self) -> Ints:
-        return self.files.joined("word_fields")
+    def word_fields(self) -> Rows:
+        return self.files.rows("word_fields")
 
     @cached_property
     def word_starts(self) -> Ints:
         return offsets(self.nodes["words"])
 
     def shrink(self) -> None:
-        """Each query reads other test files, so a server would end up with all of them decoded."""
-        decoded = [
-            file
-            for segment, _ in self.files.pieces
-            for number, file in segment.opened.items()
-            if file.is_decoded and int(segment["files"]["role"][number]) == Role.TEST
-        ]
+        """Each query reads other files, so a server would end up with all of them decoded."""
+        opened = (file for segment, _ in self.files.pieces for file in segment.opened.values())
+        decoded = [file for file in opened if file.is_decoded]
         if sum(len(file.scope_json) for file in decoded) > _MOST_DECODED_BYTES:
             for file in decoded:
                 file.shrink()

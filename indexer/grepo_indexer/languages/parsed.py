@@ -122,10 +122,10 @@ class ParsedFile:
 
     clean: bool  # False if there was a syntax error.
     name_lines: str
-    node_bytes: bytes
-    posting_bytes: bytes
-    word_bytes: bytes
-    word_field_bytes: bytes
+    node_bytes: bytes | memoryview  # A view of a segment's, which is mapped.
+    posting_bytes: bytes | memoryview
+    word_bytes: bytes | memoryview
+    word_field_bytes: bytes | memoryview
     scope_json: str  # A line of scopes, then one of accesses, which a ranking never decodes.
 
     @cached_property

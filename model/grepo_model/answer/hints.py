@@ -71,7 +71,7 @@ def _is_known(corpus: Corpus, entity: str) -> bool:
 
     def is_spelt(name: str, fields: Field) -> bool:
         rows, _ = corpus.terms.find(np.array([name_term(name)], np.uint32))
-        return bool((snapshot.postings["fields"][rows] & int(fields)).any())
+        return bool((snapshot.postings[rows]["fields"] & int(fields)).any())
 
     classes = snapshot.named.get(owners[-1], ()) if owners and owners[-1][:1].isupper() else ()
     if classes and last in snapshot.named and not is_spelt(last, Field.ASSIGNED):

@@ -2,14 +2,13 @@
 
 from copy import copy
 from functools import cached_property
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from grepo_indexer.arrays import Bools, Floats, Ints, offsets, ranges
+from grepo_indexer.arrays import Bools, Floats, Ints, ranges
 from grepo_indexer.graph.edges import Edges
-from grepo_indexer.graph.grouping import Grouping
+from grepo_indexer.graph.grouping import Grouping, fold
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages import Language
@@ -20,10 +19,6 @@ from grepo_model.retrieval.reported_paths import ReportedPaths
 from grepo_model.retrieval.sources import ReadFiles
 
 NAMING = ("constructor", "special", "private")
-
-
-def fold(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 class Step(NamedTuple):
@@ -95,17 +90,13 @@ class Corpus:
     def _callers_of(self, nodes: Ints) -> Floats:
         snapshot = self.snapshot
         counts = snapshot.nodes["postings"][nodes]
-        rows = ranges(self.posting_starts[:-1][nodes], counts)
-        in_name = snapshot.postings["fields"][rows] & int(Field.NAME) > 0
-        callers = self._calls.count(snapshot.posting_terms[rows[in_name]]).astype(np.float64)
+        rows = ranges(snapshot.posting_starts[:-1][nodes], counts)
+        in_name = snapshot.postings[rows]["fields"] & int(Field.NAME) > 0
+        callers = self._calls.count(snapshot.postings[rows[in_name]]["term"]).astype(np.float64)
         # The whole of a name is its rarest term.
         popularity = np.where(self.name_lengths[nodes] > 0, np.inf, 0.0)
         np.minimum.at(popularity, np.repeat(np.arange(len(counts)), counts)[in_name], callers)
         return popularity
-
-    @cached_property
-    def posting_starts(self) -> Ints:
-        return offsets(self.snapshot.nodes["postings"])
 
     def name_terms(self, nodes: Ints) -> Ints:
         """The term of each node's whole short name."""
@@ -175,8 +166,7 @@ class Corpus:
     @cached_property
     def folded_names(self) -> Grouping:
         """Nodes by the letters of their short names: `queryset` has `QuerySet` and `_query_set`."""
-        own_names = self.snapshot.files.listed("nodes", attrgetter("own_names"))
-        return Grouping(fold("\n".join(own_names)).split("\n"))
+        return Grouping(self.snapshot.names, self.snapshot.files.joined("folded_hashes"), fold)
 
     @cached_property
     def paths(self) -> ReportedPaths:

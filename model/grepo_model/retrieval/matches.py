@@ -35,9 +35,9 @@ class Matches:
         self.hashes: Ints = np.array(list(query.keywords), np.uint32)
         rows, self.terms = corpus.terms.find(self.hashes)
         self.nodes: Ints = np.repeat(
-            np.arange(len(snapshot)), np.diff(rows.searchsorted(corpus.posting_starts))
+            np.arange(len(snapshot)), np.diff(rows.searchsorted(snapshot.posting_starts))
         )
-        postings = snapshot.postings.take(rows)
+        postings = snapshot.postings[rows]
         self.fields: Ints = postings["fields"].copy()
         self.counts: Floats = postings["count"].astype(np.float64)
         self.code_counts: Floats = postings["in_code"].astype(np.float64)

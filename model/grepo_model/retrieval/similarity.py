@@ -38,11 +38,11 @@ def _resembling(corpus: Corpus, functions: Ints) -> Floats:
     """The cosine of each two functions' rare terms in code."""
     snapshot = corpus.snapshot
     counts = snapshot.nodes["postings"][functions]
-    rows = ranges(corpus.posting_starts[functions], counts)
-    in_code = snapshot.postings["in_code"][rows] > 0
+    rows = ranges(snapshot.posting_starts[functions], counts)
+    in_code = snapshot.postings[rows]["in_code"] > 0
     owners = np.repeat(np.arange(len(functions)), counts)[in_code]
     terms, term_of, here = np.unique(
-        snapshot.posting_terms[rows[in_code]], return_inverse=True, return_counts=True
+        snapshot.postings[rows[in_code]]["term"], return_inverse=True, return_counts=True
     )
     holders = corpus.terms.count(terms)
     weights = rarity(holders, corpus.function_count)

@@ -99,7 +99,7 @@ def _by_nearness(snapshot: Snapshot, path: str, name: str) -> list[int]:
 def _cosines(snapshot: Snapshot, tests: Ints, row: int) -> Floats:
     """Between one test's terms and each one's. A term that few of them have counts most."""
     counts = snapshot.nodes["postings"][tests]
-    held = snapshot.posting_terms[ranges(offsets(snapshot.nodes["postings"])[tests], counts)]
+    held = snapshot.postings[ranges(offsets(snapshot.nodes["postings"])[tests], counts)]["term"]
     holders = np.repeat(np.arange(len(tests)), counts)
     _, terms, frequencies = np.unique(held, return_inverse=True, return_counts=True)
     squares = np.log1p(len(tests) / frequencies[terms]) ** 2

@@ -63,8 +63,8 @@ def _possible_users(corpus: Corpus, nodes: list[int]) -> dict[int, list[int]]:
     terms = {node: name_term(called_as(snapshot, node)) for node in nodes}
     wanted = np.unique(np.array(list(terms.values()), np.uint32))
     rows, which = corpus.terms.find(wanted)
-    holders = snapshot.posting_nodes[rows]
-    uses = snapshot.postings["fields"][rows] & int(Field.CALL) > 0
+    holders = snapshot.holders(rows)
+    uses = snapshot.postings[rows]["fields"] & int(Field.CALL) > 0
     uses |= snapshot.kinds[holders] == Kind.CLASS
     holders, held = holders[uses], wanted[which[uses]]
     return {node: holders[held == term].tolist() for node, term in terms.items()}

@@ -44,7 +44,7 @@ class Compounds(Signal):
         if not len(rows):
             return columns
         emphasis, flags, texts = map(np.array, zip(*found.values(), strict=True))
-        nodes, fields = snapshot.posting_nodes[rows], snapshot.postings["fields"][rows]
+        nodes, fields = snapshot.holders(rows), snapshot.postings[rows]["fields"]
         holders = np.bincount(terms, minlength=len(found))
         gains = (emphasis * rarity(holders, self.corpus.function_count))[terms]
         views = {view: fields & int(field) > 0 for view, field in _FIELDS.items()}

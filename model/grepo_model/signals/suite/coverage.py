@@ -104,16 +104,16 @@ def _like_their_names(
     suite, code = files.snapshot, corpus.snapshot
     matched = np.array([test.node for test in tests])
     counts = suite.nodes["postings"][matched]
-    rows = ranges(files.corpus.posting_starts[matched], counts)
-    in_name = suite.postings["fields"][rows] & int(Field.NAME | Field.OWNER) > 0
-    terms, which = np.unique(suite.posting_terms[rows[in_name]], return_inverse=True)
+    rows = ranges(suite.posting_starts[matched], counts)
+    in_name = suite.postings[rows]["fields"] & int(Field.NAME | Field.OWNER) > 0
+    terms, which = np.unique(suite.postings[rows[in_name]]["term"], return_inverse=True)
     weights = np.repeat([test.weight for test in tests], counts)[in_name]
     emphasis = np.bincount(which, weights) * rarity(files.named_with(terms), files.count)
     rows, held = corpus.terms.find(terms)
     emphasis *= rarity(np.bincount(held, minlength=len(terms)), corpus.function_count)
-    holders = code.posting_nodes[rows]
+    holders = code.holders(rows)
     lengths = corpus.relative_lengths[holders]
-    gains = emphasis[held] * saturate(code.postings["count"][rows].astype(float), lengths)
+    gains = emphasis[held] * saturate(code.postings[rows]["count"].astype(float), lengths)
     return corpus.relative(np.bincount(holders, gains, len(code)).astype(np.float64), nodes)
 
 

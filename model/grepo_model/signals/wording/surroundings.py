@@ -87,10 +87,10 @@ class Surroundings(Signal):
         snapshot = self.snapshot
         wanted = np.array([name_term(name) for _, name, _ in variables], np.uint32)
         rows, _ = self.corpus.terms.find(np.unique(wanted))
-        rows = rows[snapshot.postings["in_code"][rows] > 0]
+        rows = rows[snapshot.postings[rows]["in_code"] > 0]
         for (node, name, weight), term in zip(variables, wanted, strict=True):
             columns.raise_to("holds_match", node, weight)
-            readers = snapshot.posting_nodes[rows[snapshot.posting_terms[rows] == term]]
+            readers = snapshot.holders(rows[snapshot.postings[rows]["term"] == term])
             readers = readers[self.corpus.functions[readers]]
             if len(readers) > _MOST_READERS or split(name)[1] is None:
                 readers = readers[snapshot.file_of[readers] == snapshot.file_of[node]]
