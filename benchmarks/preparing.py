@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from grepo_indexer.languages.workers import cores
+from grepo_indexer.workers import cores
 from grepo_training.fitting.prepared import Prepared
 from harness import HEADINGS, row, seconds
 

@@ -23,7 +23,7 @@ import click
 from clients import GREPO, McpClient
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import MAX_FILE_BYTES, language_of
-from grepo_indexer.languages.workers import cores
+from grepo_indexer.workers import cores
 from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 from speed import Bench, peaks, size

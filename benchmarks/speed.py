@@ -30,7 +30,7 @@ from clients import GREPO, McpClient
 from grepo_indexer.history import WINDOW
 from grepo_indexer.languages import language_for, language_of, suffixes
 from grepo_indexer.languages.common.language import QueriedLanguage
-from grepo_indexer.languages.workers import cores
+from grepo_indexer.workers import cores
 from grepo_training.tasks.task import read_tasks
 from harness import HEADINGS, fresh_clone, row, seconds
 

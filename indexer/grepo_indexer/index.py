@@ -52,12 +52,13 @@ class Survey:
 
 
 class Index:
-    """For one thread at a time. `jobs` limits the processes that parse."""
+    """For one thread at a time. `jobs` limits the processes that parse and read history."""
 
     def __init__(
         self, path: str | os.PathLike[str] | Repository, *, jobs: int | None = None
     ) -> None:
         self.repository = path if isinstance(path, Repository) else Repository.find(path)
+        self.jobs = jobs
         self._footing = self.repository.footing()
         self.lister = Lister(self.repository, lambda: self.store)
         self._loader = Loader(self.repository, lambda: self.store, jobs)

@@ -1,13 +1,14 @@
 """The temporal graph: what each commit changed, and from that the past of any snapshot."""
 
 from collections.abc import Collection, Container, Iterable, Iterator
+from contextlib import closing
 from functools import lru_cache
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import log, releases
-from grepo_indexer.history.builder import Builder
+from grepo_indexer.history.builder import build_records
 from grepo_indexer.history.confining import confined
 from grepo_indexer.history.longest import longest_paths
 from grepo_indexer.history.overlay import Difference, Overlay
@@ -45,11 +46,11 @@ class _Line(NamedTuple):
 class History:
     """A commit's history is its chain of first parents, or else the `longest` path to it.
 
-    A depth of None means all of it.
+    A depth of None means all of it. With `alone`, it starts no other process to read it.
     """
 
-    def __init__(self, index: Index, *, longest: bool = False) -> None:
-        self._index = index
+    def __init__(self, index: Index, *, longest: bool = False, alone: bool = False) -> None:
+        self._index, self._jobs = index, 1 if alone else index.jobs
         repository = index.repository
 
         def steps(line: _Line) -> list[log.Step]:
@@ -211,15 +212,25 @@ class History:
             return
         repository, store = self._index.repository, self._index.store
         progress(HISTORY_STAGE, 0, len(missing))
-        with repository.blobs() as blobs:
-            builder = Builder(repository, line.clone, blobs)
-            for done in range(0, len(missing), _COMMITS_PER_WRITE):
-                batch = missing[done : done + _COMMITS_PER_WRITE]
-                records = read_records(store, line.clone, batch)  # Another process may be ahead.
-                if len(records) < len(batch):
-                    for count, record in enumerate(builder.records(batch)):
-                        records[batch[count]] = record
-                        progress(HISTORY_STAGE, done + count, len(missing))
-                    add_records(store, records.values())
-                yield records
-                progress(HISTORY_STAGE, done + len(batch), len(missing))
+        found: dict[log.Step, Record] = {}  # Another process may be ahead.
+
+        def unread() -> Iterator[log.Step]:
+            for start in range(0, len(missing), _COMMITS_PER_WRITE):
+                batch = missing[start : start + _COMMITS_PER_WRITE]
+                found.update(read_records(store, line.clone, batch))
+                yield from (step for step in batch if step not in found)
+
+        built: dict[log.Step, Record] = {}
+        records = build_records(repository, line.clone, unread(), len(missing), self._jobs)
+        with closing(records):
+            for done, record in enumerate(records):
+                progress(HISTORY_STAGE, done + len(found), len(missing))
+                built[log.Step(record.id, record.parent)] = record
+                if len(built) == _COMMITS_PER_WRITE:
+                    add_records(store, built.values())
+                    yield built
+                    built = {}
+        if built:
+            add_records(store, built.values())
+        yield built | found
+        progress(HISTORY_STAGE, len(missing), len(missing))

@@ -1,6 +1,9 @@
 """Turns commits into records, each from its own diff."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from itertools import chain, islice
 
 from grepo_indexer.git.repository import BlobReader, Repository
 from grepo_indexer.history import log
@@ -9,18 +12,22 @@ from grepo_indexer.history.messages import Messages
 from grepo_indexer.history.records import Record
 from grepo_indexer.languages import MAX_FILE_BYTES, language_for
 from grepo_indexer.languages.outline import Outline
-from grepo_indexer.languages.parsed import ParseKey
+from grepo_indexer.workers import cores, in_workers
 
 _KEPT_BYTES = 12 << 20  # Of source. Its outlines take about four times as much.
+_COMMITS_AT_ONCE = 200
+_COMMITS_PER_WORKER = 200  # Fewer are read sooner than a worker starts and parses their files.
+_COMMITS_PER_REQUEST = 100
+_MOST_WORKERS = 4  # Each parses much that the others do, and keeps its own outlines.
 
 
-class Builder:
+class _Builder:
     """Going back in time, a file's content before one commit is its content after the next."""
 
     def __init__(self, repository: Repository, clone: log.Clone, blobs: BlobReader) -> None:
         self._repository, self._clone, self._blobs = repository, clone, blobs
         self._messages = Messages(repository)
-        self._kept: dict[ParseKey, Outline] = {}  # The longest unused first.
+        self._kept: dict[str, tuple[str, Outline]] = {}  # By path, the longest unused first.
         self._kept_bytes = 0
 
     def records(self, steps: Sequence[log.Step]) -> Iterator[Record]:
@@ -42,29 +49,60 @@ class Builder:
         for path, old, new in edits:
             if old in absent or new in absent:
                 continue
-            language = language_for(path)
-            after = self._take((new, language), None, absent) if new else None
-            before = self._take((old, language), after, absent) if old else None
+            kept = self._kept.pop(path, None)
+            self._kept_bytes -= kept[1].size if kept else 0
+            nearest = kept[1] if kept else None
+            after = nearest if kept and kept[0] == new else self._read(path, new, nearest, absent)
+            before = self._read(path, old, after or nearest, absent)
             if old and before:
-                self._keep((old, language), before)
+                self._keep(path, old, before)
             if old not in absent and new not in absent:
                 yield path, before, after
 
-    def _take(self, key: ParseKey, neighbour: Outline | None, absent: set[str]) -> Outline | None:
+    def _read(
+        self, path: str, blob: str | None, neighbour: Outline | None, absent: set[str]
+    ) -> Outline | None:
         """None also for a file that is too large for a snapshot."""
-        if kept := self._kept.pop(key, None):
-            self._kept_bytes -= kept.size
-            return kept
-        blob, language = key
-        data = self._blobs.read(blob, MAX_FILE_BYTES + 1)
+        if blob is None:
+            return None
+        data, language = self._blobs.read(blob, MAX_FILE_BYTES + 1), language_for(path)
         if data is None:
             absent.add(blob)
         if data is None or len(data) > MAX_FILE_BYTES:
             return None
         return language.outline(language.normalize(data), neighbour)
 
-    def _keep(self, key: ParseKey, found: Outline) -> None:
-        self._kept[key] = found
+    def _keep(self, path: str, blob: str, found: Outline) -> None:
+        self._kept[path] = blob, found
         self._kept_bytes += found.size
         while self._kept_bytes > _KEPT_BYTES:
-            self._kept_bytes -= self._kept.pop(next(iter(self._kept))).size
+            self._kept_bytes -= self._kept.pop(next(iter(self._kept)))[1].size
+
+
+def build_records(
+    repository: Repository,
+    clone: log.Clone,
+    steps: Iterable[log.Step],
+    count: int,
+    jobs: int | None,
+) -> Generator[Record, None, None]:
+    """For about `count` steps of one line, newest first, in several processes if that is sooner."""
+    workers = min(jobs or cores(), _MOST_WORKERS, count // _COMMITS_PER_WORKER)
+    unread, size = iter(steps), _COMMITS_AT_ONCE if workers < 2 else _COMMITS_PER_REQUEST
+    batches = iter(lambda: list(islice(unread, size)), [])
+    if workers < 2:
+        with repository.blobs() as blobs:
+            yield from chain.from_iterable(map(_Builder(repository, clone, blobs).records, batches))
+    else:
+        with closing(in_workers(partial(_build, repository, clone), batches, workers)) as replies:
+            yield from chain.from_iterable(replies)
+
+
+def _build(repository: Repository, clone: log.Clone, steps: list[log.Step]) -> list[Record]:
+    return list(_workers_builder(repository, clone).records(steps))
+
+
+@cache
+def _workers_builder(repository: Repository, clone: log.Clone) -> _Builder:
+    """Its git ends with the worker."""
+    return _Builder(repository, clone, repository.blob_reader())

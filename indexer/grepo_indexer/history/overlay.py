@@ -1,6 +1,7 @@
 """How a snapshot differs from a commit: uncommitted edits, or all that came after a release."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from posixpath import basename
 from typing import NamedTuple
 
@@ -77,9 +78,14 @@ class Overlay:
                 if before == after or (old and before is None) or (new and after is None):
                     self._compared[old, new, language] = None
                     continue
-                earlier = None if before is None else language.outline(before)
+                earlier = None if before is None else _committed_outline(language, before)
                 later = language.outline(after, earlier) if after is not None else None
                 self._compared[old, new, language] = apart(earlier, later), apart(later, earlier)
+
+
+@lru_cache(maxsize=2)  # One file is saved again and again.
+def _committed_outline(language: Language, source: bytes) -> Outline:
+    return language.outline(source)
 
 
 def apart(one: Outline | None, other: Outline | None) -> Outline | None:

@@ -74,8 +74,8 @@ def _refine(
     jobs: int | None,
     only: Collection[str] | None,
 ) -> int:
-    from grepo_indexer.languages.workers import cores
     from grepo_indexer.precise.mirror import mirror
+    from grepo_indexer.workers import cores
 
     asked = (path for path in answers.paths if only is None or path in only)
     pending = [path for path in asked if not answers.has(path)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.languages.workers import cores
+from grepo_indexer.workers import cores
 from grepo_model.extras.devices import NO_GPU, has_gpu, refusal
 from grepo_model.extras.hub import Hosted, NotDownloadedError, damaged, local_path
 

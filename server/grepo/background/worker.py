@@ -40,7 +40,7 @@ def _index_history(index: Index, commit: str) -> None:
     from grepo_indexer.history import History
 
     with _alone(index, "history"):
-        History(index).extend(commit)
+        History(index, alone=True).extend(commit)
         with suppress(InputError):  # There is no code now, which a query will say.
             index.store_edges()
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.languages.workers import cores
 from grepo_indexer.progress import Progress
+from grepo_indexer.workers import cores
 from grepo_model.ranking.network import BUNDLED_MODEL
 from grepo_training.evaluation.evaluate import Setup, evaluate
 from grepo_training.experiments.runs import (

@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepo_indexer.languages.workers import cores
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.workers import cores
 from grepo_training.tasks.task import Task
 from grepo_training.workers.cluster import run_on_cluster
 from grepo_training.workers.processes import run_in_processes

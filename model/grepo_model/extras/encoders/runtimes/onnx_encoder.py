@@ -10,7 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.languages.workers import cores
+from grepo_indexer.workers import cores
 from grepo_model.extras.devices import NoGpuError, has_onnx_gpu, open_session
 from grepo_model.extras.encoders.conventions import Conventions
 from grepo_model.extras.encoders.encoder import Encoder, Vectors, pooled
