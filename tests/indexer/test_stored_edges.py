@@ -142,3 +142,33 @@ def test_edges_by_name_hold_until_any_interface_changes(make_repo, open_index, e
     assert compare(index) == left
     index.store_edges()
     assert compare(index) == {"cart", "till", "tool"}
+
+
+NATIVE = {
+    "kit/fast.rs": "#[pyfunction]\nfn add_up() { other() }\nfn take_off() { other() }\n",
+    "kit/one.py": "from kit import fast\ndef one(): fast.add_up()\ndef two(): print()\n",
+    "kit/two.py": "from kit import fast\ndef three(): fast.take_off()\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "callers"),
+    [
+        ("kit/one.py", "", "", ["one"]),
+        ("kit/one.py", "print()", "fast.add_up()", ["one", "two"]),
+        ("kit/fast.rs", "fn take", "#[pyfunction]\nfn take", ["one", "three"]),
+    ],
+)
+def test_calls_into_another_language_follow_edits(
+    make_repo, open_index, path, before, after, callers
+):
+    repo = make_repo(NATIVE)
+    index = open_index(repo.path)
+    index.snapshot()
+    index.store_edges()
+    repo.write({path: NATIVE[path].replace(before, after)})
+    assert "two" in compare(index)
+    snapshot = index.snapshot(tests=False)
+    edges = Edges(snapshot)
+    edges.stored = index.stored_edges(snapshot)
+    assert [name for node, name in enumerate(snapshot.names) if edges.links(node).calls] == callers

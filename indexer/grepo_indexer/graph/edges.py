@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from grepo_indexer.graph.offers import Offers
+from grepo_indexer.graph.offers import Offers, is_mixed, offers_in
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_edges import StoredEdges
 from grepo_indexer.languages import Language, language_for
@@ -14,7 +14,7 @@ from grepo_indexer.languages.parsed import Kind
 class Edges:
     """Each question goes to the `Linker` of the node's language, which documents it.
 
-    Calls that leave a family of languages are added here, and are never stored.
+    Calls that leave a family of languages are added here, and only which nodes have none is stored.
     """
 
     def __init__(self, snapshot: Snapshot, linkers: Iterable[Linker] = ()) -> None:
@@ -40,15 +40,17 @@ class Edges:
         if not self._is_mixed:
             return links
         links = links._replace(family=self.snapshot.language(node).family)
-        return self._with_offers(node, links, self.offers) if self.offers else links
+        if (self.stored and self.stored.calls_no_offer(node)) or not self.offers:
+            return links
+        return self._with_offers(node, links, self.offers)
 
     @cached_property
     def _is_mixed(self) -> bool:
-        return len({language.family for language in self.snapshot.languages}) > 1
+        return is_mixed(self.snapshot)
 
     @cached_property
     def offers(self) -> Offers | None:
-        return (Offers(self.snapshot) or None) if self._is_mixed else None
+        return offers_in(self.snapshot)
 
     def _with_offers(self, node: int, links: Links, offers: Offers) -> Links:
         calls, is_open = [*links.calls, *offers.declared(node)], dict.fromkeys(links.open, True)

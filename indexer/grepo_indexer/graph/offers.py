@@ -75,6 +75,10 @@ class Offers:
     def names_of(self, node: int) -> list[str]:
         return [name for name, offer in self._all() if offer.node == node]
 
+    def may_be_called_by(self, node: int) -> bool:
+        calls = self._snapshot.scope(node).calls
+        return bool(self.declared(node)) or any(self.called(node, it) != [] for it in calls)
+
     def called(self, node: int, callee: str) -> list[int] | None:
         """For a call that its own language cannot resolve. None if it only may be to an offer."""
         module, steps = self._traced(node, callee)
@@ -188,6 +192,14 @@ class Offers:
             found.update(spelling, snapshot.named.get(name, ()))
             found.update(*map(snapshot.spelling, aliases - {name}))
         return sorted(found)
+
+
+def is_mixed(snapshot: Snapshot) -> bool:
+    return len({language.family for language in snapshot.languages}) > 1
+
+
+def offers_in(snapshot: Snapshot) -> Offers | None:
+    return (Offers(snapshot) or None) if is_mixed(snapshot) else None
 
 
 def _few(offers: list[Offer]) -> list[int]:

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from grepo_indexer.graph.file_table import FileTable
+from grepo_indexer.graph.offers import offers_in
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_part import VERSION
 from grepo_indexer.languages import language_for
@@ -66,6 +67,7 @@ class StoredEdges:
             linkers = _Linkers(snapshot)
             changed[files] = [linkers.interface(it) != self._interfaces[it] for it in files]
         changed[-1] = changed.any()
+        self._calls_offers = None if changed[-1] else file.buffers["calls_offers"]
         stale = np.cumsum(np.append(0, changed[np.asarray(self._columns["consulted"])]))
         ends = np.asarray(self._columns["consulted_ends"])
         self.holds: list[bool] = ((np.diff(stale[ends]) == 0) & ~edited[:-1]).tolist()
@@ -88,6 +90,12 @@ class StoredEdges:
             links = Links(nodes[: calls - start], nodes[calls - start : reads - start], still_open)
             self._known[node] = Resolved(links, nodes[reads - start :])
         return self._known.get(node)
+
+    def calls_no_offer(self, node: int) -> bool:
+        """It is known only while no interface has changed, and so no node's number."""
+        if self._calls_offers is None or self._edited[self._file_of[node]]:
+            return False
+        return not self._calls_offers[node]
 
     def interface(self, file: int) -> str | None:
         """Unless the file has been edited."""
@@ -123,7 +131,7 @@ def store_edges(snapshot: Snapshot, path: Path, progress: Progress) -> None:
     interfaces = ((earlier and earlier.interface(it)) or linkers.interface(it) for it in files)
     for name, texts in zip(_TEXTS, (_blobs(snapshot), interfaces), strict=True):
         buffers[name] = memoryview(" ".join(texts).encode())
-    buffers["open"] = memoryview(names)
+    buffers |= {"open": memoryview(names), "calls_offers": memoryview(_calling_offers(snapshot))}
     with suppress(OSError):
         write_arrays(path, _version(snapshot), buffers.items())
 
@@ -146,6 +154,13 @@ def _resolve_files(
             yield [_resolve(linker, node) for node in nodes], sorted(files.seen)
         else:
             yield [_resolve(linker, node) for node in linker.sweep(nodes)], [len(snapshot.paths)]
+
+
+def _calling_offers(snapshot: Snapshot) -> bytes:
+    if not (offers := offers_in(snapshot)):
+        return bytes(len(snapshot))
+    nodes = _Linkers(snapshot).of(0).sweep(range(len(snapshot)))
+    return bytes(map(offers.may_be_called_by, nodes))
 
 
 def _resolve(linker: Linker, node: int) -> Resolved:
