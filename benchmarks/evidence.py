@@ -16,8 +16,8 @@ import click
 import numpy as np
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.files import replace_file
 from grepo_indexer.index import Index
+from grepo_indexer.storage.files import replace_file
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.failures.inputs import RunInput
 from grepo_model.ranking.failures.network import RunNetwork, load_run_network

@@ -24,7 +24,7 @@ from grepo_model.ranking.failures.network import load_run_network
 from grepo_model.ranking.failures.runs import rank_run
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.request import Request
-from grepo_model.retrieval.recent_work import RecentWork
+from grepo_model.retrieval.past.recent_work import RecentWork
 from grepo_training.evaluation.metrics import estimate
 from grepo_training.tasks.labels import derive_labels, source_patches
 from grepo_training.tasks.recording.checkout import checked_out

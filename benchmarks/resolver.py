@@ -19,7 +19,7 @@ from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
 from grepo_indexer.languages.python.jedi.asking import ask
 from grepo_indexer.languages.python.jedi.combined import Question
-from grepo_indexer.languages.python.resolver import Resolver, ValueKind
+from grepo_indexer.languages.python.linking.resolver import Resolver, ValueKind
 from grepo_indexer.precise.mirror import mirror
 
 _CALLS_PER_FILE = 25  # Most of Jedi's time goes into a file's first few calls.

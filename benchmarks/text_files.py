@@ -33,7 +33,7 @@ from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
-from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.languages.common.unparsed import Purpose
 from grepo_indexer.terms import phrase_hashes
 from grepo_indexer.texts.files import TextFiles
 from grepo_indexer.texts.phrase_index import PhraseIndex

@@ -9,16 +9,15 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from grepo_indexer.deadline import Deadline
 from grepo_indexer.errors import GrepoError, IndexLostError, RepositoryChangedError
 from grepo_indexer.git.listing import Lister, Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.git.unsaved import with_unsaved
-from grepo_indexer.graph.file_table import FileTable
-from grepo_indexer.graph.imported_tests import with_imported_tests
+from grepo_indexer.graph.segments.file_table import FileTable
+from grepo_indexer.graph.segments.imported_tests import with_imported_tests
+from grepo_indexer.graph.segments.stored_part import StoredPart
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.stored_edges import StoredEdges, store_edges
-from grepo_indexer.graph.stored_part import StoredPart
 from grepo_indexer.languages import (
     MAX_FILE_BYTES,
     Role,
@@ -27,10 +26,11 @@ from grepo_indexer.languages import (
     role_of,
     suffixes,
 )
+from grepo_indexer.languages.common.unparsed import Purpose
 from grepo_indexer.languages.parsed import ParsedFile
-from grepo_indexer.languages.unparsed import Purpose
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.storage import array_files, privacy
+from grepo_indexer.storage.deadline import Deadline
 from grepo_indexer.storage.loader import MISSING, UNREADABLE, Loader
 from grepo_indexer.storage.pruning import Pruner, prune_commits
 from grepo_indexer.storage.remembered import Remembered

@@ -9,7 +9,7 @@ from grepo_indexer.history import History
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.runs.opening import open_traces
+from grepo_indexer.runs.traces.opening import open_traces
 from grepo_model.answer.commits.search import CommitSearch
 from grepo_model.answer.explain import explain
 from grepo_model.answer.presence.doubt import with_doubt
@@ -19,10 +19,10 @@ from grepo_model.issue.failures import as_log, reported_failures
 from grepo_model.issue.origin import is_from_here
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import Query, rewrite
-from grepo_model.ranking.adapted import find_adapted
 from grepo_model.ranking.failures.logs import rank_log
 from grepo_model.ranking.failures.network import load_run_network
 from grepo_model.ranking.failures.runs import rank_run
+from grepo_model.ranking.models.adapted import find_adapted
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.ranking.ranker import Ranker
@@ -30,9 +30,9 @@ from grepo_model.ranking.search import Search
 from grepo_model.request import Request
 from grepo_model.results import Localization
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.retrieval.permalinks import with_links_followed
-from grepo_model.retrieval.query_history import QueryHistory, read_history, window_of
-from grepo_model.retrieval.recent_work import recent_work
+from grepo_model.retrieval.locating.permalinks import with_links_followed
+from grepo_model.retrieval.past.query_history import QueryHistory, read_history, window_of
+from grepo_model.retrieval.past.recent_work import recent_work
 from grepo_model.retrieval.selection import Eligible, Selection, eligible_nodes
 from grepo_model.retrieval.suite.suite import Suite
 from grepo_model.signals.regression_wording import either_cause_or_fix

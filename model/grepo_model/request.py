@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.runs.commands.run import Run
-from grepo_model.issue.exported import refuse_several
+from grepo_model.issue.formats.exported import refuse_several
 
 MAX_ISSUE_CHARACTERS = 1_000_000
 MAX_TOP = 200

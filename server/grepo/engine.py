@@ -17,12 +17,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from grepo.operations.model_choice import check_model
-from grepo_indexer.deadline import Deadline
 from grepo_indexer.errors import RepositoryChangedError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress, silent
 from grepo_indexer.runs.commands.launch import CONTRAST_SECONDS, TIME_LIMIT, Launch
+from grepo_indexer.storage.deadline import Deadline
 from grepo_model.settings.sources import Chosen, current_folder, read_settings
 
 if TYPE_CHECKING:
@@ -245,7 +245,7 @@ class Engine:
         neighbours: bool = True,
     ) -> Symbol:
         """With `precise`, a server then has Jedi resolve its file, and its possible callers'."""
-        from grepo.operations.symbols import inspect_symbol
+        from grepo.operations.inspecting.symbols import inspect_symbol
 
         self._follow_repository()
         with self._querying(progress, unsaved, deadline, symbol) as report:

@@ -7,7 +7,7 @@ import signal
 import sysconfig
 from pathlib import Path
 
-from grepo.cli.localize import localize
+from grepo.cli.commands.localize import localize
 
 GREPO = Path(sysconfig.get_path("scripts")) / "grepo"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.branch import branch_point
+from grepo_indexer.history.commits.branch import branch_point
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grepo_indexer.history.changes import How, compare
+from grepo_indexer.history.diffs.changes import How, compare
 from grepo_indexer.languages.python.outline import outline
 from grepo_indexer.languages.python.parsing.extract import parse
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from grepo_indexer.history import History
-from grepo_indexer.history.changes import How
+from grepo_indexer.history.diffs.changes import How
 from grepo_model.pipeline import Pipeline
 from grepo_model.request import Request
 

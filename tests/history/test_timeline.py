@@ -1,7 +1,7 @@
 import pytest
 
 from grepo_indexer.history import History
-from grepo_indexer.history.changes import How
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.timeline import BULK
 
 

@@ -4,8 +4,8 @@ from textwrap import dedent
 import pytest
 
 from grepo_indexer.git.listing import Listing
-from grepo_indexer.graph.file_table import FileTable, Piece
-from grepo_indexer.graph.segment import Segment
+from grepo_indexer.graph.segments.file_table import FileTable, Piece
+from grepo_indexer.graph.segments.segment import Segment
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.index import Index
 from grepo_indexer.languages.python.parsing.extract import parse

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grepo_indexer.languages.python.linking.resolver import Resolver
 from grepo_indexer.languages.python.parsing.extract import parse
-from grepo_indexer.languages.python.resolver import Resolver
 
 SOURCE = b'''\
 import os.path as p

@@ -177,7 +177,7 @@ def test_a_server_rebuilds_what_was_deleted_under_it(repo, built, open_index, lo
 
 QUERY = """
 import sys
-import grepo_indexer.languages.workers, grepo_indexer.storage.schema
+import grepo_indexer.storage.parsing, grepo_indexer.storage.sqlite.schema
 from grepo_indexer.index import Index
 index = Index(sys.argv[1])
 print(flush=True)

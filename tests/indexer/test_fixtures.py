@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from grepo_indexer.index import Index
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking.resolver import Resolver
 
 FILES = {
     "conftest.py": """

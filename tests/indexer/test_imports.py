@@ -1,6 +1,6 @@
 import pytest
 
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking.resolver import Resolver
 
 READ = "def read(): ..."
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from grepo_indexer.errors import IndexBusyError
-from grepo_indexer.storage import database
+from grepo_indexer.storage.sqlite import database
 
 
 @pytest.fixture

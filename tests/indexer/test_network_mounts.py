@@ -13,7 +13,7 @@ import pytest
 
 from grepo_indexer.errors import GrepoError, IndexBusyError
 from grepo_indexer.git import mounts
-from grepo_indexer.storage import database
+from grepo_indexer.storage.sqlite import database
 
 
 @pytest.fixture

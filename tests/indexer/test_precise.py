@@ -10,7 +10,7 @@ import pytest
 from grepo_indexer import precise
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.languages.python.jedi import process, refining
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking.resolver import Resolver
 from grepo_indexer.precise.mirror import mirror
 from grepo_indexer.progress import silent
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking.resolver import Resolver
 
 READER = """
 class Reader:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from grepo_indexer.languages.python import users as graph
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking import users as graph
+from grepo_indexer.languages.python.linking.resolver import Resolver
 
 SOURCES = {
     "pkg/__init__.py": "from .base import helper as assist, Base as Root, café as coffee",

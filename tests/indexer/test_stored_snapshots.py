@@ -16,8 +16,8 @@ import numpy as np
 import pytest
 
 from grepo import Localizer
-from grepo_indexer.graph.grouping import Grouping, name_hashes
-from grepo_indexer.graph.rows import Rows
+from grepo_indexer.graph.segments.grouping import Grouping, name_hashes
+from grepo_indexer.graph.segments.rows import Rows
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages import Role

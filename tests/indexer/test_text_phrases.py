@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from grepo_indexer.deadline import Deadline
 from grepo_indexer.git import worktree
-from grepo_indexer.languages.unparsed import Purpose, purpose_of, text_language
+from grepo_indexer.languages.common.unparsed import Purpose, purpose_of, text_language
+from grepo_indexer.storage.deadline import Deadline
 from grepo_indexer.texts import phrase_index
 from grepo_indexer.texts.words import hashes_of
 

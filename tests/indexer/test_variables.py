@@ -2,8 +2,8 @@
 
 import pytest
 
-from grepo_indexer.languages.python import variables
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking import variables
+from grepo_indexer.languages.python.linking.resolver import Resolver
 
 SOURCES = {
     "pkg/__init__.py": "from .conf import TIMEOUT as WAIT",

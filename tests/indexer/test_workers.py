@@ -7,7 +7,7 @@ from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.history import History
 from grepo_indexer.languages.python import LANGUAGE
-from grepo_indexer.languages.workers import parse_all
+from grepo_indexer.storage.parsing import parse_all
 
 TRAP = "open('imported', 'w').close()"
 

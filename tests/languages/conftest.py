@@ -3,9 +3,9 @@ from copy import copy
 import pytest
 
 from grepo_indexer.graph.edges import Edges
-from grepo_indexer.graph.file_table import FileTable
+from grepo_indexer.graph.segments.file_table import FileTable
 from grepo_indexer.index import Index
-from grepo_indexer.languages.interface import shown_bindings
+from grepo_indexer.languages.common.interface import shown_bindings
 from grepo_indexer.languages.parsed import Kind
 
 
@@ -93,8 +93,8 @@ def frames_in(make_repo):
     """Of each stack in an issue, the outermost first: the symbols of the frames that are ours."""
     from grepo_model.issue.reader import read_issue
     from grepo_model.retrieval.corpus import Corpus
-    from grepo_model.retrieval.frame_locations import locate_frames
-    from grepo_model.retrieval.sources import Sources
+    from grepo_model.retrieval.locating.frame_locations import locate_frames
+    from grepo_model.retrieval.locating.sources import Sources
 
     def find(files, text):
         index = Index(make_repo(files).path)

@@ -1,7 +1,7 @@
 import pytest
 
-from grepo_model.retrieval.calls import guessed_callees
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.graph.calls import guessed_callees
 
 PYO3 = {
     "src/lib.rs": """

@@ -3,7 +3,7 @@ import pytest
 from grepo_indexer.languages.javascript.stacks import ScriptStacks
 from grepo_indexer.languages.stacks import Stacks
 from grepo_model.issue.reader import read_issue
-from grepo_model.retrieval.reported_paths import ReportedPaths
+from grepo_model.retrieval.locating.reported_paths import ReportedPaths
 
 FILES = {
     "package.json": '{"name": "@shop/cart"}',

@@ -5,7 +5,7 @@ import threading
 import time
 from functools import partial
 
-from grepo.lsp.repositories import OpenRepository
+from grepo.lsp.workspace.repositories import OpenRepository
 
 PRICES = "shop/prices.py"
 BEGIN = {
@@ -139,7 +139,7 @@ def test_a_lookup_gives_way_to_a_search_and_starts_again(make_shop):
 
 
 def test_a_lookup_does_not_slip_in_as_a_search_ends(make_shop, monkeypatch):
-    monkeypatch.setattr("grepo.lsp.repositories._LULL_SECONDS", 3600)
+    monkeypatch.setattr("grepo.lsp.workspace.repositories._LULL_SECONDS", 3600)
     calls = []
 
     async def two_searches():

@@ -7,7 +7,8 @@ from typing import get_args
 
 import pytest
 
-from grepo.lsp import arguments, repositories, session
+from grepo.lsp import arguments, session
+from grepo.lsp.workspace import repositories
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "editor-clients/PROTOCOL.md").read_text(encoding="utf-8")

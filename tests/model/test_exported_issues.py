@@ -5,7 +5,7 @@ import json
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_model.issue.decode import decode_text
+from grepo_model.issue.formats.decode import decode_text
 from grepo_model.issue.frames import Frame
 from grepo_model.issue.reader import read_issue
 from grepo_model.request import Request

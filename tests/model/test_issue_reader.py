@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grepo_model.issue.decode import decode_text
+from grepo_model.issue.formats.decode import decode_text
 from grepo_model.issue.reader import Part, PathMention, read_issue
 from grepo_model.issue.rewriter import rewrite
 from grepo_model.issue.sections import Slot

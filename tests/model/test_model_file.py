@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from grepo_indexer.errors import InputError
-from grepo_model.ranking.model_file import METADATA_KEY
+from grepo_model.ranking.models.model_file import METADATA_KEY
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 
 

@@ -8,7 +8,7 @@ from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.inputs import build_subgraph
 from grepo_model.ranking.ranker import Bm25
 from grepo_model.request import Request
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 
 
 def paths(found):

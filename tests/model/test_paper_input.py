@@ -9,7 +9,7 @@ import pytest
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.layouts import kept_rows
+from grepo_model.ranking.models.layouts import kept_rows
 from grepo_model.ranking.paper.anchors import find_anchors
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT, Extraction, build_paper_input
 from grepo_model.ranking.paper.neighbourhood import neighbourhood

@@ -4,7 +4,7 @@ import pytest
 
 from grepo_model.request import Request
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.signals.base import Context, Signal
 from grepo_model.signals.evidence import weigh
 

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from grepo_indexer.history.releases import version_key
+from grepo_indexer.history.commits.releases import version_key
 from grepo_model.issue.versions import versions_in
 
 

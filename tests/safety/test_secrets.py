@@ -8,7 +8,7 @@ import pytest
 
 import grepo
 from grepo_indexer.index import Index
-from grepo_indexer.languages.unparsed import purpose_of
+from grepo_indexer.languages.common.unparsed import purpose_of
 from grepo_indexer.texts.secrets import readable_text
 from grepo_indexer.texts.words import hashes_of
 

@@ -8,8 +8,8 @@ import pytest
 
 from grepo import Localizer
 from grepo_indexer.git.repository import Repository
-from grepo_model.ranking.adapted import RECORD
-from grepo_model.ranking.model_file import METADATA_KEY
+from grepo_model.ranking.models.adapted import RECORD
+from grepo_model.ranking.models.model_file import METADATA_KEY
 from grepo_model.ranking.network import BUNDLED_MODEL
 from grepo_training.fitting.adapting.storage import install, remove
 

@@ -9,8 +9,8 @@ import pytest
 from grepo import InputError
 from grepo.background.indexer import BackgroundIndexer
 from grepo.engine import Engine
-from grepo_indexer.deadline import Deadline
 from grepo_indexer.index import Index
+from grepo_indexer.storage.deadline import Deadline
 from grepo_model.request import Request
 
 PARTS = {f"app/part{n:03}.py": f"def part{n}():\n    return {n}\n" for n in range(400)}

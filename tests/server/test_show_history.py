@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from grepo.operations import symbols as _symbols
+from grepo.operations.inspecting import symbols as _symbols
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
 from grepo_indexer.progress import silent

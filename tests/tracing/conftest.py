@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.runs.opening import open_traces
+from grepo_indexer.runs.traces.opening import open_traces
 
 SHOP = {
     ".gitignore": "__pycache__/\n.coverage*\n",

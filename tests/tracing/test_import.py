@@ -10,7 +10,7 @@ import pytest
 from grepo_indexer.errors import InputError
 from grepo_indexer.index import Index
 from grepo_indexer.runs.coverage_data import read_coverage
-from grepo_indexer.runs.writer import save
+from grepo_indexer.runs.traces.writer import save
 
 FILES = {
     "shop/lazy.py": """

@@ -8,11 +8,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.runs import writer
 from grepo_indexer.runs.recording import Recording
-from grepo_indexer.runs.store import TEST_CODE
+from grepo_indexer.runs.traces import writer
+from grepo_indexer.runs.traces.store import TEST_CODE
 
 CASES = """
     import os

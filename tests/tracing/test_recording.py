@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 
 REQUIRED = os.environ.get("GREPO_TEST_TOOLS") == "required"
 FILES = {

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.index import Index
-from grepo_indexer.runs import writer
-from grepo_indexer.runs.opening import open_traces
 from grepo_indexer.runs.recording import Recording
-from grepo_indexer.runs.store import TEST_CODE
+from grepo_indexer.runs.traces import writer
+from grepo_indexer.runs.traces.opening import open_traces
+from grepo_indexer.runs.traces.store import TEST_CODE
 
 TOTAL, TAX = "tests/test_prices.py::test_total", "tests/test_prices.py::test_tax"
 FUNCTIONS = [Place("shop/prices.py", name) for name in ("total", "rounded", "tax")]

@@ -12,7 +12,7 @@ import pytest
 
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import silent
-from grepo_model.ranking.adapted import RECORD, adapted_folder, read_adapted
+from grepo_model.ranking.models.adapted import RECORD, adapted_folder, read_adapted
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_training.cli import train as train_cli
 from grepo_training.cli.tables import MINED_CAVEAT

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.cli.tasks import collect_command
+from grepo_training.cli.commands.tasks import collect_command
 from grepo_training.tasks.github import api
 from grepo_training.tasks.github.pulls import closed_numbers
 from grepo_training.tasks.patches import read_patch
@@ -330,7 +330,7 @@ def test_gh_token_serves_ghe_com(shop, out, monkeypatch):
 
 def test_a_token_without_single_sign_on_is_told_where_to_get_it(shop, out, monkeypatch):
     notes = []
-    monkeypatch.setattr("grepo_training.cli.tasks.note", notes.append)
+    monkeypatch.setattr("grepo_training.cli.commands.tasks.note", notes.append)
     page = "https://github.com/orgs/acme/sso"
     shop.troubles[ROOT] = [(403, {"X-GitHub-SSO": f"required; url={page}"}, {})]
     with pytest.raises(GrepoError):

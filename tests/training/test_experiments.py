@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from grepo_indexer.errors import InputError
 from grepo_training.cli import train as train_cli
-from grepo_training.experiments.overlap import case_share, overlap, pairs_by_lag
-from grepo_training.experiments.probes import auc
+from grepo_training.experiments.probing.overlap import case_share, overlap, pairs_by_lag
+from grepo_training.experiments.probing.probes import auc
 from grepo_training.tasks.task import Task, write_tasks
 
 RECIPE = """

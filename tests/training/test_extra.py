@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import InputError
-from grepo_training.cli.models import prepare_command
+from grepo_training.cli.commands.models import prepare_command
 from grepo_training.fitting.fit import fit
 from grepo_training.fitting.learners import learner_of
 from grepo_training.fitting.prepared import Prepared, prepare

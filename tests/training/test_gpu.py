@@ -7,7 +7,7 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.models.layouts import narrowed
 from grepo_model.ranking.network import BUNDLED_MODEL, Retriever, load_network
 from grepo_training.cli import train as train_cli
 from grepo_training.fitting.export import export, read_model

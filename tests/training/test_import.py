@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.cli.tasks import import_command
+from grepo_training.cli.commands.tasks import import_command
 from grepo_training.tasks.task import Task, read_tasks
 
 pa = pytest.importorskip("pyarrow")
@@ -257,7 +257,7 @@ class Hub(BaseHTTPRequestHandler):
 # The library reads its endpoint as it is imported, so this takes a process of its own.
 IMPORTS = """
 from grepo_indexer.errors import InputError
-from grepo_training.cli.tasks import import_command
+from grepo_training.cli.commands.tasks import import_command
 for source in ("acme/shop", "acme/shop --split train", "acme/unknown", "acme/shop.jsonl"):
     try:
         import_command.main([*source.split(), "--out", "out"], standalone_mode=False)

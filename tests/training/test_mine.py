@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_training.cli.tasks import mine_command
+from grepo_training.cli.commands.tasks import mine_command
 from grepo_training.tasks.task import read_tasks
 
 CART = "def total():\n\n    return {}\n"

@@ -11,7 +11,7 @@ from torch_geometric.loader import DataLoader
 
 from grepo import Localizer
 from grepo_indexer.errors import InputError
-from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.models.layouts import narrowed
 from grepo_model.ranking.network import Retriever, load_network
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT
 from grepo_training.cli import evaluate as eval_cli

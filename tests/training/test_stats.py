@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from grepo_indexer.errors import InputError
-from grepo_training.cli.tasks import stats_command
+from grepo_training.cli.commands.tasks import stats_command
 from grepo_training.tasks.task import Task, write_tasks
 
 CART = "class Cart:\n    tax = 1\n\n    def total(self):\n        return 1\n"

@@ -13,7 +13,7 @@ import torch
 
 from grepo_indexer.errors import InputError
 from grepo_model.ranking.inputs import LAYOUT
-from grepo_model.ranking.layouts import narrowed
+from grepo_model.ranking.models.layouts import narrowed
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_training.fitting.checkpoint import read_checkpoint
 from grepo_training.fitting.export import export, read_model

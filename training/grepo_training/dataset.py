@@ -8,7 +8,7 @@ import torch
 from torch_geometric.data import Data, Dataset
 
 from grepo_indexer.errors import InputError
-from grepo_model.ranking.layouts import kept_rows, narrowed
+from grepo_model.ranking.models.layouts import kept_rows, narrowed
 from grepo_training.fitting.prepared import Prepared
 from grepo_training.tasks.splits import Part
 

@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from grepo_indexer.errors import InputError
 from grepo_indexer.history import WINDOW
 from grepo_model.ranking.inputs import LAYOUT
-from grepo_model.ranking.layouts import WITHOUT_TESTS, Layout, without_encoder
+from grepo_model.ranking.models.layouts import WITHOUT_TESTS, Layout, without_encoder
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT, Extraction
 
 FORMAT = 1

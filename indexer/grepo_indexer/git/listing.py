@@ -15,7 +15,7 @@ from grepo_indexer.errors import InputError
 from grepo_indexer.git import worktree
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import MAX_FILE_BYTES, language_of, manifests_among
-from grepo_indexer.languages.unparsed import Purpose, purpose_of
+from grepo_indexer.languages.common.unparsed import Purpose, purpose_of
 
 if TYPE_CHECKING:
     from grepo_indexer.git.watching.fallback import Watching

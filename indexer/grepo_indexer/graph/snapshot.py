@@ -10,9 +10,9 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Ints, Records, offsets
 from grepo_indexer.git.listing import Listing
-from grepo_indexer.graph.file_table import FileTable
-from grepo_indexer.graph.grouping import Grouping
-from grepo_indexer.graph.rows import Rows
+from grepo_indexer.graph.segments.file_table import FileTable
+from grepo_indexer.graph.segments.grouping import Grouping
+from grepo_indexer.graph.segments.rows import Rows
 from grepo_indexer.languages import Language, all_languages, language_for
 from grepo_indexer.languages.parsed import Access, Kind, Scope
 

@@ -18,10 +18,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from grepo_indexer.graph.file_table import FileTable
 from grepo_indexer.graph.offers import offers_in
+from grepo_indexer.graph.segments.file_table import FileTable
+from grepo_indexer.graph.segments.stored_part import VERSION
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.graph.stored_part import VERSION
 from grepo_indexer.languages import language_for
 from grepo_indexer.languages.linker import Linker, Links
 from grepo_indexer.languages.parsed import Kind

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from grepo_indexer.arrays import Ints, occurrences, ranges
-from grepo_indexer.graph.file_table import FileTable
-from grepo_indexer.graph.segment import LEVELS, Segment
+from grepo_indexer.graph.segments.file_table import FileTable
+from grepo_indexer.graph.segments.segment import LEVELS, Segment
 
 _LOW = (1 << 32) - 1
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history import log, releases
-from grepo_indexer.history.builder import build_records
+from grepo_indexer.history.commits import log, releases
+from grepo_indexer.history.commits.longest import longest_paths
+from grepo_indexer.history.commits.releases import Revision, VersionKey
 from grepo_indexer.history.confining import confined
-from grepo_indexer.history.longest import longest_paths
-from grepo_indexer.history.overlay import Difference, Overlay
+from grepo_indexer.history.diffs.builder import build_records
+from grepo_indexer.history.diffs.overlay import Difference, Overlay
 from grepo_indexer.history.records import Record, add_records, indexed_steps, read_records
-from grepo_indexer.history.releases import Revision, VersionKey
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.history.window import Window
 from grepo_indexer.index import Index

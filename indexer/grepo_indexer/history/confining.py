@@ -11,8 +11,8 @@ import numpy as np
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.changes import How
-from grepo_indexer.history.log import Step
+from grepo_indexer.history.commits.log import Step
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.records import CHANGE, Record, place_key
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 
 
 def place_of(snapshot: Snapshot, node: int) -> Place:

@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from grepo_indexer.errors import BadRowError
-from grepo_indexer.graph.segment import path_key
-from grepo_indexer.history.changes import Change
-from grepo_indexer.history.log import Clone, Step
-from grepo_indexer.history.messages import Commit
-from grepo_indexer.history.moves import Place
+from grepo_indexer.graph.segments.segment import path_key
+from grepo_indexer.history.commits.log import Clone, Step
+from grepo_indexer.history.commits.messages import Commit
+from grepo_indexer.history.diffs.changes import Change
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages import all_languages
 from grepo_indexer.storage.store import Store, checksum
 from grepo_indexer.terms import STEMMER_VERSION, tokenize

@@ -8,9 +8,9 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.changes import Change, How
-from grepo_indexer.history.messages import Commit
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.commits.messages import Commit
+from grepo_indexer.history.diffs.changes import Change, How
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.history.places import place_of
 from grepo_indexer.history.records import CHANGE, pack
 from grepo_indexer.history.window import GONE, Window, follow

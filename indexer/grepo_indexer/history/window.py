@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grepo_indexer.arrays import Ints, Records
-from grepo_indexer.history.changes import How
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.records import CHANGE, Record
 from grepo_indexer.languages.parsed import Kind
 

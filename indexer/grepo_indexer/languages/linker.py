@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from grepo_indexer.languages import all_languages, language_for
 from grepo_indexer.languages.code import Code
-from grepo_indexer.languages.interface import interface_of
+from grepo_indexer.languages.common.interface import interface_of
 from grepo_indexer.languages.language import Language
 from grepo_indexer.languages.parsed import Kind
 

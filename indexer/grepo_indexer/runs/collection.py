@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 
 
 @dataclass

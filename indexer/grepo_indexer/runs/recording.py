@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grepo_indexer.arrays import Ints
-from grepo_indexer.history.moves import Place
-from grepo_indexer.runs.cases import Case
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.runs.collection import Collection
-from grepo_indexer.runs.store import UNKNOWN, UNNAMED
+from grepo_indexer.runs.traces.cases import Case
+from grepo_indexer.runs.traces.store import UNKNOWN, UNNAMED
 
 
 @dataclass(slots=True)

@@ -17,14 +17,14 @@ import numpy as np
 
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
 from grepo_indexer.progress import Progress, silent
-from grepo_indexer.runs import store
 from grepo_indexer.runs.recording import Recording
-from grepo_indexer.runs.writer import check_format, save
+from grepo_indexer.runs.traces import store
+from grepo_indexer.runs.traces.writer import check_format, save
 from grepo_indexer.storage import privacy
 
 _PLAN, _LOCK = "plan.json", "lock"

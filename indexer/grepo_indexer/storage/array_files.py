@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from grepo_indexer.files import replacing
 from grepo_indexer.storage import privacy
+from grepo_indexer.storage.files import replacing
 
 _ALIGNMENT = 64
 _LENGTH_BYTES = 8

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
-from grepo_indexer.deadline import LEAST_FILES, Deadline
 from grepo_indexer.git import worktree
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import MAX_FILE_BYTES, language_for
 from grepo_indexer.languages.parsed import ParsedFile, ParseKey
 from grepo_indexer.progress import Progress
+from grepo_indexer.storage.deadline import LEAST_FILES, Deadline
 from grepo_indexer.storage.store import Store
 
 MISSING = "missing from this clone"
@@ -41,7 +41,7 @@ class Loader:
         found = self.stored(listing, paths)
         if not (paths := [path for path in paths if path not in found]):
             return found
-        from grepo_indexer.languages.workers import parse_all
+        from grepo_indexer.storage.parsing import parse_all
 
         if deadline and len(paths) > LEAST_FILES:
             paths = deadline.order(paths, self.read(listing, paths, {}))

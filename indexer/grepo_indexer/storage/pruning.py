@@ -12,7 +12,7 @@ from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.languages import Language, all_languages
 from grepo_indexer.storage import array_files
-from grepo_indexer.storage.database import Database
+from grepo_indexer.storage.sqlite.database import Database
 from grepo_indexer.terms import STEMMER_VERSION
 
 DAYS_KEPT = 30

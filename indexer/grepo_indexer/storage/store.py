@@ -9,8 +9,8 @@ from pathlib import Path
 
 from grepo_indexer.errors import BadRowError
 from grepo_indexer.languages.parsed import ParsedFile, ParseKey
-from grepo_indexer.storage.database import Database
 from grepo_indexer.storage.pruning import parser_of, today
+from grepo_indexer.storage.sqlite.database import Database
 
 _CONTENT = [field.name for field in fields(ParsedFile) if field.name != "clean"]
 _COLUMNS = ", ".join(["checksum", "clean", *_CONTENT])

@@ -11,8 +11,8 @@ import numpy as np
 from grepo_indexer.arrays import Ints
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.languages import MAX_FILE_BYTES, Role
+from grepo_indexer.languages.common.unparsed import Purpose, purpose_of, text_language
 from grepo_indexer.languages.roles import folder_role
-from grepo_indexer.languages.unparsed import Purpose, purpose_of, text_language
 from grepo_indexer.texts.phrase_index import Phrases
 from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.secrets import readable_text

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Ints, ranges
-from grepo_indexer.deadline import Deadline
-from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.languages.common.unparsed import Purpose
 from grepo_indexer.storage.array_files import ArrayFile, write_arrays
+from grepo_indexer.storage.deadline import Deadline
 from grepo_indexer.terms import STEMMER_VERSION
 from grepo_indexer.texts.reading import TextReader
 from grepo_indexer.texts.secrets import readable_text

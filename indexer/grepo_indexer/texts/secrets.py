@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_left
 
-from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.languages.common.unparsed import Purpose
 
 # The first line of our own reports. They quote issues, and so would match them best of all.
 REPORT_MARKER = "<!-- Written by grepo triage, format 1 -->"

@@ -10,7 +10,7 @@ import zlib
 import numpy as np
 
 from grepo_indexer.arrays import Ints, distinct
-from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.languages.common.unparsed import Purpose
 from grepo_indexer.terms import phrase_hashes, tokenize
 
 LONGEST_PHRASE = 3

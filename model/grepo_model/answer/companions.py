@@ -3,7 +3,7 @@
 import numpy as np
 
 from grepo_model.ranking.ranked import Ranking
-from grepo_model.retrieval.similarity import LEAST_CLOSENESS
+from grepo_model.retrieval.graph.similarity import LEAST_CLOSENESS
 
 # The terms of the log-odds: rounded from a logistic regression on training repositories.
 _RESEMBLANCE = 2.4

@@ -23,8 +23,8 @@ from grepo_model.results import (
     RelatedTest,
     Result,
 )
+from grepo_model.retrieval.locating.sources import Sources
 from grepo_model.retrieval.selection import Selection
-from grepo_model.retrieval.sources import Sources
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.regression_wording import of_recent_work
 

@@ -11,7 +11,7 @@ import numpy as np
 from grepo_indexer.arrays import distinct
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages import Role, language_for, language_of, role_of, without_suffix
-from grepo_indexer.languages.unparsed import Purpose, purpose_of
+from grepo_indexer.languages.common.unparsed import Purpose, purpose_of
 from grepo_indexer.terms import name_term, tokenize_each
 from grepo_indexer.texts.files import TextFiles, text_role
 from grepo_model.answer.text_files.mentions import meant, mentions_in
@@ -20,7 +20,7 @@ from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.request import Request
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.retrieval.reported_paths import installed_path, standard_path
+from grepo_model.retrieval.locating.reported_paths import installed_path, standard_path
 from grepo_model.retrieval.selection import Selection
 from grepo_model.signals.evidence import Evidence
 from grepo_model.signals.mentions.tracebacks import Tracebacks

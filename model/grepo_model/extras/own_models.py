@@ -19,8 +19,8 @@ from grepo_model.extras.devices import check_device, refusal, why_no_onnx_gpu
 from grepo_model.issue.reader import Issue
 from grepo_model.issue.rewriter import Query
 from grepo_model.request import Request
+from grepo_model.retrieval.locating.sources import Sources
 from grepo_model.retrieval.nearest import Lifts, Nearest
-from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
 if TYPE_CHECKING:

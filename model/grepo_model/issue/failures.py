@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from grepo_indexer.errors import InputError
 from grepo_indexer.languages import stack_readers
 from grepo_indexer.languages.stacks import ReportedFailure, StackReader
-from grepo_model.issue.characters import plain_text
-from grepo_model.issue.exported import out_of_export
-from grepo_model.issue.junit import read_report
+from grepo_model.issue.formats.characters import plain_text
+from grepo_model.issue.formats.exported import out_of_export
+from grepo_model.issue.formats.junit import read_report
 
 _LONGEST_PREFIX = 200
 _SAME_NUMBERS = str.maketrans("123456789.", "0" * 10)  # Docker counts 9.999, and then 10.00.

@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from grepo_indexer.languages import all_languages
 from grepo_indexer.languages.stacks import FENCE, Frame
-from grepo_model.issue.characters import plain_text, scripts_apart
+from grepo_model.issue.formats.characters import plain_text, scripts_apart
+from grepo_model.issue.formats.markup import SUFFIX, apart_from_fence, plain_prose, without_markup
+from grepo_model.issue.formats.strings import out_of_strings
 from grepo_model.issue.frames import read_stacks, restored_lines
-from grepo_model.issue.markup import SUFFIX, apart_from_fence, plain_prose, without_markup
 from grepo_model.issue.sections import Slot, heading
-from grepo_model.issue.strings import out_of_strings
 
 
 class Part(IntEnum):

@@ -12,9 +12,9 @@ from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages import Role, module_of
 from grepo_model.issue.reader import Part
-from grepo_model.retrieval.query_history import QueryHistory
-from grepo_model.retrieval.recent_work import RecentWork
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.subgraph import best_nodes
+from grepo_model.retrieval.past.query_history import QueryHistory
+from grepo_model.retrieval.past.recent_work import RecentWork
 from grepo_model.signals.evidence import SIGNALS, Evidence
 from grepo_model.signals.mentions.variables import Variables
 from grepo_model.signals.suite.traced import TracedTests

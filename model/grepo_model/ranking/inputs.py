@@ -14,12 +14,17 @@ from grepo_model.issue.rewriter import Query, Usage
 from grepo_model.issue.sections import Slot
 from grepo_model.ranking.adjustments import Adjustment, Step, adjust
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.graph.similarity import Similarity, similarity_of
+from grepo_model.retrieval.graph.subgraph import (
+    EDGE_TYPES,
+    best_nodes,
+    edges_among,
+    with_containers,
+)
 from grepo_model.retrieval.matches import Matches, rarity
 from grepo_model.retrieval.nearest import Nearest
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
-from grepo_model.retrieval.similarity import Similarity, similarity_of
-from grepo_model.retrieval.subgraph import EDGE_TYPES, best_nodes, edges_among, with_containers
 from grepo_model.retrieval.suite.suite import Suite
 from grepo_model.signals.base import Context
 from grepo_model.signals.evidence import SIGNALS, Evidence, weigh

@@ -14,8 +14,8 @@ from grepo_model.extras.devices import NoGpuError
 from grepo_model.ranking.adjustments import GOOD_REVISION, Adjustment, Step, adjust, adjustments_for
 from grepo_model.ranking.calibration import Calibration, share_odds
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput, Subgraph, cut
-from grepo_model.ranking.layouts import Layout, can_serve, kept_rows, narrowed
-from grepo_model.ranking.model_file import RETRIEVER_KEY, ModelFile, damaged
+from grepo_model.ranking.models.layouts import Layout, can_serve, kept_rows, narrowed
+from grepo_model.ranking.models.model_file import RETRIEVER_KEY, ModelFile, damaged
 from grepo_model.ranking.paper.inputs import Extraction, build_paper_input
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_model.ranking.ranked import Ranking

@@ -11,7 +11,7 @@ from grepo_indexer.arrays import Floats, Ints
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_model.ranking.inputs import Subgraph
 from grepo_model.retrieval.executions import Execution
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 
 # A class or module is a vaguer answer than a function, so it must pass this, or all functions.
 _LIKELY_CONTAINER = 0.1

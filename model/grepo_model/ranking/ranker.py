@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from grepo_model.ranking.ranked import Ranking
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.signals.base import Context
 
 

@@ -15,7 +15,7 @@ from grepo_model.request import Request
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.executions import Executions
 from grepo_model.retrieval.nearest import Lifts
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.retrieval.suite.suite import Suite
 from grepo_model.signals.base import Context

@@ -8,15 +8,15 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, ranges
 from grepo_indexer.graph.edges import Edges
-from grepo_indexer.graph.grouping import Grouping, fold
+from grepo_indexer.graph.segments.grouping import Grouping, fold
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.languages import Language
 from grepo_indexer.languages.parsed import Field, Kind
 from grepo_indexer.terms import name_term
 from grepo_model.retrieval.columns import Nodes
-from grepo_model.retrieval.reported_paths import ReportedPaths
-from grepo_model.retrieval.sources import ReadFiles
+from grepo_model.retrieval.locating.reported_paths import ReportedPaths
+from grepo_model.retrieval.locating.sources import ReadFiles
 
 NAMING = ("constructor", "special", "private")
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history.places import nodes_of, place_of
 from grepo_indexer.runs.commands.run import Failure, Ran, Run, Site, Stage, add_ran
-from grepo_indexer.runs.opening import Traces
+from grepo_indexer.runs.traces.opening import Traces
 
 _RAREST, _TESTS_OF_EACH, _MOST_TRACED = 12, 8, 40
 

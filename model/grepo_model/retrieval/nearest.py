@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from grepo_indexer.arrays import Floats, Ints
-from grepo_model.retrieval.sources import Sources
+from grepo_model.retrieval.locating.sources import Sources
 
 NEAREST = 1000  # Functions for each query.
 

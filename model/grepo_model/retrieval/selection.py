@@ -15,8 +15,8 @@ from grepo_indexer.git import worktree
 from grepo_indexer.git.listing import Listing, why_empty
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages import Role, all_languages, language_for, language_of
+from grepo_indexer.languages.common.unparsed import purpose_of, text_language, text_languages
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.unparsed import purpose_of, text_language, text_languages
 from grepo_model.request import Request, RequestWithClasses
 from grepo_model.retrieval.corpus import Corpus
 from grepo_model.retrieval.executions import reproductions

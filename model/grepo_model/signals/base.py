@@ -11,11 +11,11 @@ from grepo_model.issue.rewriter import Query
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns, Formula
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.locating.sources import Sources
 from grepo_model.retrieval.matches import Matches
 from grepo_model.retrieval.nearest import Lifts, Nearest
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
-from grepo_model.retrieval.sources import Sources
 from grepo_model.retrieval.suite.suite import Suite
 
 SomeSignal = TypeVar("SomeSignal", bound="Signal")

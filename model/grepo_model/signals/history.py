@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, distinct, find, run_starts
-from grepo_indexer.history.changes import How
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.terms import hash_term
 from grepo_model.issue.reader import Part

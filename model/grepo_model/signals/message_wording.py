@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from grepo_indexer.history.messages import Commit
+from grepo_indexer.history.commits.messages import Commit
 from grepo_indexer.terms import tokenize
 from grepo_model.signals.regression_wording import named
 

@@ -6,11 +6,11 @@
 from dataclasses import replace
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.history.messages import Commit
+from grepo_indexer.history.commits.messages import Commit
 from grepo_indexer.history.timeline import BULK
 from grepo_model.results import Localization
-from grepo_model.retrieval.changes_since import ChangesSince
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.changes_since import ChangesSince
+from grepo_model.retrieval.past.query_history import QueryHistory
 
 _ID_LENGTH = 12
 _SUBJECT_LENGTH = 72

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from grepo.background.tasks import Scheduler, Task, version_of
 from grepo.background.tuning import release_free_memory
 from grepo.operations.wording import short
-from grepo_indexer.deadline import LEAST_FILES
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.listing import Listing
-from grepo_indexer.history.log import Clone
+from grepo_indexer.history.commits.log import Clone
 from grepo_indexer.index import Index
 from grepo_indexer.progress import Progress
+from grepo_indexer.storage.deadline import LEAST_FILES
 
 _QUIET_SECONDS = 0.2  # A burst of events is over after this long without one,
 _LONGEST_BURST_SECONDS = 2.0  # or is acted on anyway after this long.

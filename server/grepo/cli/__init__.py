@@ -36,7 +36,7 @@ class _Commands(click.Group):
     def _load(self, modules: list[str]) -> None:
         for module in modules or _MODULES:
             for name in _MODULES[module]:
-                self.add_command(getattr(import_module(f"grepo.cli.{module}"), name))
+                self.add_command(getattr(import_module(f"grepo.cli.commands.{module}"), name))
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         try:

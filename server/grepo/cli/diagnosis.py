@@ -19,8 +19,8 @@ from grepo_indexer.git.repository import Repository
 from grepo_indexer.index import Index
 from grepo_model.extras import devices
 from grepo_model.extras.hub import NotDownloadedError
-from grepo_model.ranking.adapted import read_adapted
 from grepo_model.ranking.adjustments import READ_FOR_MEANING
+from grepo_model.ranking.models.adapted import read_adapted
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_model.settings.sources import NAMES, Chosen, key_of, read_settings, user_file
 from grepo_model.settings.values import Settings

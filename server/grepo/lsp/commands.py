@@ -11,7 +11,6 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
-from grepo.lsp import wording
 from grepo.lsp.arguments import (
     FileAt,
     FileOfCommit,
@@ -26,12 +25,13 @@ from grepo.lsp.arguments import (
     read_path,
     sendable,
 )
-from grepo.lsp.diagnostics import Diagnostics
-from grepo.lsp.documents import Document, buffer_texts, read_revision
 from grepo.lsp.protocol import as_failure, in_thread, work_done
 from grepo.lsp.runs import Runs
 from grepo.lsp.session import Session
-from grepo.lsp.suspects import Suspects
+from grepo.lsp.showing import wording
+from grepo.lsp.showing.diagnostics import Diagnostics
+from grepo.lsp.showing.suspects import Suspects
+from grepo.lsp.workspace.documents import Document, buffer_texts, read_revision
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_indexer.escapes import printable
 from grepo_model.request import MAX_TOP

@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from grepo.lsp import wording
 from grepo.lsp.arguments import sendable
-from grepo.lsp.diagnostics import Diagnostics
-from grepo.lsp.folders import Folders
 from grepo.lsp.session import Session
-from grepo.lsp.suspects import Suspects
+from grepo.lsp.showing import wording
+from grepo.lsp.showing.diagnostics import Diagnostics
+from grepo.lsp.showing.suspects import Suspects
+from grepo.lsp.workspace.folders import Folders
 
 _ACTION = "GREPO: Localize the selected text"
 

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from grepo.lsp.arguments import RunOfFile, RunOfTest
-from grepo.lsp.documents import Lines, saved_lines
 from grepo.lsp.output import Output
 from grepo.lsp.protocol import Stage, in_thread
 from grepo.lsp.session import Session
+from grepo.lsp.workspace.documents import Lines, saved_lines
 from grepo_indexer.errors import InputError
 from grepo_indexer.progress import Progress
 from grepo_indexer.runs.commands.launch import Launch

@@ -20,12 +20,12 @@ from pygls.lsp.server import LanguageServer
 
 from grepo import __version__
 from grepo.lsp.commands import COMMANDS, Commands, Searches
-from grepo.lsp.diagnostics import Diagnostics
-from grepo.lsp.folders import Folders
 from grepo.lsp.handlers import Notifications, code_action, code_lens, hover
 from grepo.lsp.protocol import Protocol
 from grepo.lsp.runs import Runs
 from grepo.lsp.session import Session, Settings
+from grepo.lsp.showing.diagnostics import Diagnostics
+from grepo.lsp.workspace.folders import Folders
 from grepo_indexer.git.repository import real_path
 
 _log = logging.getLogger(__name__)

@@ -13,12 +13,12 @@ from typing import Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from grepo.lsp.details import Details
-from grepo.lsp.documents import Document, Documents, outline, real_file, saved_lines
-from grepo.lsp.folders import Folders
 from grepo.lsp.protocol import in_thread
-from grepo.lsp.repositories import Repositories, State
-from grepo.lsp.suspects import LocatedSuspect, Suspects
+from grepo.lsp.showing.details import Details
+from grepo.lsp.showing.suspects import LocatedSuspect, Suspects
+from grepo.lsp.workspace.documents import Document, Documents, outline, real_file, saved_lines
+from grepo.lsp.workspace.folders import Folders
+from grepo.lsp.workspace.repositories import Repositories, State
 from grepo_indexer.escapes import encodable
 from grepo_indexer.git.repository import Repository
 

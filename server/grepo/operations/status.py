@@ -10,9 +10,9 @@ from grepo_indexer import precise
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
-from grepo_indexer.runs.layers import is_ancestor
-from grepo_indexer.runs.opening import open_traces
-from grepo_model.ranking.adapted import find_adapted
+from grepo_indexer.runs.traces.layers import is_ancestor
+from grepo_indexer.runs.traces.opening import open_traces
+from grepo_model.ranking.models.adapted import find_adapted
 from grepo_model.ranking.network import BUNDLED_MODEL
 
 _DAY = 24 * 60 * 60

@@ -8,8 +8,8 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.history import History
 from grepo_indexer.index import Index
 from grepo_indexer.languages import language_for
+from grepo_indexer.languages.common.unparsed import Purpose, text_language
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.languages.unparsed import Purpose, text_language
 from grepo_indexer.progress import Progress
 from grepo_indexer.texts.files import searched_purposes
 

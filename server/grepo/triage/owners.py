@@ -7,7 +7,7 @@ from typing import Self
 
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.texts.reading import read_unlinked
-from grepo_model.issue.decode import decode_text
+from grepo_model.issue.formats.decode import decode_text
 
 _PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # The first that exists counts.
 _MOST_BYTES = 3 << 20  # GitHub does not load a larger one.

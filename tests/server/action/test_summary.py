@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from grepo.action.reports import failures_in
-from grepo_model.issue.junit import read_report
+from grepo_model.issue.formats.junit import read_report
 from grepo_model.request import MAX_ISSUE_CHARACTERS
 
 FAILING = """

@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 from grepo.cli import main
-from grepo_indexer.deadline import LEAST_FILES
-from grepo_indexer.languages import workers
+from grepo_indexer.storage import parsing
+from grepo_indexer.storage.deadline import LEAST_FILES
 
-parse_all = workers.parse_all
+parse_all = parsing.parse_all
 
 
 def hampered_parse_all(sources, count, jobs):
@@ -27,5 +27,5 @@ def hampered_parse_all(sources, count, jobs):
         yield parsed
 
 
-workers.parse_all = hampered_parse_all
+parsing.parse_all = hampered_parse_all
 main()

@@ -14,7 +14,7 @@ from grepo.mcp.answers.status import StatusAnswer
 from grepo.mcp.answers.symbols import SECTIONS, SymbolAnswer
 from grepo.operations.replies import Definition, PastCommit, Place, Status, Symbol
 from grepo_indexer.languages import all_languages
-from grepo_indexer.languages.unparsed import text_languages
+from grepo_indexer.languages.common.unparsed import text_languages
 from grepo_model.results import Hunk, ShortlistedFile, SuspectCommit
 
 ISSUE = "Brewing tea raises 茶壶是空的"

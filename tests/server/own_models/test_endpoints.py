@@ -117,7 +117,7 @@ def test_it_waits_as_long_as_it_is_told_to(ask, llm, monkeypatch, status, as_dat
     after, waits = formatdate(time.time() + 500, usegmt=True) if as_date else 500, []
     troubles = [error("Busy", status, {"Retry-After": after})]
     llm.quirk = lambda *_: troubles and troubles.pop()
-    monkeypatch.setattr("grepo_model.extras.llm.openai_client.sleep", waits.append)
+    monkeypatch.setattr("grepo_model.extras.llm.backends.openai_client.sleep", waits.append)
 
     assert ask(ISSUE, llm_url=llm.url, llm_timeout=600).notes == ()
     assert waits == [pytest.approx(500, abs=60 * as_date)]

@@ -3,12 +3,17 @@
 import click
 
 from grepo_indexer.terminal import run_command
-from grepo_training.cli.adapt import adapt_command
-from grepo_training.cli.encoders import leaders_command, tune_encoder_command
-from grepo_training.cli.experiments import experiment_command
-from grepo_training.cli.models import export_command, fit_command, prepare_command
-from grepo_training.cli.runs import fit_runs_command, record_command
-from grepo_training.cli.tasks import collect_command, import_command, mine_command, stats_command
+from grepo_training.cli.commands.adapt import adapt_command
+from grepo_training.cli.commands.encoders import leaders_command, tune_encoder_command
+from grepo_training.cli.commands.experiments import experiment_command
+from grepo_training.cli.commands.models import export_command, fit_command, prepare_command
+from grepo_training.cli.commands.runs import fit_runs_command, record_command
+from grepo_training.cli.commands.tasks import (
+    collect_command,
+    import_command,
+    mine_command,
+    stats_command,
+)
 
 
 @click.group(

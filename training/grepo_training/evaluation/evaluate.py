@@ -13,7 +13,7 @@ from grepo_model.answer.explain import explain
 from grepo_model.answer.presence.doubt import with_doubt
 from grepo_model.extras.own_models import OwnModels
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.adapted import find_adapted
+from grepo_model.ranking.models.adapted import find_adapted
 from grepo_model.ranking.network import load_network
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.ranking.ranker import Bm25

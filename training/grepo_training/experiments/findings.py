@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from grepo_indexer.files import replace_file, replacing
+from grepo_indexer.storage.files import replace_file, replacing
 from grepo_training.experiments.workbench import Workbench
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.files import replace_file
+from grepo_indexer.storage.files import replace_file
 from grepo_training.fitting.prepared import Prepared
 from grepo_training.fitting.source_digest import source_digest
 from grepo_training.recipe import Recipe

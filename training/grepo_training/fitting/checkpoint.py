@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replacing
+from grepo_indexer.storage.files import replacing
 from grepo_model.ranking.paper.pool import POOL_LAYOUT
 from grepo_training.recipe import recipe_of
 

@@ -22,7 +22,7 @@ from grepo_model.ranking.paper.anchors import find_anchors
 from grepo_model.ranking.paper.inputs import build_paper_input
 from grepo_model.ranking.paper.pool import PoolInput, build_pool
 from grepo_model.retrieval.corpus import Corpus
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.retrieval.selection import Eligible
 from grepo_model.settings.sources import settings_from
 from grepo_training.fitting.source_digest import source_digest

@@ -16,9 +16,9 @@ import torch
 from torch import Tensor
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.files import replace_file
+from grepo_indexer.storage.files import replace_file
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput
-from grepo_model.ranking.model_file import METADATA_KEY, MODEL_FORMAT, RETRIEVER_KEY, damaged
+from grepo_model.ranking.models.model_file import METADATA_KEY, MODEL_FORMAT, RETRIEVER_KEY, damaged
 from grepo_model.ranking.network import BUNDLED_MODEL, load_network
 from grepo_model.ranking.paper.pool import EVENTS, POOL_LAYOUT, PoolInput
 from grepo_training.fitting.checkpoint import read_checkpoint

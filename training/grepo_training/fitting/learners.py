@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from grepo_model.ranking.calibration import share_odds
 from grepo_model.ranking.inputs import LAYOUT, NetworkInput
-from grepo_model.ranking.layouts import Layout, kept_rows, narrowed
+from grepo_model.ranking.models.layouts import Layout, kept_rows, narrowed
 from grepo_model.ranking.paper.inputs import PAPER_LAYOUT
 from grepo_model.ranking.paper.pool import POOL_LAYOUT
-from grepo_model.retrieval.subgraph import Link
+from grepo_model.retrieval.graph.subgraph import Link
 from grepo_model.signals.history import History
 from grepo_model.signals.meaning import Meaning
 from grepo_training.fitting.calibrating import Tally, fit_calibration, tally

@@ -14,10 +14,10 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file, replacing
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.storage.files import replace_file, replacing
 from grepo_model.ranking.inputs import NetworkInput
-from grepo_model.ranking.layouts import whole_of
+from grepo_model.ranking.models.layouts import whole_of
 from grepo_model.ranking.network import Retriever
 from grepo_model.ranking.paper.pool import POOL_LAYOUT, PoolInput
 from grepo_training.fitting.examples import Arrays, Preparation, code_digest, unpacked

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replacing
+from grepo_indexer.storage.files import replacing
 from grepo_training.tasks.json_lines import read_by_id
 
 # pallets/flask, zopefoundation/zope.interface; but not ../etc, -x/y or a/b/c

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.log import Clone, Step
+from grepo_indexer.history.commits.log import Clone, Step
 
 _MOST_COMMITS = 5_000
 _MOST_SINCE_GOOD = 20_000

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from grepo_indexer.git.repository import BlobReader
-from grepo_indexer.history.log import FileEdit
-from grepo_indexer.history.overlay import apart
+from grepo_indexer.history.commits.log import FileEdit
+from grepo_indexer.history.diffs.overlay import apart
 from grepo_indexer.languages import MAX_FILE_BYTES, Language, language_for
 from grepo_indexer.languages.outline import Outline
 

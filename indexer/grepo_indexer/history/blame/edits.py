@@ -10,11 +10,11 @@ from posixpath import basename
 from typing import NamedTuple
 
 from grepo_indexer.git.repository import BlobReader, Repository
-from grepo_indexer.history import log
 from grepo_indexer.history.blame.ancestry import Ancestry, Landed, read_ancestry
 from grepo_indexer.history.blame.differences import Difference, Differences
-from grepo_indexer.history.changes import compare
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.commits import log
+from grepo_indexer.history.diffs.changes import compare
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages import MAX_FILE_BYTES, Role, role_of
 
 _BYTES_PER_FILE = 8 << 20  # Of its versions, newest first.

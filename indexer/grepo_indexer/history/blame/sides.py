@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grepo_indexer.errors import InputError
 from grepo_indexer.git.repository import BlobReader, Repository
 from grepo_indexer.history.blame.edits import Edit, Side
-from grepo_indexer.history.log import Clone
+from grepo_indexer.history.commits.log import Clone
 from grepo_indexer.languages import MAX_FILE_BYTES, language_for, language_of
 
 _MOST_LINES = 20_000  # Comparing takes quadratic time at worst.

@@ -12,7 +12,7 @@ from grepo_indexer.languages.language import Extent, Language
 
 if TYPE_CHECKING:
     from grepo_indexer.languages.code import Code
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
     from grepo_indexer.languages.linker import Linker
     from grepo_indexer.languages.outline import Outline
     from grepo_indexer.languages.parsed import ParsedFile
@@ -58,7 +58,7 @@ class QueriedLanguage(Language):
         return self.grammar_for(source).structure(source).comments
 
     def outline(self, source: bytes, neighbour: Outline | None = None) -> Outline:
-        from grepo_indexer.languages.common.outlining import outline
+        from grepo_indexer.languages.common.syntax.outlining import outline
 
         source = b"" if self.why_skipped(source) else source
         return outline(self.grammar_for(source), source, neighbour)

@@ -12,7 +12,7 @@ from grepo_indexer.languages.c.paths import HEADERS
 from grepo_indexer.languages.language import Implied
 
 if TYPE_CHECKING:
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
     from grepo_indexer.languages.parsed import ParsedFile
 
 

@@ -9,8 +9,8 @@ from tree_sitter import Node
 
 from grepo_indexer.languages.c.marks import IS_CPP, NAMESPACE, QUALIFIER
 from grepo_indexer.languages.c.parsing.grammar import CGrammar, CReading
-from grepo_indexer.languages.common.reading import Names
-from grepo_indexer.languages.common.structure import Match
+from grepo_indexer.languages.common.syntax.reading import Names
+from grepo_indexer.languages.common.syntax.structure import Match
 
 _KEYWORDS = """
     and catch class const_cast constexpr decltype delete dynamic_cast explicit final friend mutable

@@ -12,7 +12,7 @@ from grepo_indexer.languages.roles import Role
 
 if TYPE_CHECKING:
     from grepo_indexer.languages.code import Code
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
     from grepo_indexer.languages.linker import Linker
     from grepo_indexer.languages.stacks import StackReader
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 import tree_sitter_go
 from tree_sitter import Node
 
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Match
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Match
 
 _KEYWORDS = """
     break case chan const continue default defer else fallthrough for func go goto if import

@@ -7,8 +7,8 @@ from typing import ClassVar
 import tree_sitter_java
 from tree_sitter import Node
 
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.structure import Found, Match
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.structure import Found, Match
 from grepo_indexer.languages.java.reading import JavaReading, anonymous_body
 
 _KEYWORDS = """

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Found, Match
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Found, Match
 from grepo_indexer.languages.java.bindings import HELD, PACKAGE, SUPERCLASS
 from grepo_indexer.languages.parsed import Field, Kind, Mark
 
 if TYPE_CHECKING:
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
 
 # `read`, `this.reader.read`
 _DOTTED = re.compile(rb"[\w$.]{1,200}+")

@@ -13,7 +13,7 @@ from grepo_indexer.languages.language import Implied, Language
 
 if TYPE_CHECKING:
     from grepo_indexer.languages.code import Code
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
     from grepo_indexer.languages.linker import Linker
     from grepo_indexer.languages.parsed import ParsedFile
     from grepo_indexer.languages.stacks import StackReader

@@ -128,7 +128,7 @@ class Python(Language):
         return imported_tests(listing, files, parse)
 
     def linker(self, snapshot: Code) -> Linker:
-        from grepo_indexer.languages.python.resolver import Resolver
+        from grepo_indexer.languages.python.linking.resolver import Resolver
 
         return Resolver(snapshot)
 

@@ -15,7 +15,7 @@ from posixpath import basename
 from grepo_indexer.languages import Role, role_of
 from grepo_indexer.languages.code import Files
 from grepo_indexer.languages.parsed import Kind, ParsedFile
-from grepo_indexer.languages.python.imports import Imports
+from grepo_indexer.languages.python.linking.imports import Imports
 from grepo_indexer.languages.roles import folder_role
 
 _FRAMEWORKS = {"pytest", "unittest", "nose", "hypothesis", "test", "testing", "absltest", "trial"}

@@ -6,9 +6,9 @@ from pathlib import Path
 import tree_sitter_ruby
 from tree_sitter import Node, Parser, Tree
 
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.repair import blanked, conflict_markers
-from grepo_indexer.languages.common.structure import Found, Match
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.repair import blanked, conflict_markers
+from grepo_indexer.languages.common.syntax.structure import Found, Match
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.ruby import blocks
 from grepo_indexer.languages.ruby.reading import RubyReading

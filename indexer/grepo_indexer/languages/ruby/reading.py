@@ -4,9 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.assembling import Span
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Match
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Match
 from grepo_indexer.languages.parsed import Field, Kind, Trait
 
 _KEYWORDS = """

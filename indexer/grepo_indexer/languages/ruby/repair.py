@@ -6,7 +6,7 @@ Indentation says which line an `end` closes. Each such block is then parsed by i
 import re
 from collections.abc import Callable, Iterator
 
-from grepo_indexer.languages.assembling import Span
+from grepo_indexer.languages.common.assembling import Span
 
 # "def total", "private def net", "rate = case kind", "lines.each do |line|"
 _OPENS = re.compile(

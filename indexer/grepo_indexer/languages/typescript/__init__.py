@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from grepo_indexer.languages.javascript import Script
 
 if TYPE_CHECKING:
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
 
 
 class TypeScript(Script):

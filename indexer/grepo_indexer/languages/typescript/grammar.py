@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tree_sitter_typescript
 
-from grepo_indexer.languages.common.repair import blanked
+from grepo_indexer.languages.common.syntax.repair import blanked
 from grepo_indexer.languages.javascript.syntax.grammar import ScriptGrammar
 
 _ONLY_FLOW = re.compile(

@@ -70,7 +70,7 @@ class Failure:
     stacks: list[list[Frame]] = field(default_factory=list)  # Causes first; each outermost first.
     stages: list[dict[int, Ran]] = field(default_factory=lambda: [{} for _ in Stage])
     imported: set[int] = field(default_factory=set)
-    # By the names of `standalone/grepo_observer/blame.py`. A mark has its functions in order, the
+    # By the names of `grepo_observer/blaming/blame.py`. A mark has its functions in order, the
     # most marked first, each with a line.
     marks: dict[str, dict[int, int]] = field(default_factory=dict)
     links: dict[str, set[tuple[int, int]]] = field(default_factory=dict)

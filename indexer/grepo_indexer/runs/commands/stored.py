@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.runs.commands.run import End, Failure, Frame, Passed, Ran, Run, Site, Test
 from grepo_indexer.storage import array_files, privacy
+from grepo_indexer.storage.files import replace_file
 
 FORMAT = 1
 

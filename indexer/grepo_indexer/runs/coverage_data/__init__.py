@@ -13,7 +13,7 @@ import numpy as np
 from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import InputError
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.history.places import node_of
 from grepo_indexer.index import Index
 from grepo_indexer.languages import Role, role_of
@@ -23,7 +23,7 @@ from grepo_indexer.runs.coverage_data.lines import FileLines
 from grepo_indexer.runs.coverage_data.names import Contexts, match_files
 from grepo_indexer.runs.coverage_data.versions import Versions, lead_over
 from grepo_indexer.runs.recording import Recording
-from grepo_indexer.runs.store import UNKNOWN, UNNAMED
+from grepo_indexer.runs.traces.store import UNKNOWN, UNNAMED
 
 _SCHEMA = 7  # Since coverage.py 5.0.
 _COMMAND = "COVERAGE_CORE=ctrace pytest --cov --cov-context=test"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from grepo_indexer.arrays import Ints
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.runs.coverage_data.lines import FileLines
 
 # What may begin in one test and go on in another.

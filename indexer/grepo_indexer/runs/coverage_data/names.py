@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from grepo_indexer.graph.snapshot import Snapshot
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages.parsed import Kind
-from grepo_indexer.runs.store import UNNAMED
+from grepo_indexer.runs.traces.store import UNNAMED
 
 # pytest-cov: `tests/test_io.py::TestReader::test_read[a|b]|run`, maybe after a static `py39|`.
 _NODE_ID = re.compile(r"(?:[^|]*\|)?([^|]+?\.py)::([^[|]+)(\[.*\])?", re.DOTALL)

@@ -15,7 +15,7 @@ from grepo_indexer.arrays import Ints
 from grepo_indexer.errors import GrepoError
 from grepo_indexer.git.listing import Listing
 from grepo_indexer.git.repository import Repository
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages import MAX_FILE_BYTES
 from grepo_indexer.languages.python import LANGUAGE
 from grepo_indexer.runs.coverage_data.lines import FileLines

@@ -11,8 +11,8 @@ import numpy as np
 from grepo_indexer.arrays import Ints
 from grepo_indexer.history.blame.code import Code, Phrases, code_of
 from grepo_indexer.history.blame.edits import Edit
-from grepo_indexer.history.changes import How
-from grepo_indexer.history.messages import Commit
+from grepo_indexer.history.commits.messages import Commit
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.records import Record
 from grepo_indexer.history.timeline import BULK, Timeline
 from grepo_indexer.languages import language_for

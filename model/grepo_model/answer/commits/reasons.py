@@ -8,11 +8,11 @@ import numpy as np
 
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.blame.code import code_of
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages import MAX_FILE_BYTES, language_for
 from grepo_model.answer.commits.candidates import Candidate
 from grepo_model.results import Reason, Result
-from grepo_model.retrieval.changes_since import ChangesSince
+from grepo_model.retrieval.past.changes_since import ChangesSince
 from grepo_model.signals.regression_wording import changed_in, changed_since
 
 

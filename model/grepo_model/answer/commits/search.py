@@ -10,8 +10,8 @@ import numpy as np
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.history.blame.edits import EditReader, Past
 from grepo_indexer.history.blame.ignored import ignored_commits
-from grepo_indexer.history.messages import Messages
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.commits.messages import Messages
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.languages.parsed import Kind
 from grepo_model.answer.commits.candidates import (
     Candidate,
@@ -30,7 +30,7 @@ from grepo_model.answer.excerpts import SCORE_DIGITS
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.ranking.search import Search
 from grepo_model.results import Localization, SuspectCommit
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 from grepo_model.signals.evidence import Evidence
 
 MOST_COMMITS = 5

@@ -8,7 +8,7 @@ import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints, distinct, run_starts
 from grepo_indexer.languages import Role
-from grepo_indexer.languages.unparsed import Purpose
+from grepo_indexer.languages.common.unparsed import Purpose
 from grepo_indexer.texts.files import TextFiles, text_role
 from grepo_indexer.texts.words import hashes_of, path_hashes, words_of
 from grepo_model.answer.text_files.mentions import Mention, mentions_in

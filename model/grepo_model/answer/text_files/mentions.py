@@ -8,7 +8,11 @@ from urllib.parse import unquote
 
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query
-from grepo_model.retrieval.reported_paths import ReportedPaths, installed_path, standard_path
+from grepo_model.retrieval.locating.reported_paths import (
+    ReportedPaths,
+    installed_path,
+    standard_path,
+)
 
 _PATH = re.compile(r"[\w./\\@+-]++")
 # After a path: `", line 12`, `:12:5`, `(12,5)`, `#L12`, `: line 12:`, ` on line 12`, `:[12,5]`

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from grepo_indexer.languages.unparsed import Purpose, text_language
+from grepo_indexer.languages.common.unparsed import Purpose, text_language
 from grepo_indexer.texts.files import TextFiles
 from grepo_indexer.texts.words import words_of
 from grepo_model.answer.excerpts import FOCUS_LINES, SCORE_DIGITS, cut, excerpt_of

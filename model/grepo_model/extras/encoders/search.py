@@ -14,8 +14,8 @@ from grepo_model.extras.encoders.loading import load_encoder
 from grepo_model.extras.encoders.texts import function_text, query_texts, whole_and_title
 from grepo_model.extras.hub import NotDownloadedError
 from grepo_model.issue.rewriter import Query
+from grepo_model.retrieval.locating.sources import Sources
 from grepo_model.retrieval.nearest import NEAREST, Nearest
-from grepo_model.retrieval.sources import Sources
 from grepo_model.settings.values import Settings
 
 _SAMPLE = 2000  # So many functions say what similarity is usual for a query.

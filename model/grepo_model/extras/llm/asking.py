@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from grepo_indexer.errors import GrepoError
 from grepo_model.extras.gguf_file import find_gguf
-from grepo_model.extras.llm.backend import Backend, CutOff, Unanswered, Unreachable, late
+from grepo_model.extras.llm.backends.backend import Backend, CutOff, Unanswered, Unreachable, late
+from grepo_model.extras.llm.backends.endpoint import Endpoint
+from grepo_model.extras.llm.backends.local import load_local
 from grepo_model.extras.llm.cache import AnswerCache
-from grepo_model.extras.llm.endpoint import Endpoint
 from grepo_model.extras.llm.fitting import fitted
-from grepo_model.extras.llm.local import load_local
 from grepo_model.extras.llm.prompts import EXTRACTOR, SYSTEM, Question
 from grepo_model.settings.values import Settings
 

@@ -12,7 +12,7 @@ from grepo_model.extras.gguf_file import find_gguf
 from grepo_model.extras.hub import NotDownloadedError
 from grepo_model.extras.llm import prompts
 from grepo_model.extras.llm.asking import Asker, check_llm
-from grepo_model.extras.llm.backend import Unanswered
+from grepo_model.extras.llm.backends.backend import Unanswered
 from grepo_model.extras.llm.fitting import block_texts
 from grepo_model.extras.llm.rewriter import rewrite_further
 from grepo_model.issue.reader import Issue

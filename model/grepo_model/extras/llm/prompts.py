@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grepo_model.extras.llm.backend import Schema
+from grepo_model.extras.llm.backends.backend import Schema
 from grepo_model.issue.sections import Slot
 
 MOST_ENTITIES = 8

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from grepo_indexer.terms import name_term, split
 from grepo_model.extras.llm import prompts
 from grepo_model.extras.llm.asking import Asker
-from grepo_model.extras.llm.backend import Unanswered
+from grepo_model.extras.llm.backends.backend import Unanswered
 from grepo_model.extras.llm.fitting import block_texts, blocks_of
 from grepo_model.issue.reader import Issue, Part
 from grepo_model.issue.rewriter import Query, rewrite

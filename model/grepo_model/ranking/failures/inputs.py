@@ -11,7 +11,7 @@ from grepo_indexer.arrays import Bools, Ints
 from grepo_indexer.runs.commands.run import Ran
 from grepo_model.ranking.ranked import Ranking
 from grepo_model.retrieval.executions import Execution
-from grepo_model.retrieval.subgraph import EDGE_TYPES, Link
+from grepo_model.retrieval.graph.subgraph import EDGE_TYPES, Link
 from grepo_model.signals.run.contrast import against_statements, against_tests
 from grepo_model.signals.run.executed import executed
 from grepo_model.signals.run.order import order

@@ -9,7 +9,7 @@ from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import GrepoError, InputError
 from grepo_model.ranking.calibration import Calibration
 from grepo_model.ranking.failures.inputs import RUN_EDGE_TYPES, RunInput
-from grepo_model.ranking.model_file import ModelFile
+from grepo_model.ranking.models.model_file import ModelFile
 
 BUNDLED_RUN_MODEL = Path(__file__).parents[2] / "bundled-runs.onnx"
 

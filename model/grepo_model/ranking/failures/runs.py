@@ -15,7 +15,7 @@ from grepo_model.ranking.failures.inputs import RunInput, build_input, leading_s
 from grepo_model.ranking.failures.network import RunNetwork
 from grepo_model.ranking.ranked import Group, Ranking
 from grepo_model.retrieval.executions import Execution, Executions
-from grepo_model.retrieval.query_history import QueryHistory
+from grepo_model.retrieval.past.query_history import QueryHistory
 
 _LEAST_OVERLAP = 0.35  # Chosen on faults planted in held-out repositories.
 _MOST_FOR_ISSUE = 800

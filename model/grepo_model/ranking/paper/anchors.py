@@ -12,8 +12,8 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_model.issue.reader import Part
 from grepo_model.issue.rewriter import Query
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.retrieval.matches import Matches
-from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.mentions.names import strength
 
 # The five queries. BM25 stands in for the paper's encoder.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from grepo_indexer.languages import Role
 from grepo_indexer.languages.parsed import Kind
-from grepo_model.retrieval.calls import GUESS, guessed_callees, steps_from
 from grepo_model.retrieval.corpus import Corpus
+from grepo_model.retrieval.graph.calls import GUESS, guessed_callees, steps_from
 from grepo_model.retrieval.suite.suite import Suite
 
 _MOST_CALLS = 3

@@ -12,7 +12,7 @@ from grepo_indexer.graph.term_index import TermIndex
 from grepo_indexer.history.timeline import Timeline
 from grepo_indexer.history.window import Window
 from grepo_indexer.languages import Role
-from grepo_indexer.runs.opening import Traces
+from grepo_indexer.runs.traces.opening import Traces
 from grepo_indexer.terms import name_term
 from grepo_model.retrieval.corpus import Corpus
 

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from grepo_indexer.graph.grouping import fold
+from grepo_indexer.graph.segments.grouping import fold
 from grepo_indexer.languages import without_suffix
 from grepo_model.issue.reader import Linked, Part, PathMention
 from grepo_model.issue.rewriter import Occurrences, Usage
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.signals.base import Earlier, Signal
 
 _PART_STRENGTHS = {

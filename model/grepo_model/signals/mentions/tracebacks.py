@@ -9,7 +9,7 @@ from grepo_indexer.languages.parsed import Kind
 from grepo_model.issue.frames import Frame
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.frame_locations import locate_frames
+from grepo_model.retrieval.locating.frame_locations import locate_frames
 from grepo_model.signals.base import Earlier, Signal
 
 _CALLED = re.compile(r"(\w++)\(")

@@ -7,8 +7,8 @@ import numpy as np
 from grepo_indexer.arrays import ranges
 from grepo_indexer.languages.parsed import Field
 from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.retrieval.matches import rarity, saturate
-from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.signals.base import Earlier, Signal, compress
 
 _ANCHORS = 12

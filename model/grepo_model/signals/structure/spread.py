@@ -11,9 +11,9 @@ from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import name_term
 from grepo_model.results import Reason
-from grepo_model.retrieval.calls import steps_from
 from grepo_model.retrieval.columns import Columns, Nodes
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.calls import steps_from
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.signals.base import Earlier, Signal, compress
 
 _SEEDS = 20

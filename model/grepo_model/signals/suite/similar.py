@@ -5,13 +5,13 @@ from functools import cache, partial
 import numpy as np
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.history.changes import How
+from grepo_indexer.history.diffs.changes import How
 from grepo_indexer.history.timeline import BULK
 from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.retrieval.matches import Matches
-from grepo_model.retrieval.subgraph import best_nodes
 from grepo_model.retrieval.suite.static import Covered, static_coverage
 from grepo_model.retrieval.suite.suite import MatchedTest, TestFiles
 from grepo_model.signals.base import Earlier, Signal

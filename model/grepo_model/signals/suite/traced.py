@@ -8,9 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats
-from grepo_indexer.history.moves import Place
+from grepo_indexer.history.diffs.moves import Place
 from grepo_indexer.history.places import node_of, nodes_of, place_of
-from grepo_indexer.runs.opening import Traces
+from grepo_indexer.runs.traces.opening import Traces
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
 from grepo_model.signals.base import Earlier, Signal

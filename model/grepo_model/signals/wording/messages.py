@@ -12,7 +12,7 @@ from grepo_model.issue.reader import Line, Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.quoting import Quote, common_text
+from grepo_model.retrieval.locating.quoting import Quote, common_text
 from grepo_model.signals.base import Earlier, Signal
 
 # `unexpected character "/"`, "no such column", 'not a directory'

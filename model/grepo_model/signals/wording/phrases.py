@@ -14,8 +14,8 @@ from grepo_model.issue.reader import Part
 from grepo_model.issue.stopwords import STOPWORDS
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
+from grepo_model.retrieval.locating.quoting import Quote, common_text
 from grepo_model.retrieval.matches import rarity
-from grepo_model.retrieval.quoting import Quote, common_text
 from grepo_model.signals.base import Earlier, Signal
 
 _STOP_TERMS = np.array(sorted({hash_term(word) for word in STOPWORDS}), np.uint32)

@@ -8,7 +8,7 @@ from grepo_indexer.arrays import distinct, find, ranges, run_starts
 from grepo_indexer.languages.parsed import Field
 from grepo_model.issue.reader import Part
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.signals.base import Earlier, Signal
 
 _CANDIDATES = 600

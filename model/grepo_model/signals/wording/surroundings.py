@@ -12,7 +12,7 @@ from grepo_indexer.languages.parsed import Field
 from grepo_indexer.terms import hash_term, name_term, split
 from grepo_model.results import Reason
 from grepo_model.retrieval.columns import Columns
-from grepo_model.retrieval.subgraph import best_nodes
+from grepo_model.retrieval.graph.subgraph import best_nodes
 from grepo_model.signals.base import Earlier, Signal
 
 _INHERITED = ("all_body", "title_body", "message_anywhere")

@@ -10,9 +10,9 @@ from git import Git
 
 from grepo.integrations.hooks import advice, migration, scripts
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.storage import privacy
+from grepo_indexer.storage.files import replace_file
 
 _SECTION = "hook.grepo"
 _FIRST_WITH_CONFIGURED_HOOKS = (2, 54)

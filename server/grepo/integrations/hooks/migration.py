@@ -16,8 +16,8 @@ from typing import Any
 
 from grepo.integrations.hooks import scripts
 from grepo_indexer.errors import GrepoError
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.storage.files import replace_file
 
 _FOLDER_RECORD = ".grepo-hooks.json"  # Who uses a hooks folder, and how much of its path was made.
 _REPOSITORY_RECORD = f"{scripts.HOME}/folders.json"

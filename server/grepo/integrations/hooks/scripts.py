@@ -9,8 +9,8 @@ from pathlib import Path
 from shlex import join, quote
 
 from grepo.background.tasks import WORKER
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.storage.files import replace_file
 
 HOME = "grepo-hooks"  # In git's common directory.
 RUNNER = f"{HOME}/run"

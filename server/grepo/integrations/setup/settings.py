@@ -10,8 +10,8 @@ from tomlkit.exceptions import TOMLKitError
 from grepo.integrations.setup import jsonc, toml
 from grepo.integrations.setup.clients import SERVER, Client, Entry
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
+from grepo_indexer.storage.files import replace_file
 
 _SYNTAXES = {".json": jsonc, ".toml": toml}
 

@@ -8,8 +8,8 @@ from typing import Self
 
 from grepo.operations.wording import cut_end
 from grepo.triage.backlog.rows import BadRow, Id, Issue, Record, Row
-from grepo_model.issue.characters import plain_text
-from grepo_model.issue.exported import BODIES, TITLES
+from grepo_model.issue.formats.characters import plain_text
+from grepo_model.issue.formats.exported import BODIES, TITLES
 
 # What people call an issue by comes before the tracker's own `id`.
 _IDS = (

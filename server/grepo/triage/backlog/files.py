@@ -15,7 +15,7 @@ from grepo.triage.backlog.rows import Backlog, BadRow, Issue, Record, Row, Unrea
 from grepo.triage.backlog.table_records import Table
 from grepo_indexer.errors import InputError
 from grepo_indexer.texts.secrets import REPORT_MARKER
-from grepo_model.issue.decode import decode_text
+from grepo_model.issue.formats.decode import decode_text
 
 STDIN = "-"
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from grepo.triage.backlog.rows import Record, Unreadable
-from grepo_model.issue.exported import fields_of, records_in
+from grepo_model.issue.formats.exported import fields_of, records_in
 
 # ",", "][", "// a comment", "```json". Joined files have a BOM at the start of each part, and DOS
 # ends one with Ctrl-Z.

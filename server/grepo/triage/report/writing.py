@@ -7,7 +7,7 @@ from grepo.triage.report.blocks import Report
 from grepo.triage.report.html import html_lines
 from grepo.triage.report.markdown import markdown_lines
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.files import replacing
+from grepo_indexer.storage.files import replacing
 from grepo_indexer.texts.secrets import REPORT_MARKER
 
 _WRITERS = {

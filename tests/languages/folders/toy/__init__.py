@@ -31,7 +31,7 @@ class Toy(Language):
     def parse(self, source):
         import numpy as np
 
-        from grepo_indexer.languages.assembling import Definition, assemble
+        from grepo_indexer.languages.common.assembling import Definition, assemble
         from grepo_indexer.languages.parsed import Access, Field, Kind, Mark, Scope
 
         def scope(first, last, calls):

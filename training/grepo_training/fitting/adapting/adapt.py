@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.progress import Progress
-from grepo_model.ranking.adapted import NewerFormatError, adapted_folder, read_adapted
+from grepo_indexer.storage.files import replace_file
+from grepo_model.ranking.models.adapted import NewerFormatError, adapted_folder, read_adapted
 from grepo_training.evaluation.evaluate import Outcome, Setup, evaluate
 from grepo_training.evaluation.metrics import estimate, score
 from grepo_training.extras import require_training

@@ -11,10 +11,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from grepo_indexer.errors import GrepoError, InputError
-from grepo_indexer.files import replacing
 from grepo_indexer.git.repository import Repository
 from grepo_indexer.storage import privacy
-from grepo_model.ranking.adapted import (
+from grepo_indexer.storage.files import replacing
+from grepo_model.ranking.models.adapted import (
     FORMAT,
     RECORD,
     Record,

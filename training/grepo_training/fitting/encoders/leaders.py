@@ -12,8 +12,8 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from grepo_indexer.arrays import Floats
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.index import Index
+from grepo_indexer.storage.files import replace_file
 from grepo_model.extras.encoders.texts import TEXT_FORMAT, function_text, whole_and_title
 from grepo_model.issue.reader import read_issue
 from grepo_model.issue.rewriter import rewrite

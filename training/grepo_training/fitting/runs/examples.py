@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from grepo_indexer.arrays import Bools, Floats, Ints
-from grepo_indexer.files import replacing
 from grepo_indexer.index import Index
 from grepo_indexer.runs.commands.run import Ran, Run
+from grepo_indexer.storage.files import replacing
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.failures.runs import cases_of
 from grepo_model.request import Request

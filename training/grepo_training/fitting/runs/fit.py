@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from grepo_indexer.arrays import Floats
-from grepo_indexer.files import replace_file
 from grepo_indexer.progress import Progress, silent
+from grepo_indexer.storage.files import replace_file
 from grepo_model.ranking.calibration import Calibration, share_odds
 from grepo_model.ranking.failures.inputs import RUN_EDGE_TYPES
-from grepo_model.ranking.model_file import METADATA_KEY, MODEL_FORMAT
+from grepo_model.ranking.models.model_file import METADATA_KEY, MODEL_FORMAT
 from grepo_training.fitting.calibrating import Tally, fit_calibration, tally
 from grepo_training.fitting.export import to_onnx
 from grepo_training.fitting.runs.batches import Batcher

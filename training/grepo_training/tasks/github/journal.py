@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
+from grepo_indexer.storage.files import replace_file
 from grepo_training.tasks.json_lines import parse_record
 from grepo_training.tasks.sets import repo_key
 from grepo_training.tasks.task import Task, record_of, task_of

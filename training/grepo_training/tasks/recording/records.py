@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replace_file
 from grepo_indexer.runs.commands.run import Run
 from grepo_indexer.runs.commands.stored import read_run, write_run
+from grepo_indexer.storage.files import replace_file
 from grepo_training.tasks.task import Task, record_of, task_of
 
 KINDS = ("fixes", "planted", "snippets")

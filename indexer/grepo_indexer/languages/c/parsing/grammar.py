@@ -12,9 +12,9 @@ from grepo_indexer.languages.c.marks import IS_STATIC
 from grepo_indexer.languages.c.parsing.layout import MACRO, Layout
 from grepo_indexer.languages.c.parsing.macros import parsable
 from grepo_indexer.languages.c.parsing.offers import offers
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Match, Structure
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Match, Structure
 from grepo_indexer.languages.parsed import OFFERED, Field, Kind
 
 _KEYWORDS = """

@@ -8,9 +8,9 @@ from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
-from grepo_indexer.languages.assembling import Span
 from grepo_indexer.languages.c.marks import DOT_IN_TITLE
 from grepo_indexer.languages.c.parsing.names import CALLABLE, WORD, flattened, own_name, owners_in
+from grepo_indexer.languages.common.assembling import Span
 
 _NO_NAMES = frozenset(
     b"""alignas _Alignas asm __asm __asm__ __attribute __attribute__ catch decltype __declspec

@@ -2,10 +2,10 @@
 
 import re
 
-from grepo_indexer.languages.assembling import Span
 from grepo_indexer.languages.c.parsing.heads import Head, HeadReader, Shape
 from grepo_indexer.languages.c.parsing.lexing import lex
-from grepo_indexer.languages.common.structure import Found, Structure
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.structure import Found, Structure
 from grepo_indexer.languages.parsed import Kind
 
 _BRACE = re.compile(rb"[{}]")

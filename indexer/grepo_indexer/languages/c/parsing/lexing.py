@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from grepo_indexer.languages.assembling import Span
-from grepo_indexer.languages.common.repair import blanked, conflict_markers, unmatched
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.repair import blanked, conflict_markers, unmatched
 
 # `// a` with the like lines under it, `/* a */`, `R"x(a)x"`, `"a"`, `'a'`
 _LITERAL = re.compile(

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.assembling import Span
-from grepo_indexer.languages.common.structure import Found
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.structure import Found
 from grepo_indexer.languages.javascript.syntax import names
 from grepo_indexer.languages.javascript.syntax.shapes import (
     CALLS,
@@ -28,7 +28,7 @@ from grepo_indexer.languages.javascript.syntax.shapes import (
 from grepo_indexer.languages.parsed import Kind
 
 if TYPE_CHECKING:
-    from grepo_indexer.languages.common.grammar import Grammar
+    from grepo_indexer.languages.common.syntax.grammar import Grammar
 
 _DEEPEST = 70
 _FEWEST_INSTALLED = 3  # Methods, for a function to be a wrapper around them.

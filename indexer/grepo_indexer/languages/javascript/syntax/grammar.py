@@ -8,9 +8,9 @@ from typing import ClassVar
 import tree_sitter_javascript
 from tree_sitter import Node, Tree
 
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.repair import blanked
-from grepo_indexer.languages.common.structure import Match, Structure
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.repair import blanked
+from grepo_indexer.languages.common.syntax.structure import Match, Structure
 from grepo_indexer.languages.javascript.dialects import scripts
 from grepo_indexer.languages.javascript.syntax.finding import Finder
 from grepo_indexer.languages.javascript.syntax.reading import ScriptReading

@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Match
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Match
 from grepo_indexer.languages.javascript.dialects import EXPORTED, NAMESPACE
 from grepo_indexer.languages.javascript.syntax.shapes import (
     arguments_of,

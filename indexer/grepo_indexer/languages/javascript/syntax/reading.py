@@ -5,8 +5,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from grepo_indexer.languages.common.reading import Names
-from grepo_indexer.languages.common.structure import Match
+from grepo_indexer.languages.common.syntax.reading import Names
+from grepo_indexer.languages.common.syntax.structure import Match
 from grepo_indexer.languages.javascript.dialects import TYPED, typed_script
 from grepo_indexer.languages.javascript.syntax.modules import ModuleReading
 from grepo_indexer.languages.javascript.syntax.names import of_target

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from grepo_indexer.languages.code import Code
-from grepo_indexer.languages.python.imports import Imports
 from grepo_indexer.languages.python.jedi.combined import Question
 from grepo_indexer.languages.python.jedi.process import Jedi, Reply
+from grepo_indexer.languages.python.linking.imports import Imports
 from grepo_indexer.languages.python.parsing.chains import chain
 from grepo_indexer.languages.python.parsing.scopes import base_nodes
 from grepo_indexer.languages.python.parsing.syntax import Syntax

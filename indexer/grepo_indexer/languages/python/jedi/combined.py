@@ -1,7 +1,7 @@
 """The fast resolver, with Jedi's stored answers wherever it has none of its own."""
 
 from grepo_indexer.languages.code import Code
-from grepo_indexer.languages.python.resolver import Resolver, Value
+from grepo_indexer.languages.python.linking.resolver import Resolver, Value
 from grepo_indexer.languages.refiner import Stored
 
 Question = tuple[str, str]

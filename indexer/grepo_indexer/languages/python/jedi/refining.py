@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from grepo_indexer.languages.code import Code
 from grepo_indexer.languages.linker import Linker
-from grepo_indexer.languages.python.imports import Imports
 from grepo_indexer.languages.python.jedi.combined import PreciseResolver, Question
-from grepo_indexer.languages.python.resolver import Resolver
+from grepo_indexer.languages.python.linking.imports import Imports
+from grepo_indexer.languages.python.linking.resolver import Resolver
 from grepo_indexer.languages.refiner import Copy, Findings, Stored
 
 _MOST_JOBS = 4  # Each takes up to about 130 MB.

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from grepo_indexer.languages.assembling import Span, assemble
+from grepo_indexer.languages.common.assembling import Span, assemble
 from grepo_indexer.languages.parsed import Field, ParsedFile
 from grepo_indexer.languages.python.parsing.accesses import gather_accesses
 from grepo_indexer.languages.python.parsing.chains import spelled

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from tree_sitter import Node
 
-from grepo_indexer.languages.assembling import Definition, Span
+from grepo_indexer.languages.common.assembling import Definition, Span
 from grepo_indexer.languages.parsed import Field, Kind, Scope, Trait
 from grepo_indexer.languages.python.parsing.blocks import Header
 from grepo_indexer.languages.python.parsing.chains import chain

@@ -9,7 +9,7 @@ import numpy as np
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from grepo_indexer.languages.assembling import Definition, Span
+from grepo_indexer.languages.common.assembling import Definition, Span
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.python.limits import why_unparsable
 from grepo_indexer.languages.python.parsing.blocks import (

@@ -7,7 +7,7 @@ Sentry and Powertools have `{"type", "value", "stacktrace": {"frames"}}`, struct
 import json
 import re
 
-from grepo_indexer.languages.records import Value, records_in
+from grepo_indexer.languages.common.records import Value, records_in
 
 _HAS_FRAMES = re.compile(r"""(?:frames|stackTrace)\\?["']++\s*+:\s*+\[""")
 _PATH = ("abs_path", "absPath", "filename", "file")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from grepo_indexer.languages.assembling import Span
+from grepo_indexer.languages.common.assembling import Span
 
 _GAP = re.compile(rb"(?:\s++|//.*+|/\*(?:[^*]|\*(?!/))*+\*/)*+")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)

@@ -9,9 +9,9 @@ from pathlib import Path
 import tree_sitter_rust
 from tree_sitter import Node, Parser, Range, Tree
 
-from grepo_indexer.languages.assembling import Span
-from grepo_indexer.languages.common.grammar import Grammar
-from grepo_indexer.languages.common.structure import Match, Structure
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.grammar import Grammar
+from grepo_indexer.languages.common.syntax.structure import Match, Structure
 from grepo_indexer.languages.parsed import Mark
 from grepo_indexer.languages.rust.parsing import attributes
 from grepo_indexer.languages.rust.parsing.reading import RustReading

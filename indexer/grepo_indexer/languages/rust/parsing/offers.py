@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from grepo_indexer.languages.common.structure import Found
+from grepo_indexer.languages.common.syntax.structure import Found
 from grepo_indexer.languages.parsed import Kind
 from grepo_indexer.languages.rust.parsing.attributes import without_strings
 

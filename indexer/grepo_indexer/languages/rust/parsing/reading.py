@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from tree_sitter import Node
 
-from grepo_indexer.languages.assembling import Span
-from grepo_indexer.languages.common.reading import Names, Reading
-from grepo_indexer.languages.common.structure import Found, Match
+from grepo_indexer.languages.common.assembling import Span
+from grepo_indexer.languages.common.syntax.reading import Names, Reading
+from grepo_indexer.languages.common.syntax.structure import Found, Match
 from grepo_indexer.languages.parsed import OFFERED, Field, Kind, Trait
 from grepo_indexer.languages.rust import chains
 from grepo_indexer.languages.rust.chains import HAS_CASES, IMPLEMENTS, IN_MODULE, IS_MACRO

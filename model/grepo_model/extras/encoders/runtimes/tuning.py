@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grepo_indexer.errors import InputError
-from grepo_indexer.files import replacing
+from grepo_indexer.storage.files import replacing
 from grepo_model.extras.hub import damaged, fingerprint
 
 TUNING = "tuning.npz"

@@ -14,8 +14,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
+from .blaming.findings import Ending, coverage, failure
 from .detail import Tracer
-from .findings import Ending, coverage, failure
 from .functions import Functions
 from .journal import Journal
 from .outline import Outline

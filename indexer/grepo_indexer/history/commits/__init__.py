@@ -1,0 +1,1 @@
+"""What git knows of commits: their lines, messages, tags and branches."""

@@ -1,0 +1,1 @@
+"""What a commit, or any edit, did to definitions."""

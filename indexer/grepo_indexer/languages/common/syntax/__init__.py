@@ -1,0 +1,1 @@
+"""From a tree-sitter grammar and its queries to definitions and their uses."""

@@ -1,0 +1,1 @@
+"""What Python's names mean, with nothing run."""

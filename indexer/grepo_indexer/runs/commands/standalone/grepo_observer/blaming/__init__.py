@@ -1,0 +1,1 @@
+"""What a test ran, and what each call had to do with a failure."""

@@ -1,0 +1,1 @@
+"""The index's file, which is the record."""

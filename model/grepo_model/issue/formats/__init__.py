@@ -1,0 +1,1 @@
+"""The forms in which an issue arrives, brought to plain text."""

@@ -1,0 +1,1 @@
+"""What came before a snapshot, and what has changed since."""

@@ -1,0 +1,1 @@
+"""Suspects, as an editor shows them."""

@@ -1,0 +1,1 @@
+"""The client's folders and files."""

@@ -1,0 +1,1 @@
+"""What anchors and similarity find, with no network."""
