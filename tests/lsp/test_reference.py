@@ -55,9 +55,7 @@ def test_settings_and_states():
 
 
 def test_capabilities():
-    code = "".join(
-        file.read_text("utf-8") for file in Path(repositories.__file__).parent.glob("*.py")
-    )
+    code = "".join(file.read_text("utf-8") for file in Path(session.__file__).parent.rglob("*.py"))
     asked = re.findall(r'\.declared\(\s*"(.+?)"', code)
     in_camel_case = [re.sub("_(.)", lambda letter: letter[1].upper(), name) for name in asked]
 

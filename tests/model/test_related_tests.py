@@ -9,7 +9,7 @@ import pytest
 
 from grepo_indexer.index import Index
 from grepo_model.pipeline import Pipeline
-from grepo_model.ranking.inputs import LAYOUT
+from grepo_model.ranking.inputs import LAYOUT, cut
 from grepo_model.request import Request
 
 POST = {
@@ -157,7 +157,8 @@ def test_what_a_matched_test_reaches_has_it_as_a_reason(post):
 
 def test_matched_tests_join_the_subgraph(post):
     with closing(Index(post.path)) as index:
-        subgraph = Pipeline(index).rank(Request(HEAVY)).subgraph
+        evidence = Pipeline(index).rank(Request(HEAVY)).subgraph.evidence
+        subgraph = cut(evidence, 200)  # For a model that reads every column.
     nodes, edges = subgraph.input.nodes, subgraph.input.edges
     [test] = nodes[:, LAYOUT["nodes"].index("test_match")].nonzero()[0]
     covers = edges[edges[:, 2] == LAYOUT["edge_types"].index("cover")]

@@ -20,7 +20,7 @@ _EXPERIMENTS = {
     "comparison": "architectures",
     "ablations": "architectures",
     "scaling": "scaling",
-    "diagnostics": "diagnostics",
+    "diagnostics": "probing.diagnostics",
     "temporal": "temporal",
 }
 

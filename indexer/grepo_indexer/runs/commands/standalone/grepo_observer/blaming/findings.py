@@ -104,7 +104,7 @@ def _frames(error: BaseException) -> Iterator[tuple[FrameType, int]]:
     while link:
         frame, line, link = link.tb_frame, link.tb_lineno or 0, link.tb_next
         # Recursion may run out in the tracer, as it enters a function.
-        is_ours = link and link.tb_frame.f_globals.get("__package__") == __package__
+        is_ours = link and _is_ours(link.tb_frame)
         if is_ours and line == frame.f_code.co_firstlineno:
             return
         yield frame, line
@@ -136,7 +136,7 @@ def _described(functions: Functions, stack: Stack) -> list[tuple[str, int, str, 
     frames: list[tuple[str, int, str, str, int]] = []
     for frame, line in stack:
         code, function = frame.f_code, functions.of(frame.f_code)
-        if (function or frames) and frame.f_globals.get("__package__") != __package__:
+        if (function or frames) and not _is_ours(frame):
             text = linecache.getline(code.co_filename, line).strip()
             path = functions.path(code.co_filename) or code.co_filename
             frames.append((path, line, code.co_name, text, function.number if function else -1))
@@ -179,3 +179,7 @@ def _variables(functions: Functions, stack: Stack) -> Iterator[Any]:
                 elif attribute in (own := attributes(variables.get(owner))):
                     yield own[attribute]
             return
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__package__") in (__package__, __name__.rsplit(".", 2)[0])
