@@ -13,13 +13,15 @@ Records = NDArray[np.void]
 
 def offsets(counts: Ints) -> Ints:
     """Where each group starts, and where the last one ends: [2, 0, 3] -> [0, 2, 2, 5]."""
-    return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+    bounds = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, dtype=np.int64, out=bounds[1:])
+    return bounds
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """Concatenated ranges: starts [10, 4], counts [2, 3] -> [10, 11, 4, 5, 6]."""
     bounds = offsets(counts)
-    return np.repeat(starts - bounds[:-1], counts) + np.arange(bounds[-1])
+    return (starts - bounds[:-1]).repeat(counts) + np.arange(bounds[-1])
 
 
 def run_starts(values: Ints) -> Ints:

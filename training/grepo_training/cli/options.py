@@ -103,6 +103,11 @@ def check_folder(repos: Path, *, clone: bool) -> None:
         raise InputError(f"{repos} does not exist: name the folder of clones, or pass --clone")
 
 
+def check_mining(mined: int | None, mine_from: str | None) -> None:
+    if mine_from and not mined:
+        raise InputError("--mine-from says where to mine: add --mine")
+
+
 def open_tasks(
     tasks_file: Path, repos: Path, only: str | None, clone: bool, progress: Progress
 ) -> list[Task]:

@@ -59,6 +59,7 @@ def leaders_command(
     \b
       grepo-train leaders --tasks train.jsonl.gz --repos repos --data prepared --out leaders
     """
+    options.check_mining(mined, mine_from)
     prepared = reduce(Prepared.joined, map(Prepared.open, data)).part("train")
     if (prepared.recipe.features, prepared.recipe.protocol) != ("signals", "headline"):
         raise InputError(f"the bundled network cannot read {data[0]}: prepare it with no --recipe")

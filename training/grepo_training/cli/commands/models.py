@@ -54,8 +54,7 @@ def prepare_command(
     recipe = (read_recipe(recipe_name) if recipe_name else Recipe()).given(**settings)
     if test_repos and not split:
         raise InputError("--test-repos chooses within a split: add --split")
-    if mine_from and not mined:
-        raise InputError("--mine-from says where to mine: add --mine")
+    options.check_mining(mined, mine_from)
     if mined and split:
         raise InputError("mined commits would hold the fixes of a split's tests: leave out --mine")
     with progress_bar() as progress:
