@@ -21,7 +21,8 @@ def offsets(counts: Ints) -> Ints:
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """Concatenated ranges: starts [10, 4], counts [2, 3] -> [10, 11, 4, 5, 6]."""
     bounds = offsets(counts)
-    return (starts - bounds[:-1]).repeat(counts) + np.arange(bounds[-1])
+    found: Ints = (starts - bounds[:-1]).repeat(counts) + np.arange(bounds[-1])
+    return found
 
 
 def run_starts(values: Ints) -> Ints:
