@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from grepo_indexer.languages.parsed import Kind, ParsedFile, Scope
 
-_WORD = re.compile(r"[\w$]+")
+_WORD = re.compile(r"(?:[\w$]|[^\0-\x7f])+")
 
 
 def interface_of(file: ParsedFile, marks: Collection[str]) -> list[object]:
