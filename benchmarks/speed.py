@@ -76,7 +76,7 @@ class Bench:
         search = seconds([partial(self.run, *_RIPGREP)] * _ISSUES)
         with McpClient(self.checkout) as server:
             edited = self.checkout / server.localize(self.issues[0])["results"][0]["path"]
-            self.wait_for_history()
+            self.wait_for_worker(server)
             warm = seconds(partial(server.localize, issue) for issue in self.issues)
             row("Query to a running server", warm, search, "ripgrep", 1)
             saved = seconds(partial(save_and_ask, edited, server, issue) for issue in self.issues)
@@ -92,18 +92,21 @@ class Bench:
         shutil.rmtree(self.index)
         with McpClient(self.checkout) as server, peaks(server.process.pid) as peak:
             server.localize(self.issues[0])
-            self.wait_for_history()
+            self.wait_for_worker(server)
             for issue in self.issues:
                 server.localize(issue)
         targets = {"Server's peak memory": "250 MB", "With its workers": ""}
         for (what, target), used in zip(targets.items(), peak, strict=True):
             print(f"| {what} | {used / 1e6:.0f} MB | | | {target} |")
 
-    def wait_for_history(self) -> None:
-        """A server's worker indexes all of it."""
+    def wait_for_worker(self, server: McpClient) -> None:
+        """It indexes all of the history, and then stores the edges."""
         time.sleep(5)
         while (status := self.status())["indexed_commits"] < status["commits"]:
             time.sleep(5)
+        while psutil.Process(server.process.pid).children():
+            time.sleep(1)
+        time.sleep(1)  # For the server to take them up.
 
     def cold(self, *arguments: str, text: str = "") -> float:
         shutil.rmtree(self.index, ignore_errors=True)
