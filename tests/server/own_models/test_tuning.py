@@ -118,6 +118,9 @@ def test_from_a_repositorys_fixes_to_a_tuning(shop, folder, tmp_path):
     given = ("--tasks", mined, "--repos", repos, "--jobs", 1)
     train("prepare", *given, "--out", tmp_path / "prepared")
 
+    alone = ("--data", tmp_path / "prepared", "--out", leaders, "--mine-from", "HEAD")
+    with pytest.raises(InputError, match="add --mine"):
+        train("leaders", *given, *alone)
     for added in (1, 0):
         said = train("leaders", *given, "--data", tmp_path / "prepared", "--out", leaders)
         assert f"Added {added} tasks" in said
