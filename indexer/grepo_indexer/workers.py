@@ -61,15 +61,18 @@ def in_workers(
             idle.put(workers[-1])
         threads = ThreadPoolExecutor(count)
         stack.callback(threads.shutdown, cancel_futures=True)
-        for worker in workers:  # They store nothing, so a caller that gives up need not wait.
-            stack.callback(worker.kill)
         pending: deque[Future[_Reply]] = deque()
-        for request in requests:
-            pending.append(threads.submit(ask, request))
-            if len(pending) > _REQUESTS_AHEAD * count:
+        try:
+            for request in requests:
+                pending.append(threads.submit(ask, request))
+                if len(pending) > _REQUESTS_AHEAD * count:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        except BaseException:
+            for worker in workers:  # They store nothing, so a caller that gives up need not wait.
+                worker.kill()
+            raise
 
 
 def _start_worker() -> subprocess.Popen[bytes]:

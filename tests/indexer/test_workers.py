@@ -26,7 +26,7 @@ def test_workers_agree_with_one_process_and_import_nothing_of_the_repository(
     monkeypatch.setenv("GREPO_INDEX_DIR", str(tmp_path))
     monkeypatch.chdir(repo.path)
     assert open_index(".", jobs=2).snapshot().files[:] == alone.files[:]
-    assert [worker.returncode is not None for worker in started] == [True, True]
+    assert [worker.returncode for worker in started] == [0, 0]
     assert not (repo.path / "imported").exists()
 
 

@@ -91,8 +91,9 @@ class Corpus:
         snapshot = self.snapshot
         counts = snapshot.nodes["postings"][nodes]
         rows = ranges(snapshot.posting_starts[:-1][nodes], counts)
-        in_name = snapshot.postings[rows]["fields"] & int(Field.NAME) > 0
-        callers = self._calls.count(snapshot.postings[rows[in_name]]["term"]).astype(np.float64)
+        postings = snapshot.postings[rows]
+        in_name = postings["fields"] & int(Field.NAME) > 0
+        callers = self._calls.count(postings["term"][in_name]).astype(np.float64)
         # The whole of a name is its rarest term.
         popularity = np.where(self.name_lengths[nodes] > 0, np.inf, 0.0)
         np.minimum.at(popularity, np.repeat(np.arange(len(counts)), counts)[in_name], callers)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grepo_indexer.arrays import Floats, Ints, offsets, ranges
+from grepo_indexer.arrays import Floats, Ints, ranges
 from grepo_indexer.graph.snapshot import Snapshot
 from grepo_indexer.languages import module_of
 from grepo_indexer.runs.commands.journals import Journals, Runner
@@ -99,7 +99,7 @@ def _by_nearness(snapshot: Snapshot, path: str, name: str) -> list[int]:
 def _cosines(snapshot: Snapshot, tests: Ints, row: int) -> Floats:
     """Between one test's terms and each one's. A term that few of them have counts most."""
     counts = snapshot.nodes["postings"][tests]
-    held = snapshot.postings[ranges(offsets(snapshot.nodes["postings"])[tests], counts)]["term"]
+    held = snapshot.postings[ranges(snapshot.posting_starts[tests], counts)]["term"]
     holders = np.repeat(np.arange(len(tests)), counts)
     _, terms, frequencies = np.unique(held, return_inverse=True, return_counts=True)
     squares = np.log1p(len(tests) / frequencies[terms]) ** 2

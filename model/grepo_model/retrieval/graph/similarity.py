@@ -39,10 +39,11 @@ def _resembling(corpus: Corpus, functions: Ints) -> Floats:
     snapshot = corpus.snapshot
     counts = snapshot.nodes["postings"][functions]
     rows = ranges(snapshot.posting_starts[functions], counts)
-    in_code = snapshot.postings[rows]["in_code"] > 0
+    postings = snapshot.postings[rows]
+    in_code = postings["in_code"] > 0
     owners = np.repeat(np.arange(len(functions)), counts)[in_code]
     terms, term_of, here = np.unique(
-        snapshot.postings[rows[in_code]]["term"], return_inverse=True, return_counts=True
+        postings["term"][in_code], return_inverse=True, return_counts=True
     )
     holders = corpus.terms.count(terms)
     weights = rarity(holders, corpus.function_count)

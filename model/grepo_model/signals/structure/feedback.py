@@ -45,13 +45,14 @@ class Feedback(Signal):
         anchors = best_nodes(share, corpus.functions, _ANCHORS)
         counts = snapshot.nodes["postings"][anchors]
         own = ranges(snapshot.posting_starts[anchors], counts)
-        holders = corpus.terms.count(snapshot.postings[own]["term"])
-        kept = (snapshot.postings[own]["in_code"] > 0) & (holders > 1)
+        postings = snapshot.postings[own]
+        holders = corpus.terms.count(postings["term"])
+        kept = (postings["in_code"] > 0) & (holders > 1)
         kept &= holders <= max(_MOST_HOLDERS * corpus.function_count, 20)
         own, holders = own[kept], holders[kept]
         gains = np.repeat(np.sqrt(share[anchors] / (counts + 30)), counts)[kept]
         gains *= rarity(holders, corpus.function_count)
-        wanted, term_of = np.unique(snapshot.postings[own]["term"], return_inverse=True)
+        wanted, term_of = np.unique(postings["term"][kept], return_inverse=True)
         rows, terms = corpus.terms.find(wanted)
         nodes, fields = snapshot.holders(rows), snapshot.postings[rows]["fields"]
         # An anchor hears only the others.

@@ -112,10 +112,11 @@ class Spread(Signal):
         snapshot = self.snapshot
         terms = {anchor: name_term(called_as(snapshot, anchor)) for anchor in anchors.tolist()}
         rows, _ = self.corpus.terms.find(np.unique(np.array(list(terms.values()), np.uint32)))
-        rows = rows[snapshot.postings[rows]["fields"] & int(Field.CALL) > 0]
+        postings = snapshot.postings[rows]
+        is_call = postings["fields"] & int(Field.CALL) > 0
         mass = np.zeros(len(snapshot), np.float32)
         for anchor, term in terms.items():
-            callers = snapshot.holders(rows[snapshot.postings[rows]["term"] == term])
+            callers = snapshot.holders(rows[is_call & (postings["term"] == term)])
             likeliest = callers[np.argsort(-share[callers], kind="stable")[:_MOST_CALLERS]]
             for caller in likeliest.tolist():
                 for target, _, certain in steps_from(self.corpus, caller):

@@ -105,8 +105,9 @@ def _like_their_names(
     matched = np.array([test.node for test in tests])
     counts = suite.nodes["postings"][matched]
     rows = ranges(suite.posting_starts[matched], counts)
-    in_name = suite.postings[rows]["fields"] & int(Field.NAME | Field.OWNER) > 0
-    terms, which = np.unique(suite.postings[rows[in_name]]["term"], return_inverse=True)
+    postings = suite.postings[rows]
+    in_name = postings["fields"] & int(Field.NAME | Field.OWNER) > 0
+    terms, which = np.unique(postings["term"][in_name], return_inverse=True)
     weights = np.repeat([test.weight for test in tests], counts)[in_name]
     emphasis = np.bincount(which, weights) * rarity(files.named_with(terms), files.count)
     rows, held = corpus.terms.find(terms)

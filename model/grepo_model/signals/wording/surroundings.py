@@ -87,10 +87,11 @@ class Surroundings(Signal):
         snapshot = self.snapshot
         wanted = np.array([name_term(name) for _, name, _ in variables], np.uint32)
         rows, _ = self.corpus.terms.find(np.unique(wanted))
-        rows = rows[snapshot.postings[rows]["in_code"] > 0]
+        postings = snapshot.postings[rows]
+        in_code = postings["in_code"] > 0
         for (node, name, weight), term in zip(variables, wanted, strict=True):
             columns.raise_to("holds_match", node, weight)
-            readers = snapshot.holders(rows[snapshot.postings[rows]["term"] == term])
+            readers = snapshot.holders(rows[in_code & (postings["term"] == term)])
             readers = readers[self.corpus.functions[readers]]
             if len(readers) > _MOST_READERS or split(name)[1] is None:
                 readers = readers[snapshot.file_of[readers] == snapshot.file_of[node]]
