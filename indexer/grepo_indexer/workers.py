@@ -12,8 +12,8 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from typing import TypeVar
@@ -27,6 +27,22 @@ _Reply = TypeVar("_Reply")
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ahead(
+    threads: Executor,
+    function: Callable[[_Request], _Reply],
+    requests: Iterable[_Request],
+    count: int,
+) -> Iterator[_Reply]:
+    """As `Executor.map`, which would start on all requests at once, and hold all replies."""
+    pending: deque[Future[_Reply]] = deque()
+    for request in requests:
+        pending.append(threads.submit(function, request))
+        if len(pending) > count:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def in_workers(
@@ -61,14 +77,8 @@ def in_workers(
             idle.put(workers[-1])
         threads = ThreadPoolExecutor(count)
         stack.callback(threads.shutdown, cancel_futures=True)
-        pending: deque[Future[_Reply]] = deque()
         try:
-            for request in requests:
-                pending.append(threads.submit(ask, request))
-                if len(pending) > _REQUESTS_AHEAD * count:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            yield from ahead(threads, ask, requests, _REQUESTS_AHEAD * count)
         except BaseException:
             for worker in workers:  # They store nothing, so a caller that gives up need not wait.
                 worker.kill()

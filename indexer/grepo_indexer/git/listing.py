@@ -177,7 +177,7 @@ class Lister:
         for path, stamp in worktree.stamps(root, paths):
             entry = known.get(path)
             if not (stamp and entry and entry[0] == stamp):
-                data = worktree.read(root / path, MAX_FILE_BYTES + 1)
+                data = worktree.read(f"{root}/{path}", MAX_FILE_BYTES + 1)
                 entry = ("", "") if data is None else (stamp, self.repository.blob_id(data))
                 if entry != known.get(path):
                     changed[path] = entry

@@ -126,10 +126,10 @@ def stamps(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield path, "" if is_fresh else f"{written} {changed} {status.st_size} {status.st_ino}"
 
 
-def read(path: Path, limit: int) -> bytes | None:
+def read(path: Path | str, limit: int) -> bytes | None:
     """A file's first `limit` bytes, or None if it cannot be read."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             return file.read(min(limit, os.fstat(file.fileno()).st_size))
     except OSError:
         return None

@@ -57,11 +57,14 @@ class TermIndex:
             files = np.setdiff1d(np.arange(len(segment)), kept, assume_unique=True)
             starts = segment.starts("postings")
             rows = ranges(starts[files], starts[files + 1] - starts[files])
-            terms.append(segment.terms_in(self._column, rows)[0])
+            terms.append(segment["postings"]["term"][rows[segment.belong_in(self._column, rows)]])
         return np.sort(np.concatenate(terms))
 
 
 def _spans(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
-    lowest = wanted.astype(np.uint64) << 32
-    starts = keys.searchsorted(lowest)
-    return starts, keys.searchsorted(lowest | _LOW, "right") - starts
+    """Where each starts, and how many keys it has. Searches in order read far less of memory."""
+    order = np.argsort(wanted)
+    limits = wanted[order, None].astype(np.uint64) << 32 | np.array([0, _LOW], np.uint64)
+    bounds = np.empty(limits.shape, np.int64)
+    bounds[order] = keys.searchsorted(limits)
+    return bounds[:, 0], bounds[:, 1] - bounds[:, 0]

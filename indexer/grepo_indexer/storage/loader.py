@@ -94,7 +94,7 @@ class Loader:
     ) -> Iterator[tuple[str, bytes | None]]:
         if listing.in_worktree:
             for path in paths:
-                file = self._repository.root / path
+                file = f"{self._repository.root}/{path}"
                 yield path, listing.unsaved.get(path) or worktree.read(file, MAX_FILE_BYTES + 1)
         else:
             assert listing.commit

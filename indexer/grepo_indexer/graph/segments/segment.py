@@ -4,18 +4,20 @@ import hashlib
 import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from grepo_indexer.arrays import Bools, Ints, offsets
+from grepo_indexer.arrays import Bools, Ints, offsets, ranges
 from grepo_indexer.graph.segments.grouping import fold, name_hashes
 from grepo_indexer.languages import Role, language_for, module_of, role_of
 from grepo_indexer.languages.parsed import NODE, OFFERED, POSTING, Field, Kind, Mark, ParsedFile
 from grepo_indexer.storage.array_files import ArrayFile
 from grepo_indexer.terms import phrase_hashes, tokenize_each
+from grepo_indexer.workers import ahead
 
 # Raise it when a column, a file's role or what counts as a test is no longer what it was.
 FORMAT = 2
@@ -123,10 +125,17 @@ class Segment:
         return self._columns[column]
 
     def columns(self) -> Iterator[tuple[str, memoryview]]:
-        """All of them, without keeping those that it has to derive."""
-        for name in _COLUMNS:
-            column = self._columns[name] if name in self._columns else _DERIVED[name](self)
-            yield name, column.view("u1").data
+        """All of them, without keeping those that it has to derive.
+
+        NumPy sorts without the interpreter's lock, so the next is derived while one is written.
+        """
+
+        def column(name: str) -> tuple[str, memoryview]:
+            values = self._columns[name] if name in self._columns else _DERIVED[name](self)
+            return name, values.view("u1").data
+
+        with ThreadPoolExecutor(2) as threads:  # More would hold more columns at once.
+            yield from ahead(threads, column, _COLUMNS, 1)
 
     def starts(self, level: str) -> Ints:
         """Each file's first row, and the end of the last."""
@@ -156,13 +165,13 @@ class Segment:
         clean, names = bool(self["files"]["clean"][number]), "\n".join(self.names[rows("nodes")])
         return ParsedFile(clean, names, nodes, postings, words, fields, str(scopes, "utf-8"))
 
-    def terms_in(self, column: str, rows: Ints) -> tuple[Ints, Ints]:
-        """The terms of those of these postings that belong in a sorted column, and their rows."""
+    def belong_in(self, column: str, rows: Ints | slice = slice(None)) -> Bools:
+        """Which of these postings a sorted column of terms has."""
         fields, in_tests = _TERMS[column]
-        chosen = self["postings"]["fields"][rows] & int(fields) > 0
+        chosen: Bools = self["postings"]["fields"][rows] & int(fields) > 0
         if in_tests:
             chosen &= np.repeat(self["roles"] == Role.TEST, self["nodes"]["postings"])[rows]
-        return self["postings"]["term"][rows[chosen]], rows[chosen]
+        return chosen
 
 
 def _joined(texts: list[str]) -> bytes:
@@ -209,21 +218,21 @@ def _place_keys(segment: Segment) -> Ints:
 
 
 def _sorted_terms(column: str, segment: Segment) -> Ints:
-    return _sorted(*segment.terms_in(column, np.arange(len(segment["postings"]), dtype=np.uint32)))
+    return _sorted(segment["postings"]["term"], segment.belong_in(column))
 
 
 def _sorted_phrases(length: int, segment: Segment) -> Ints:
     """Those that lie within one node."""
     hashes, counts = phrase_hashes(segment["words"], length), segment["nodes"]["words"]
-    owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    inside = np.flatnonzero(owners[: len(hashes)] == owners[length - 1 :]).astype(np.uint32)
-    return _sorted(hashes[inside], inside)
+    too_late = np.minimum(counts, length - 1)
+    is_inside = np.ones(len(segment["words"]), np.bool_)
+    is_inside[ranges(offsets(counts)[1:] - too_late, too_late)] = False
+    return _sorted(hashes, is_inside[: len(hashes)])
 
 
-def _sorted(hashes: Ints, rows: Ints) -> Ints:
-    keys = hashes.astype(np.uint64)
-    keys <<= 32
-    keys |= rows.astype(np.uint32, copy=False)
+def _sorted(hashes: Ints, chosen: Bools) -> Ints:
+    keys = np.flatnonzero(chosen).astype("<i8", copy=False).view("<u8")
+    keys.view("<u4")[1::2] = hashes[chosen]
     keys.sort()
     return keys
 

@@ -76,7 +76,7 @@ class Header(_ReadAsCpp):
     def name_of(self, file: ParsedFile) -> str:
         from grepo_indexer.languages.c.marks import IS_CPP
 
-        return Cpp.name if IS_CPP in file.scopes[0].bindings else self.name
+        return Cpp.name if IS_CPP in file.module_scope.bindings else self.name
 
 
 LANGUAGE = Cpp()

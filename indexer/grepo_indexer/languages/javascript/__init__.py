@@ -136,7 +136,7 @@ class Components(Script):
         return self._typed[has_jsx]
 
     def name_of(self, file: ParsedFile) -> str:
-        return "typescript" if dialects.TYPED in file.scopes[0].bindings else self.name
+        return "typescript" if dialects.TYPED in file.module_scope.bindings else self.name
 
 
 LANGUAGE = JavaScript()

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -92,16 +92,14 @@ class Reading:
         """Fills `names` and `fields`."""
         structure, fields, names, owner_at = self.structure, self.fields, self.names, self.owner_at
         spans = {capture: fields[kind] for capture, kind in _FIELDS.items()}
-        handlers: dict[str, Callable[[Names, Node, Match], None]] = {
-            name[3:]: getattr(self, name) for name in dir(type(self)) if name.startswith("on_")
-        }
+        handlers = self._handlers()
         for _, match in self._matches:
             for capture, nodes in match.items():
                 if capture in spans:
                     spans[capture] += [node.byte_range for node in nodes]
                 if capture in handlers:
                     for node in nodes:
-                        handlers[capture](names[owner_at[node.start_byte]], node, match)
+                        handlers[capture](self, names[owner_at[node.start_byte]], node, match)
         fields[Field.COMMENT], fields[Field.DECORATOR] = structure.comments, structure.decorators
         for one in structure.placed:
             fields[Field.DOCSTRING].append((one.documented_from, one.span[0]))
@@ -110,6 +108,11 @@ class Reading:
             fields[Field.SIGNATURE].append((start, end if brace < 0 else brace))
         for one in structure.nested:
             names[one.node].bind(one.name.rpartition(".")[2], "")
+
+    @classmethod
+    @cache
+    def _handlers(cls) -> dict[str, Callable[[Reading, Names, Node, Match], None]]:
+        return {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
