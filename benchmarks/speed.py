@@ -7,7 +7,6 @@ Bare parsing is of the files that the index parses, each by its own grammar, on 
 """
 
 import json
-import os
 import platform
 import shutil
 import statistics
@@ -27,6 +26,8 @@ import tree_sitter_python
 from tree_sitter import Language, Parser
 
 from clients import GREPO, McpClient
+from grepo_indexer.git.repository import Repository
+from grepo_indexer.git.worktree import list_names
 from grepo_indexer.history import WINDOW
 from grepo_indexer.languages import language_for, language_of, suffixes
 from grepo_indexer.languages.common.language import QueriedLanguage
@@ -57,7 +58,7 @@ class Bench:
         row("First `grepo localize`", first, parsing, "parsing")
 
     def sources(self) -> list[Path]:
-        listed = os.fsdecode(self.run("git", "ls-files", "-z")).split("\0")
+        listed = list_names(Repository.find(self.checkout)).paths
         files = [self.checkout / path for path in listed if language_of(path)]
         return [
             file
