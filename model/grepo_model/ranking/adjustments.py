@@ -150,7 +150,7 @@ def _named_variable(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
 
 
 def _near_in_meaning(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
-    """With `thorough`."""
+    """With `thorough`. None falls below those that were not read, and so off the shortlist."""
     if evidence.lifts is None:
         return scores
     leaders = best_nodes(scores, np.isfinite(scores), READ_FOR_MEANING)
@@ -158,7 +158,8 @@ def _near_in_meaning(evidence: Evidence, nodes: Ints, scores: Floats) -> Floats:
     if found is None:
         return scores
     adjusted = scores.copy()
-    adjusted[leaders] += found
+    unread = np.delete(scores, leaders).max(initial=-np.inf)
+    adjusted[leaders] = np.maximum(scores[leaders] + found, np.nextafter(unread, np.inf))
     return adjusted
 
 

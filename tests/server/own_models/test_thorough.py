@@ -66,6 +66,18 @@ def test_only_the_leaders_are_embedded_and_they_go_after_a_month(shop, ask, enco
         assert stored(shop) == (2 + 1,)
 
 
+def test_a_leader_that_is_far_in_meaning_stays_on_the_shortlist(shop, ask, encoder):
+    def listed(found):
+        shortlisted = {name for file in found.shortlist for name in file.names}
+        return shortlisted | scores(found).keys()
+
+    shop.commit(MANY)
+    without, found = ask(NO_SHARED_WORD), ask(NO_SHARED_WORD, thorough=True, encoder=encoder)
+
+    assert scores(found) != scores(without)
+    assert listed(found) == listed(without)
+
+
 def test_past_its_deadline_it_uses_only_stored_vectors(shop, ask, encoder):
     without = ask(NO_SHARED_WORD)
     with closing(Engine(shop.path, given={"thorough": True, "encoder": encoder})) as engine:
