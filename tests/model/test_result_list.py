@@ -10,6 +10,7 @@ from grepo_indexer.index import Index
 from grepo_model.answer.explain import explain
 from grepo_model.pipeline import Pipeline
 from grepo_model.ranking.calibration import Calibration, share_odds
+from grepo_model.ranking.network import load_network
 from grepo_model.request import Request
 
 CODEC = """
@@ -99,6 +100,17 @@ def test_a_module_is_a_result_when_the_issue_is_about_its_table(localize):
 
     assert (module.path, module.name, module.signature) == ("net/hosts.py", "", "")
     assert module.excerpt[0].text.startswith("HOSTNAME_PATTERN = ")
+
+
+def test_only_the_module_that_assigns_a_named_variable_rises(index):
+    ranking, network = Pipeline(index).rank(Request(TABLE)), load_network()
+    others = [it for it in network.adjustments if it.name != "named variable"]
+    without = network.order(ranking.subgraph, network.logits(ranking.subgraph.input), others)
+
+    risen = [it for it, chance in ranking.containers.items() if chance > without.containers[it]]
+
+    assert [ranking.snapshot.path(it) for it in risen] == ["net/hosts.py"]
+    assert ranking.snapshot.names[risen[0]] == ""
 
 
 def test_a_file_with_no_function_can_be_a_result(localize):
