@@ -95,7 +95,7 @@ def work(monkeypatch):
 
         with monkeypatch.context() as patch:
             spy(subprocess, "Popen", lambda arguments: "git")
-            spy(worktree, "read", lambda arguments: f"read {arguments[0].name}")
+            spy(worktree, "read", lambda arguments: f"read {os.path.basename(arguments[0])}")
             action()
         return done
 
